@@ -1,0 +1,1 @@
+"""Jeton: a tokenization course that grades itself."""
