@@ -1,0 +1,22 @@
+"""The `jeton` command. This is the only part of the package that prints."""
+
+import sys
+
+from jeton.cli.app import app
+from jeton.errors import JetonError
+
+__all__ = ["app", "main"]
+
+
+def main() -> None:
+    """Run a command. Exit with 0 when done, 1 when a person is needed, 2 on wrong usage."""
+    from jeton.cli.output import complain
+
+    try:
+        app()
+    except JetonError as error:
+        complain(str(error))
+        sys.exit(error.exit_status)
+    except OSError as error:
+        complain(f"{error}. Nothing finished was lost: mend the cause and run the command again.")
+        sys.exit(1)

@@ -1,0 +1,23 @@
+"""The list of commands. Each imports its workflow when it runs, so that `--help` is quick."""
+
+import typer
+
+from jeton.cli import grade, release, setup, status
+
+app = typer.Typer(
+    help="Release, grade and return the labs of the Jeton course. Run it in the course folder.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+
+for command in (
+    setup.demo,
+    setup.doctor,
+    release.prepare,
+    release.release,
+    grade.grade,
+    status.status,
+):
+    app.command()(command)

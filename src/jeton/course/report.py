@@ -1,0 +1,49 @@
+"""What grading one submission gives. Reports are stored in the gradebook as JSON."""
+
+from typing import Literal
+
+from pydantic import BaseModel
+
+from jeton.course.messages import Message
+
+
+class Finding(BaseModel):
+    """One failed check, as the student is told of it."""
+
+    what: Message
+    hint: str = ""
+
+
+class QuestionResult(BaseModel):
+    """One question of one submission."""
+
+    name: str
+    kind: Literal["code", "written"]
+    max_points: float
+    points: float | None
+    """The automatic points. None for a written answer that a person must mark."""
+    review: bool = False
+    """Whether a person must look at it."""
+    findings: list[Finding] = []
+    mistakes: list[str] = []
+    """The names of the known mistakes that were recognised."""
+    answer: str = ""
+    """The student's text, or the code of the question's answer cells."""
+
+
+class Report(BaseModel):
+    """The result of one submission."""
+
+    version: Literal[1] = 1
+    state: Literal["graded", "unreadable", "grader_error"] = "graded"
+    questions: list[QuestionResult] = []
+    notes: list[Message] = []
+    """What was repaired or cut short, or why there is no grade. For staff and student alike."""
+    error: str = ""
+    """The cause of a grader error. For staff alone, as it may quote a check."""
+    declared_id: str | None = None
+    variant: int | None = None
+
+    @property
+    def auto_score(self) -> float:
+        return round(sum(q.points or 0 for q in self.questions if q.kind == "code"), 6)

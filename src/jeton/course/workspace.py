@@ -1,0 +1,90 @@
+"""One cohort's view of the course folder: its settings and where its files are."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self
+
+from jeton.course.settings import CONFIG_FILE, Cohort, Course, Lab, load_course
+from jeton.errors import UsageError
+
+
+@dataclass(frozen=True)
+class Workspace:
+    """A course folder and one of its cohorts. Every workflow takes one."""
+
+    root: Path
+    course: Course
+    name: str
+
+    @classmethod
+    def open(cls, root: Path | str = ".", cohort: str | None = None) -> Self:
+        """Read the settings in `root`, for `cohort` or the default one."""
+        folder = Path(root).resolve()
+        course = load_course(folder)
+        name = cohort or course.default_cohort
+        if name not in course.cohorts:
+            raise UsageError(
+                f"`{CONFIG_FILE}` has no cohort `{name}`. It has: {', '.join(course.cohorts)}."
+            )
+        return cls(folder, course, name)
+
+    @property
+    def cohort(self) -> Cohort:
+        return self.course.cohorts[self.name]
+
+    def lab(self, name: str) -> Lab:
+        if name not in self.course.labs:
+            raise UsageError(
+                f"`{CONFIG_FILE}` has no lab `{name}`. It has: {', '.join(self.course.labs)}."
+            )
+        return self.course.labs[name]
+
+    def source(self, lab: str) -> Path:
+        return self.root / "source" / lab
+
+    def checks(self, lab: str) -> Path:
+        return self.root / "tests" / "hidden" / lab
+
+    def folder(self, step: str) -> Path:
+        """This cohort's part of `release/`, `submitted/`, `autograded/`, `feedback/` or `state/`."""
+        return self.root / step / self.name
+
+    def release(self, lab: str) -> Path:
+        return self.folder("release") / lab
+
+    def submitted(self, student: str, lab: str) -> Path:
+        return self.folder("submitted") / student / lab
+
+    def autograded(self, student: str, lab: str) -> Path:
+        return self.folder("autograded") / student / lab / f"{lab}.ipynb"
+
+    def feedback(self, student: str, lab: str) -> Path:
+        return self.folder("feedback") / student / lab / f"{lab}.html"
+
+    def bundle(self, lab: str) -> Path:
+        return self.folder("state") / "bundles" / lab
+
+    @property
+    def gradebook(self) -> Path:
+        return self.folder("state") / "gradebook.db"
+
+    def submitters(self, lab: str) -> list[str]:
+        """Everyone with a folder for this lab in `submitted/`."""
+        folder = self.folder("submitted")
+        names = sorted(path.name for path in folder.iterdir()) if folder.is_dir() else []
+        return [name for name in names if self.submitted(name, lab).is_dir()]
+
+    def shown(self, path: Path) -> str:
+        """A path as messages write it: from the course folder, if it is inside."""
+        return str(path.relative_to(self.root) if path.is_relative_to(self.root) else path)
+
+    @contextmanager
+    def lock(self) -> Iterator[None]:
+        """Wait until no other command is changing this cohort. A killed one leaves no lock."""
+        from filelock import FileLock
+
+        self.folder("state").mkdir(parents=True, exist_ok=True)
+        with FileLock(self.folder("state") / "lock", is_singleton=True):
+            yield

@@ -1,0 +1,1 @@
+"""Grades one submission: finds it, rebuilds it, runs it and checks it with pytest."""

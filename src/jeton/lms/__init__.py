@@ -1,0 +1,1 @@
+"""Moodle, Canvas, Gradescope and spreadsheets: their files in and out."""

@@ -1,0 +1,1 @@
+"""Student versions of a lab, and the gate that they must pass."""

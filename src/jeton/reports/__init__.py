@@ -1,0 +1,1 @@
+"""Pages for people: feedback for a student, the class report for the instructor."""

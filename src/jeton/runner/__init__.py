@@ -1,0 +1,1 @@
+"""Runs untrusted cells: a warm process, confined children and a plain-data channel."""
