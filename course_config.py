@@ -1,6 +1,6 @@
 """The course's settings: the one file that an instructor edits. See docs/settings.md."""
 
-from jeton.course import Cohort, Course, Lab
+from jeton.course import Cohort, Course, Lab, LatePolicy
 
 GPT2 = "openai-community/gpt2"
 XLM_R = "FacebookAI/xlm-roberta-base"  # Keep it in every cohort: it tells 3.14 from 3,14.
@@ -25,6 +25,18 @@ course = Course(
             roster="rosters/example.csv",
             seed=2027,
             tokenizers=["Qwen/Qwen3.5-0.8B", XLM_R, GPT2],
+            timezone="Europe/Paris",
+            deadlines={
+                "lab1_bpe": "2027-02-14 23:59",
+                "lab2_bytes": "2027-03-07 23:59",
+                "lab3_subwords": "2027-03-28 23:59",
+                "lab4_production": "2027-04-18 23:59",
+            },
+            # By lab, then by student: a new deadline, or a number of days.
+            extensions={"lab1_bpe": {"e02": "2027-02-17 12:00", "e03": 2}},
+            late_policy=LatePolicy(percent_per_day=10, max_percent=50),
+            # Where students fetch and submit, with nbgrader's exchange. See docs/collecting.md.
+            # exchange="/srv/jeton/spring",
         ),
     },
 )

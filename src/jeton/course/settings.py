@@ -3,12 +3,15 @@
 import difflib
 import runpy
 import traceback
+from datetime import datetime
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
+from zoneinfo import ZoneInfo
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 
 from jeton.course.deadlines import LatePolicy
+from jeton.course.times import Deadline, Extension, ZoneName, check_clock
 from jeton.errors import UsageError
 
 CONFIG_FILE = "course_config.py"
@@ -70,11 +73,32 @@ class Cohort(Settings):
     tokenizer_folders: dict[str, Path] = {}
     texts: dict[str, dict[str, Path]] = {}
     language: Literal["en", "fr"] = "en"
+    timezone: ZoneName | None = None
+    deadlines: dict[str, Deadline] = {}
+    extensions: dict[str, dict[str, Extension]] = {}
     late_policy: LatePolicy = LatePolicy()
+    exchange: Path | None = None
+
+    @property
+    def zone(self) -> ZoneInfo:
+        return ZoneInfo(self.timezone or "UTC")
+
+    @model_validator(mode="after")
+    def _times_are_clear(self) -> Self:
+        if self.deadlines and self.timezone is None:
+            raise ValueError('`deadlines` needs a time zone, such as `timezone="Europe/Paris"`.')
+        for lab in self.extensions:
+            if lab not in self.deadlines:
+                raise ValueError(f"`extensions` names `{lab}`, which is not in `deadlines`.")
+        for lab, due in self.deadlines.items():
+            for time in (due, *self.extensions.get(lab, {}).values()):
+                if isinstance(time, datetime):
+                    check_clock(time, self.zone)
+        return self
 
     def labs_named(self) -> dict[str, list[str]]:
         """The labs that each setting speaks of."""
-        return {"texts": list(self.texts)}
+        return {"texts": list(self.texts), "deadlines": list(self.deadlines)}
 
 
 class Course(Settings):

@@ -70,6 +70,11 @@ class Workspace:
     def gradebook(self) -> Path:
         return self.folder("state") / "gradebook.db"
 
+    @property
+    def exchange(self) -> Path:
+        """The root of nbgrader's exchange. Each cohort has its own, so it sees no other's labs."""
+        return self.root / (self.cohort.exchange or Path("exchange", self.name)).expanduser()
+
     def submitters(self, lab: str) -> list[str]:
         """Everyone with a folder for this lab in `submitted/`."""
         folder = self.folder("submitted")

@@ -1,0 +1,100 @@
+"""Times as instructors write them in the settings, and as nbgrader stamps them on work."""
+
+import difflib
+import re
+from datetime import UTC, date, datetime, timedelta
+from pathlib import Path
+from typing import Annotated
+from zoneinfo import ZoneInfo, available_timezones
+
+from pydantic import AfterValidator, PlainValidator
+
+TIMESTAMP_FILE = "timestamp.txt"
+
+_UTC_NAMES = ("UTC", "GMT", "Z")
+_STAMP = re.compile(r"(.*\d:\d\d(?::[\d.]+)?) ?([A-Za-z][\w/+-]*|[+-][\d:]+)?")
+
+
+def parse_timestamp(text: str) -> datetime | None:
+    """The instant that an nbgrader timestamp names. As in nbgrader, no zone means UTC.
+
+    >>> str(parse_timestamp("2027-02-14 23:30:00.000000 +0100"))
+    '2027-02-14 22:30:00+00:00'
+    """
+    if not (found := _STAMP.fullmatch(text.strip())):
+        return None
+    clock, zone = found[1], found[2] or "UTC"
+    try:
+        time = datetime.fromisoformat(clock + zone if zone[0] in "+-" else clock)
+        if time.tzinfo is None:
+            time = time.replace(tzinfo=UTC if zone in _UTC_NAMES else _zone_of_stamp(zone))
+        return time.astimezone(UTC) if 1970 < time.year < 9000 else None
+    except (ValueError, KeyError, OSError):
+        return None
+
+
+def _zone_of_stamp(name: str) -> ZoneInfo:
+    """An exchange that is set to Paris time stamps `CEST`, which is not the name of a zone."""
+    return ZoneInfo({"CET": "Etc/GMT-1", "CEST": "Etc/GMT-2"}.get(name, name))
+
+
+def read_timestamp(folder: Path) -> datetime | None:
+    """The time in the folder's `timestamp.txt`. A missing or garbled one is an unknown time."""
+    path = folder / TIMESTAMP_FILE
+    if not path.is_file() or path.is_symlink():
+        return None
+    with path.open(encoding="utf-8-sig", errors="replace") as file:
+        return parse_timestamp(file.read(100))
+
+
+def format_timestamp(time: datetime) -> str:
+    """The form that nbgrader's exchange writes, in UTC because nbgrader misreads `+0100`."""
+    return f"{time.astimezone(UTC):%Y-%m-%d %H:%M:%S.%f} UTC"
+
+
+def check_clock(time: datetime, zone: ZoneInfo) -> None:
+    """Refuse a time without an offset that the clocks of `zone` skip or show twice."""
+    first, second = (time.replace(tzinfo=zone, fold=fold) for fold in (0, 1))
+    if time.tzinfo is None and first.utcoffset() != second.utcoffset():
+        fault = "comes twice" if first.timestamp() < second.timestamp() else "does not exist"
+        raise ValueError(
+            f"{time:%Y-%m-%d %H:%M} {fault} in {zone.key}, because the clocks change. "
+            f'Choose another time, or add the offset: "{first:%Y-%m-%d %H:%M %z}".'
+        )
+
+
+def _deadline(value: object) -> datetime:
+    text = re.sub(r" ?(UTC|GMT)$", "Z", str(value).strip())
+    if re.fullmatch(r"\d{4}-\d\d-\d\d", text):
+        text += " 23:59"
+    try:
+        if isinstance(value, str | date):
+            return datetime.fromisoformat(re.sub(r" (?=[+-][\d:]+$)", "", text))
+    except ValueError:
+        pass
+    raise ValueError(f'{value!r} is not a time. Write it like "2027-02-14 23:59".')
+
+
+def _extension(value: object) -> datetime | timedelta:
+    if not isinstance(value, int | float | timedelta):
+        return _deadline(value)
+    days = value / timedelta(days=1) if isinstance(value, timedelta) else value
+    if not 0 < days <= 366:
+        raise ValueError(f"an extension is a time or up to 366 more days, not {value!r}.")
+    return timedelta(days)
+
+
+def _zone_name(name: str) -> str:
+    try:
+        ZoneInfo(name)
+    except (KeyError, ValueError, OSError):
+        names = available_timezones()
+        cities = [zone for zone in sorted(names) if zone.lower().endswith(f"/{name.lower()}")]
+        close = cities or difflib.get_close_matches(name, names, 1) or ["Europe/Paris"]
+        raise ValueError(f"`{name}` is not a time zone. Write it like `{close[0]}`.") from None
+    return name
+
+
+Deadline = Annotated[datetime, PlainValidator(_deadline)]
+Extension = Annotated[datetime | timedelta, PlainValidator(_extension)]
+ZoneName = Annotated[str, AfterValidator(_zone_name)]
