@@ -1,0 +1,298 @@
+"""Wrong answers that feedback names, and right ones that must keep every point."""
+
+from jeton.grading.answers import Mistake
+
+from .correct import CORRECT
+
+__all__ = ["CORRECT", "MISTAKES"]
+
+BEST_PAIR = "max(pair for pair, total in totals.items() if total == top)"
+DECODE = 'b"".join(token_of[i] for i in ids).decode("utf-8", errors="replace")'
+
+MISTAKES = [
+    Mistake(
+        "nfkc",
+        costs=["normalize"],
+        hint="Your code uses NFKC, which also rewrites signs such as ² and ½. Only NFC is wanted.",
+        edits={'normalize("NFC", text)': 'normalize("NFKC", text)'},
+    ),
+    Mistake(
+        "lower_case",
+        costs=["normalize"],
+        hint="Your code puts the text in lower case. This normaliser keeps capitals.",
+        edits={".translate(plain)": ".translate(plain).lower()"},
+    ),
+    Mistake(
+        "narrow_space_missed",
+        costs=["normalize"],
+        hint="There are two no-break spaces, and your code leaves the narrow one, U+202F.",
+        edits={', "\\u202f": " "': ""},
+    ),
+    Mistake(
+        "nfc_counted",
+        costs=["n_tokens_nfd"],
+        hint="This is the count for the text as it is, in NFC. Decompose it before you encode it.",
+        edits={'unicodedata.normalize("NFD", NOTICES)': "NOTICES"},
+    ),
+    Mistake(
+        "straight_apostrophe_only",
+        costs=["split_french"],
+        hint="Your pattern knows the straight apostrophe only. The curly one counts too.",
+        edits={"['’]?": "'?"},
+    ),
+    Mistake(
+        "contractions_kept",
+        costs=["split_french"],
+        hint="The English contractions are still in your pattern, and take the t of 'test.",
+        edits={'word = r" ?': "word = r\"'s|'t|'re|'ve|'m|'ll|'d| ?"},
+    ),
+    Mistake(
+        "comma_without_digits",
+        costs=["split_french"],
+        hint="Your numbers take a comma even when no digit follows it.",
+        edits={r"(?:,\p{N}+)?": r",?\p{N}*"},
+    ),
+    Mistake(
+        "joined_text_compared",
+        costs=["join_pair"],
+        hint="Your code compares the joined text, so it takes a + bc for ab + c. "
+        "Both symbols must match.",
+        edits={
+            "symbol == right and joined and joined[-1] == left": (
+                "joined and joined[-1] + symbol == left + right"
+            )
+        },
+    ),
+    Mistake(
+        "first_occurrence_only",
+        costs=["join_pair"],
+        hint="Your code joins the first occurrence of the pair and leaves the others.",
+        edits={"joined[-1] == left:": "joined[-1] == left and left + right not in joined:"},
+    ),
+    Mistake(
+        "counts_ignored",
+        costs=["learn_merges"],
+        hint="Your code counts each distinct piece once, however often it occurs.",
+        edits={"totals.get(neighbours, 0) + weight": "totals.get(neighbours, 0) + 1"},
+    ),
+    Mistake(
+        "first_seen_tie",
+        costs=["learn_merges"],
+        hint="Among equally frequent pairs, your code keeps the first that it meets. "
+        "The greatest must win.",
+        edits={BEST_PAIR: "max(totals, key=totals.get)"},
+    ),
+    Mistake(
+        "smallest_tie",
+        costs=["learn_merges"],
+        hint="Among equally frequent pairs, your code takes the smallest. The greatest must win.",
+        edits={"winner = max(": "winner = min("},
+    ),
+    Mistake(
+        "tie_on_joined_text",
+        costs=["learn_merges"],
+        hint="Your code breaks ties on the joined text. Compare the left symbols, then the right.",
+        edits={BEST_PAIR: "max(totals, key=lambda p: (totals[p], p[0] + p[1]))"},
+    ),
+    Mistake(
+        "no_early_stop",
+        costs=["learn_merges"],
+        hint="Your code merges pairs that occur only once. It should stop before them.",
+        edits={"if top < 2:": "if top < 1:"},
+    ),
+    Mistake(
+        "pieces_changed",
+        costs=["learn_merges"],
+        hint="Your code rewrites the dictionary that it was given. Work on a copy.",
+        edits={"return learned": "pieces.clear()\n    pieces.update(rows)\n    return learned"},
+    ),
+    Mistake(
+        "leftmost_first",
+        costs=["apply_merges"],
+        hint="Your code goes by position: it joins the leftmost pair that has a rank. "
+        "The pair with the lowest rank must go first, wherever it is.",
+        edits={"min(ranked, key=ranks.get)": "ranked[0]"},
+    ),
+    Mistake(
+        "rank_zero_skipped",
+        costs=["apply_merges"],
+        hint="Your code never applies the first merge: its rank, 0, counts as false in a test.",
+        edits={"if p in ranks]": "if ranks.get(p)]"},
+    ),
+    Mistake(
+        "one_merge_only",
+        costs=["apply_merges"],
+        hint="Your code stops after one merge. A new symbol can take part in later merges.",
+        edits={"while ranked :=": "if ranked :="},
+    ),
+    Mistake(
+        "alphabet_unsorted",
+        costs=["CharTokenizer"],
+        hint="Your characters get their ids in order of appearance. Sort them first.",
+        edits={"*sorted(set(corpus))": "*dict.fromkeys(corpus)"},
+    ),
+    Mistake(
+        "size_as_character_merges",
+        costs=["CharTokenizer"],
+        hint="Your code learns vocab_size merges, but <unk> and the characters take places too.",
+        edits={"vocab_size - len(tokens))": "vocab_size)"},
+    ),
+    Mistake(
+        "unknown_dropped",
+        costs=["CharTokenizer"],
+        hint="Your encode skips unknown characters, so they vanish silently. Each must give id 0.",
+        edits={"for token in tokens]": "for token in tokens if token in self.vocab]"},
+    ),
+    Mistake(
+        "unknown_decoded_to_nothing",
+        costs=["CharTokenizer"],
+        hint="Your decode turns id 0 into nothing, which hides the loss. It should show <unk>.",
+        edits={"self.tokens[i] for i in ids": "self.tokens[i] for i in ids if i"},
+    ),
+    Mistake(
+        "size_as_byte_merges",
+        costs=["train_bytes"],
+        hint="Your code learns vocab_size merges, but the 256 bytes take places too.",
+        edits={"vocab_size - 256)": "vocab_size)"},
+    ),
+    Mistake(
+        "trained_without_pieces",
+        costs=["train_bytes"],
+        hint="Your code trains on the whole text as one piece, so merges cross words and "
+        "punctuation. Cut it with pretokenize first.",
+        edits={"map(byte_symbols, pretokenize(text))": "[byte_symbols(text)]"},
+    ),
+    Mistake(
+        "seen_bytes_only",
+        costs=["train_bytes", "bytes_per_token"],
+        hint="Your vocabulary has only the bytes of the training text, so other texts cannot be "
+        "encoded. It needs all 256.",
+        edits={"for value in range(256)]": "for value in sorted(set(text.encode()))]"},
+    ),
+    Mistake(
+        "encoded_without_pieces",
+        costs=["encode"],
+        hint="Your code merges over the whole text. Cut it with pretokenize, as in training.",
+        edits={"for piece in pretokenize(text):": "for piece in [text]:"},
+    ),
+    Mistake(
+        "french_pattern_in_encode",
+        costs=["encode"],
+        hint="Your encode cuts with split_french. It must use GPT-2's pattern, as training does.",
+        edits={"for piece in pretokenize(text):": "for piece in split_french(text):"},
+    ),
+    Mistake(
+        "normalised_in_encode",
+        costs=["encode"],
+        hint="Your encode normalises the text, so decoding cannot give it back.",
+        edits={"for piece in pretokenize(text):": "for piece in pretokenize(normalize(text)):"},
+    ),
+    Mistake(
+        "tokens_decoded_one_by_one",
+        costs=["decode"],
+        hint="Your code decodes each token alone, which breaks a character that spans two. "
+        "Join all the bytes first.",
+        edits={DECODE: '"".join(token_of[i].decode(errors="replace") for i in ids)'},
+    ),
+    Mistake(
+        "invalid_bytes_ignored",
+        costs=["decode"],
+        hint="Your code drops invalid bytes without a trace. They should become U+FFFD.",
+        edits={'errors="replace"': 'errors="ignore"'},
+    ),
+    Mistake(
+        "invalid_bytes_raise",
+        costs=["decode"],
+        hint="Your code raises an error on invalid bytes. They should become U+FFFD.",
+        edits={', errors="replace"': ""},
+    ),
+    Mistake(
+        "characters_per_token",
+        costs=["bytes_per_token"],
+        hint="You counted characters. An accented letter or an emoji is several bytes.",
+        edits={"len(NOTICES.encode())": "len(NOTICES)"},
+    ),
+    Mistake(
+        "tokens_per_byte",
+        costs=["bytes_per_token"],
+        hint="Your ratio is upside down: it gives tokens per byte.",
+        edits={
+            "bytes_per_token = len(": "bytes_per_token = 1 / (len(",
+            "my_ranks))": "my_ranks)))",
+        },
+    ),
+    Mistake(
+        "tokens_judged_alone",
+        costs=["cut_tokens"],
+        hint="Your code lists every token that is invalid on its own, "
+        "even one that completes a character.",
+        edits={
+            "enumerate(tokens[1:]) if 0x80 <= following[0] <= 0xBF": (
+                'enumerate(tokens) if following.decode(errors="ignore").encode() != following'
+            )
+        },
+    ),
+    Mistake(
+        "specials_not_escaped",
+        costs=["encode_special"],
+        hint="Your pattern reads the | and [ of a special token as operators. Escape them.",
+        edits={"regex.escape(special)": "special"},
+    ),
+    Mistake(
+        "specials_in_given_order",
+        costs=["encode_special"],
+        hint="Your code tries the special tokens in the dictionary's order. The longest must win.",
+        edits={"sorted(specials, key=len, reverse=True)": "list(specials)"},
+    ),
+    Mistake(
+        "empty_pattern",
+        costs=["encode_special"],
+        hint="With no special token your pattern is empty, and cuts between all characters.",
+        edits={"if not specials:": "if specials is None:"},
+    ),
+    Mistake(
+        "negative_ids_wrap",
+        costs=["embed"],
+        hint="Your code accepts negative ids, for which numpy counts rows from the end.",
+        edits={"i < 0 or i >= len(table)": "i >= len(table)"},
+    ),
+    Mistake(
+        "byte_173_forgotten",
+        costs=["unspell"],
+        hint="Your code misses byte 173, which sits alone between two visible ranges.",
+        edits={", 173]": "]"},
+    ),
+    Mistake(
+        "spelling_minus_256",
+        costs=["unspell"],
+        hint="Taking 256 off the code point works up to the space only. Byte 127 comes next.",
+        edits={"faceless[code - 256]": "code - 256"},
+    ),
+    Mistake(
+        "end_of_text_as_text",
+        costs=["gpt2_ids"],
+        hint="Your code encodes <|endoftext|> as ordinary text. It is a special token.",
+        edits={"ranks_of(byte_merges), end)": "ranks_of(byte_merges), {})"},
+    ),
+    Mistake(
+        "end_of_text_id_typed",
+        costs=["gpt2_ids"],
+        hint="Your code always gives <|endoftext|> the id 50256. Read its id from model.",
+        edits={'model["vocab"]["<|endoftext|>"]': "50256"},
+    ),
+    Mistake(
+        "library_splits",
+        costs=["gpt2_ids"],
+        hint="Your code lets the library split the text, so it ignores the merges in model.",
+        cells={
+            "gpt2_ids_answer": "def gpt2_ids(text, model):\n"
+            '    return [model["vocab"][token] for token in gpt2.tokenize(text)]'
+        },
+    ),
+    Mistake(
+        "library_ids",
+        costs=["gpt2_ids"],
+        hint="Your code returns the library's ids. Compute them from model.",
+        cells={"gpt2_ids_answer": "def gpt2_ids(text, model):\n    return gpt2.encode(text)"},
+    ),
+]
