@@ -1,0 +1,93 @@
+"""Part 4: the reported totals. One that follows from the student's own encoder is accepted."""
+
+from jeton.grading.checks import StudentFailure, check, expect, imported, same, shaped
+
+
+def bpe(notebook, ranks, p=0.0):
+    rng = imported(notebook, "random").Random(1)
+    return lambda word: shaped(notebook.encode_dropout(word, ranks, p, rng), list[bytes])
+
+
+def wordpiece(notebook, vocab):
+    return lambda word: shaped(notebook.encode_wordpiece(word, vocab), list[int | str])
+
+
+def unigram(notebook, logp):
+    return lambda word: shaped(notebook.viterbi(word, logp), list[str])
+
+
+def encoded(encode, words, marker=""):
+    """The tokens of each distinct word."""
+    return {word: encode(marker + word) for word in dict.fromkeys(words)}
+
+
+def total(tokens, words):
+    return sum(len(tokens[word]) for word in words)
+
+
+def judge(student, reference, name, encoder, model, marker, works):
+    """`works(own, model)` says whether the student's tokens are real work that loses no text."""
+    got, want = getattr(student, name), getattr(reference, name)
+    if same(got, want):
+        return
+    got = shaped(got, int)
+    words, model = reference.MY_WORDS, getattr(reference, model)
+    try:
+        own = encoded(encoder(student, model), words, marker)
+        if got == total(own, words) and works(own, model):
+            return
+    except StudentFailure:
+        pass
+    right = encoded(encoder(reference, model), words, marker)
+    known = {"distinct_words": total(right, set(words))}
+    if marker:
+        known["marker_forgotten"] = total(encoded(encoder(reference, model), words), words)
+    expect(got, want, about=name, known=known)
+
+
+@check("bpe_total", points=0.5, hint="Count over all of MY_WORDS, with a space before each word.")
+def test_bpe_total(student, reference):
+    def works(own, ranks):
+        merged = {left + right for left, right in ranks}
+        spelled = all(b"".join(tokens) == f" {word}".encode() for word, tokens in own.items())
+        if not any(len(tokens) > 1 for tokens in own.values()):
+            return False
+        return spelled and any(
+            merged.intersection(bpe(student, ranks, p)(" lettres")) for p in (0.0, 1.0)
+        )
+
+    judge(student, reference, "bpe_total", bpe, "BPE_RANKS", " ", works)
+
+
+@check("wordpiece_total", points=0.5, hint="Count over all of MY_WORDS, with WORDPIECE_VOCAB.")
+def test_wordpiece_total(student, reference):
+    def works(own, vocab):
+        letters = {
+            key: piece.removeprefix("##") for piece, i in vocab.items() for key in (i, piece)
+        }
+        spelled = [
+            tokens
+            for word, tokens in own.items()
+            if "".join(letters.get(token, "?") for token in tokens) == word
+        ]
+        return (
+            len(spelled) > len(own) / 2
+            and any(len(tokens) > 1 for tokens in spelled)
+            and any(
+                isinstance(token, int) or token.startswith("##")
+                for tokens in spelled
+                for token in tokens
+            )
+        )
+
+    judge(student, reference, "wordpiece_total", wordpiece, "WORDPIECE_VOCAB", "", works)
+
+
+@check("unigram_total", points=0.5, hint="Count over all of MY_WORDS, with ▁ before each word.")
+def test_unigram_total(student, reference):
+    def works(own, logp):
+        pieces = {piece for split in own.values() for piece in split}
+        spelled = all(sorted("".join(split)) == sorted("▁" + word) for word, split in own.items())
+        return spelled and pieces <= set(logp) and any(len(piece) > 1 for piece in pieces)
+
+    judge(student, reference, "unigram_total", unigram, "UNIGRAM_SCORES", "▁", works)

@@ -1,0 +1,131 @@
+"""Part 2: Unigram."""
+
+from jeton.grading.checks import agree, arguments_after, check, expect, fail, same, shaped
+
+from .inputs import WORDS, cut_down, scores
+
+PRUNE_USES = ["viterbi", "unigram_loss"]
+SEA = scores("mers", me=-3, er=-2, mer=-9, rs=-6)
+
+
+@check("segmentations", points=0.5, hint="List each split once. The empty word has one split.")
+def test_every_split_is_listed(student, reference):
+    cases = [("me", SEA), ("mers", SEA), ("", SEA), ("ooooo", scores("o", oo=-1, oooo=-1))]
+    for word, logp in cases:
+        got = shaped(student.segmentations(word, logp), list[list[str]])
+        expect(sorted(got), sorted(reference.segmentations(word, logp)))
+
+
+@check(
+    "viterbi",
+    points=0.5,
+    hint="Return the split with the highest sum of scores, in reading order.",
+    uses=["segmentations"],
+)
+def test_the_best_split(student, reference):
+    cases = [
+        ("sm", SEA),
+        ("mer", SEA),
+        ("mers", SEA),
+        ("mer", scores("mer", me=-2, er=-3, mer=-9)),
+        ("ou", scores("ou", ou=-11)),
+        ("oui", {"o": -9000.0, "u": -9000.0, "i": -9000.0, "ou": -12000.0}),
+        ("", SEA),
+    ]
+    agree(student.viterbi, reference.viterbi, cases)
+
+
+@check(
+    "viterbi",
+    points=0.5,
+    hint="Several splits have the same score here. Reread the tie rule.",
+    uses=["segmentations"],
+)
+def test_ties_keep_the_longest_last_piece(student, reference):
+    cases = [
+        ("mer", scores("mer", me=-3, er=-3)),
+        ("ou", scores("ou", ou=-10)),
+        ("ooooo", scores("o", oo=-5)),
+        ("marée", scores("marée", maré=-7, ée=-2)),
+        ("marée", scores("marée", maré=-12, ée=-2)),
+    ]
+    agree(student.viterbi, reference.viterbi, cases)
+
+
+@check(
+    "viterbi", points=0.5, hint="Use only the scores that are passed in.", uses=["segmentations"]
+)
+def test_a_part_of_xlmrs_vocabulary(student, reference):
+    logp = cut_down(shaped(reference.XLMR_SCORES, dict[str, float]), marker="▁")
+    agree(student.viterbi, reference.viterbi, [("▁" + word, logp) for word in WORDS])
+
+
+@check(
+    "viterbi",
+    points=0.5,
+    hint="Keep one best split for each beginning of the word. Pieces can have any length.",
+)
+def test_a_word_with_billions_of_splits(student, reference):
+    logp = scores("ha", ha=-3, ah=-4, hah=-9, aha=-9) | {"ha" * 20 + "!": -2.0, "!": -5.0}
+    agree(student.viterbi, reference.viterbi, [("ha" * 49 + "!!", logp)])
+
+
+@check(
+    "unigram_loss",
+    points=0.5,
+    hint="Add minus the best score of each word, once for each of its occurrences.",
+    uses=["viterbi"],
+)
+def test_the_loss(student, reference):
+    cases = [
+        ({"mer": 3}, SEA),
+        ({"mers": 2, "me": 5, "s": 1}, SEA),
+        ({"ou": 7}, {"o": -1.2345678, "u": -0.7654, "ou": -3.5}),
+        ({}, SEA),
+    ]
+    agree(student.unigram_loss, reference.unigram_loss, cases, tolerance=1e-9)
+
+
+@check(
+    "prune",
+    points=1,
+    hint="A cost is the rise in the loss when that piece alone is removed from the whole of logp.",
+    uses=PRUNE_USES,
+)
+def test_the_cheapest_pieces_go(student, reference):
+    # Costs: ou 2, de 6, il 7. The most probable piece is the cheapest.
+    three = {"ou": 1, "de": 3, "il": 1}, scores("deil", o=-1, u=-2, ou=-1, de=-8, il=-3)
+    # Costs: me 0, er 1, ou 4. Once me has gone, er would cost 8.
+    twins = {"mer": 1, "ou": 1}, scores("merou", me=-3, er=-2, ou=-6)
+    cases = [(*three, 1), (*three, 2), (*twins, 2), (*twins, 0)]
+    cases.append(({"ou": 5, "de": 1}, scores("oude", ou=-8, de=-5), 1))
+    agree(student.prune, reference.prune, cases)
+
+
+@check(
+    "prune",
+    points=0.5,
+    hint="Single characters always stay, and logp itself must not change.",
+    uses=PRUNE_USES,
+)
+def test_what_must_be_left_alone(student, reference):
+    counts, logp = {"ou": 2}, scores("ouz", ou=-1)
+    agree(student.prune, reference.prune, [(counts, logp, 1), (counts, logp, 4)])
+    after = arguments_after(student.prune, counts, logp, 1)[1]
+    if not same(after, logp):
+        fail("{call} changed its logp to {after}.", after=after, mistake="logp_changed")
+
+
+@check(
+    "prune",
+    points=0.5,
+    hint="Several pieces have the same cost here. Reread the tie rule.",
+    uses=PRUNE_USES,
+)
+def test_ties_remove_the_smaller_string(student, reference):
+    logp = scores("deilou", il=-2, de=-2, ou=-2)
+    cases = [
+        ({"ou": 1, "il": 1, "de": 1}, logp, 1),
+        ({"o": 1}, scores("deilou", ou=-1, lie=-4, de=-2, oui=-7, dou=-3), 3),
+    ]
+    agree(student.prune, reference.prune, cases)
