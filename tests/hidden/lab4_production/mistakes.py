@@ -1,0 +1,296 @@
+"""Plausible wrong answers to lab 4, and right ones written another way."""
+
+from pathlib import Path
+
+from jeton.grading.answers import Correct, Mistake
+
+from .rewrites import BY_CLASSES, BY_RECOUNTING_WORDS
+
+NAIVE = (Path(__file__).parent / "naive.py").read_text(encoding="utf-8")
+
+LIBRARY_TRAINER = """
+def train_fast(words, n_merges):
+    tokenizer = Tokenizer(models.BPE())
+    size = len({"_", *"".join(words)}) + n_merges
+    trainer = trainers.BpeTrainer(vocab_size=size, min_frequency=2, show_progress=False)
+    tokenizer.train_from_iterator([word + "_" for word in words], trainer)
+    merges = json.loads(tokenizer.to_str())["model"]["merges"]
+    return [(left, right.replace("_", "</w>")) for left, right in merges]
+"""
+KEY = "return -count, mirrored(pair[0]), mirrored(pair[1])"
+MEASURE = "len(tokenizer.encode(text[cuts[first] : cuts[last]]))"
+FOUND = 'found = (node[""], i + 1)'
+
+MISTAKES = [
+    Mistake(
+        "frequencies_ignored",
+        costs=["index_pairs"],
+        hint="Your counts take each distinct word once. A word counts as often as it occurs.",
+        edits={"counts[pair] += freqs[position]": "counts[pair] += 1"},
+    ),
+    Mistake(
+        "pair_once_a_word",
+        costs=["index_pairs"],
+        hint="A pair that occurs twice in a word is counted once. Each occurrence counts.",
+        edits={"for pair in pairwise(word):": "for pair in set(pairwise(word)):"},
+    ),
+    Mistake(
+        "first_occurrence_only",
+        costs=["merge_word"],
+        hint="Only the first occurrence of the pair is merged. Go on to the end of the word.",
+        edits={"+ word[i + 2 :]": "+ word[i + 2 :]\n            break"},
+    ),
+    Mistake(
+        "merged_pair_not_removed",
+        costs=["merge_word"],
+        hint="The merged pair is missing from your changes: its own count goes down too.",
+        edits={"changes[pair] = changes.get(pair, 0) - 1": "pass"},
+    ),
+    Mistake(
+        "left_neighbour_wraps",
+        costs=["merge_word"],
+        hint="At the start of a word there is no left neighbour: index -1 is the last symbol.",
+        edits={"if i > 0:": "if True:"},
+    ),
+    Mistake(
+        "smallest_tie",
+        costs=["priority"],
+        hint="At equal counts your key puts the smallest pair first. Rule 3 wants the greatest.",
+        edits={KEY: "return -count, pair"},
+    ),
+    Mistake(
+        "prefix_first",
+        costs=["priority"],
+        hint="A sequence sorts before any longer one that it begins, even with its numbers "
+        "negated. So your key prefers 'e' to 'es', which is the greater string.",
+        edits={" + bytes([255])": ""},
+    ),
+    Mistake(
+        "joined_tie",
+        costs=["priority"],
+        hint="Your key compares the merged strings. Rule 3 compares the left symbols, then the "
+        "right ones.",
+        edits={KEY: "return -count, mirrored(pair[0] + pair[1])"},
+    ),
+    Mistake(
+        "stale_entries_trusted",
+        costs=["train_fast"],
+        hint="Your trainer merges a pair on the word of a stale entry. Compare each popped "
+        "entry with the pair's present count.",
+        edits={"if count != counts[best]:": "if counts[best] < 2:"},
+    ),
+    Mistake(
+        "fallen_pairs_lost",
+        costs=["train_fast"],
+        hint="A pair whose count goes down gets no new entry, so it is lost once its old entry "
+        "is thrown away.",
+        edits={"offer([best])": "pass"},
+    ),
+    Mistake(
+        "changes_not_weighted",
+        costs=["train_fast"],
+        hint="A word's changes are applied once. They count as many times as the word occurs.",
+        edits={"change * frequency": "change"},
+    ),
+    Mistake(
+        "index_not_updated",
+        costs=["train_fast"],
+        hint="The pairs that a merge creates are not recorded in the index, so no word is "
+        "found when their turn comes.",
+        edits={"where[pair].append(position)\n                    risen": "risen"},
+    ),
+    Mistake(
+        "no_early_stop",
+        costs=["train_fast"],
+        hint="Your trainer merges pairs that occur only once. Rule 5 stops before that.",
+        edits={"counts[pair] >= 2:": "counts[pair] >= 1:"},
+    ),
+    Mistake(
+        "recounts",
+        costs=["train_fast"],
+        hint="Your trainer is about as slow as one that starts again at each merge. Look for a "
+        "step that reads all the words or all the pairs each time.",
+        cells={"train_fast_answer": NAIVE + "\ntrain_fast = train_naive"},
+    ),
+    Mistake(
+        "library_trainer",
+        costs=["train_fast"],
+        hint="This question asks for your own trainer. The library's turn comes in part 3.",
+        cells={"train_fast_answer": LIBRARY_TRAINER},
+    ),
+    Mistake(
+        "branches_overwritten",
+        costs=["build_trie"],
+        hint="Each token makes new nodes along its path, which erases the tokens that start "
+        "alike. Reuse a node that is already there.",
+        edits={"node = node.setdefault(character, {})": "node[character] = node = {}"},
+    ),
+    Mistake(
+        "shortest_match",
+        costs=["longest_match"],
+        hint="Your walk stops at the first token that it meets. A longer one may lie further on.",
+        edits={FOUND: FOUND + "\n            break"},
+    ),
+    Mistake(
+        "id_zero_missed",
+        costs=["longest_match"],
+        hint="The token of id 0 is never found, because 0 counts as false in a condition.",
+        edits={'if "" in node:': 'if node.get(""):'},
+    ),
+    Mistake(
+        "length_for_end",
+        costs=["longest_match"],
+        hint="You return the token's length. The second value is its end position in the text.",
+        edits={FOUND: 'found = (node[""], i + 1 - start)'},
+    ),
+    Mistake(
+        "no_way_back",
+        costs=["longest_match"],
+        hint="When the walk ends between two tokens you find nothing. Remember the last token "
+        "that you passed.",
+        edits={FOUND: FOUND + "\n        else:\n            found = None"},
+    ),
+    Mistake(
+        "specials_added_last",
+        costs=["train_tokenizer"],
+        hint="The special tokens are added after training, so they get the last ids and exceed "
+        "the size. The trainer must know them.",
+        edits={
+            "special_tokens=special_tokens,": "",
+            "trainer)\n": "trainer)\n    tokenizer.add_special_tokens(special_tokens)\n",
+        },
+    ),
+    Mistake(
+        "bytes_missing",
+        costs=["train_tokenizer"],
+        hint="Bytes that the training text lacks are not in your vocabulary, and vanish silently.",
+        edits={"initial_alphabet=pre_tokenizers.ByteLevel.alphabet(),": ""},
+    ),
+    Mistake(
+        "no_decoder",
+        costs=["train_tokenizer"],
+        hint="Without a byte-level decoder, decoding gives the tokens' spelling and not the text.",
+        edits={"tokenizer.decoder = decoders.ByteLevel()": "pass"},
+    ),
+    Mistake(
+        "prefix_space",
+        costs=["train_tokenizer"],
+        hint="By default the pre-tokenizer adds a space in front of each text. Turn that off.",
+        edits={"add_prefix_space=False": ""},
+    ),
+    Mistake(
+        "no_normalizer",
+        costs=["train_tokenizer"],
+        hint="Your tokenizer does not normalise, so the two spellings of é give different tokens.",
+        edits={"tokenizer.normalizer = normalizers.NFC()": "pass"},
+    ),
+    Mistake(
+        "merges_single_pairs",
+        costs=["train_tokenizer"],
+        hint="By default the library merges even a pair that occurs once. Set the least frequency.",
+        edits={"min_frequency=2,": ""},
+    ),
+    Mistake(
+        "no_template",
+        costs=["export_tokenizer"],
+        hint="Naming the roles does not add the tokens to a text. That is the post-processor's "
+        "job.",
+        edits={"tokenizer.post_processor = processors": "unused = processors"},
+    ),
+    Mistake(
+        "ids_typed_in",
+        costs=["export_tokenizer"],
+        hint="Your template has the ids of the visible example. Ask the tokenizer for its own.",
+        edits={"tokenizer.token_to_id(token)": "2 if token == BOS else 3"},
+    ),
+    Mistake(
+        "role_missing",
+        costs=["export_tokenizer"],
+        hint="A special token is in the vocabulary, but the saved tokenizer was not told its role.",
+        edits={', "pad_token": PAD': ""},
+    ),
+    Mistake(
+        "clusters_cut",
+        costs=["cut_points"],
+        hint="You allow a cut after any token, even between a letter and its accent or inside "
+        "a flag.",
+        edits={"(token_ends & cluster_ends)": "token_ends"},
+    ),
+    Mistake(
+        "starts_for_ends",
+        costs=["cut_points"],
+        hint="You cut where tokens start. The rule takes their ends, which differ when a space "
+        "belongs to no token.",
+        edits={"{end for _, end in offsets}": "{start for start, _ in offsets}"},
+    ),
+    Mistake(
+        "specials_not_counted",
+        costs=["chunk_spans"],
+        hint="Your chunks fill the budget before the special tokens are added, and exceed it "
+        "afterwards.",
+        edits={MEASURE: MEASURE.replace("]))", "], add_special_tokens=False))")},
+    ),
+    Mistake(
+        "two_specials_assumed",
+        costs=["chunk_spans"],
+        hint="You keep room for exactly two special tokens. Some tokenizers add none, and "
+        "others more.",
+        edits={MEASURE: MEASURE.replace("]))", "], add_special_tokens=False)) + 2")},
+    ),
+    Mistake(
+        "budget_never_reached",
+        costs=["chunk_spans"],
+        hint="Your chunks stop one token short. A chunk of exactly the budget fits.",
+        edits={"> budget:": ">= budget:"},
+    ),
+    Mistake(
+        "overlap_ignored",
+        costs=["chunk_spans"],
+        hint="Each chunk starts where the previous one ends. It must step back by the overlap.",
+        edits={"max(last - overlap, first + 1)": "last"},
+    ),
+    Mistake(
+        "needless_last_chunks",
+        costs=["chunk_spans"],
+        hint="You go on after a chunk has reached the end, and add chunks that hold nothing new.",
+        edits={"while last < n_pieces:": "while first < n_pieces:"},
+    ),
+    Mistake(
+        "chunks_counted",
+        costs=["tokens_indexed"],
+        hint="You report the number of chunks. The question asks for the tokens in them.",
+        edits={"len(tokenizer.encode(MY_DOCUMENT[start:end]))": "1"},
+    ),
+    Mistake(
+        "document_counted",
+        costs=["tokens_indexed"],
+        hint="You count the document in one piece. The model reads the overlaps twice, and "
+        "each chunk's special tokens.",
+        edits={
+            "chunk_spans(MY_DOCUMENT, tokenizer, MY_BUDGET, MY_OVERLAP)": "[(0, len(MY_DOCUMENT))]"
+        },
+    ),
+    Mistake(
+        "premium_with_specials",
+        costs=["language_premium"],
+        hint="Special tokens are counted, which pulls every premium towards 1.",
+        edits={"encode(text, add_special_tokens=False)": "encode(text)"},
+    ),
+    Mistake(
+        "premium_upside_down",
+        costs=["language_premium"],
+        hint="Your ratio is upside down: a dearer language must have a premium above 1.",
+        edits={"length / lengths[base]": "lengths[base] / length"},
+    ),
+    Mistake(
+        "whole_passage",
+        costs=["my_premiums"],
+        hint="This is the premium on all six sentences. Yours is on the three of MY_TEXTS.",
+        edits={"MY_TEXTS": '{code: " ".join(PASSAGE[code]) for code in PASSAGE}'},
+    ),
+]
+
+CORRECT = [
+    Correct("by_recounting_words", cells=BY_RECOUNTING_WORDS),
+    Correct("by_classes", cells=BY_CLASSES),
+]
