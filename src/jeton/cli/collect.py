@@ -1,0 +1,88 @@
+"""`jeton collect`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from jeton.cli.options import CohortName, LabName, workspace
+from jeton.cli.output import tell
+from jeton.errors import UsageError
+
+Matches = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--match",
+        metavar="KEY=ID",
+        help="Say which student an unmatched person is, or KEY=- for none. May be repeated.",
+    ),
+]
+
+SOURCES = {
+    "folder": "the folder",
+    "moodle": "Moodle",
+    "canvas": "Canvas",
+    "exchange": "the exchange",
+}
+OUTCOMES = {
+    "new": "new",
+    "replaced": "replaced by later work",
+    "dated": "now dated",
+    "older": "kept, but later work stands",
+    "unchanged": "unchanged",
+}
+
+
+def collect(
+    lab: LabName,
+    path: Annotated[
+        Path | None,
+        typer.Argument(
+            metavar="[PATH]",
+            help="A Moodle or Canvas zip, a folder or a notebook. Default: nbgrader's exchange.",
+        ),
+    ] = None,
+    sheet: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="Moodle's grading worksheet or Canvas's gradebook."),
+    ] = None,
+    match: Matches = None,
+    cohort: CohortName = None,
+) -> None:
+    """Bring students' work into submitted/, keeping every attempt."""
+    from jeton.lms.matches import ADVICE
+    from jeton.workflow import collect as workflow
+
+    result = workflow.collect(workspace(cohort), lab, path, sheet, read_matches(match))
+    tell(f"{lab}: work of {len(result.outcomes)} student(s) from {SOURCES[result.channel]}.")
+    for outcome, text in OUTCOMES.items():
+        tell_ids(text, [student for student, got in result.outcomes.items() if got == outcome])
+    tell_ids("matched by name alone", result.by_name)
+    tell_ids("with nothing collected so far", result.absent)
+    tell_lines("Notes", result.notes)
+    tell_lines("Refused", result.refused)
+    tell_lines("Unmatched, so not collected", result.unmatched, ADVICE)
+    if result.refused or result.unmatched:
+        raise typer.Exit(1)
+
+
+def read_matches(options: list[str] | None) -> dict[str, str]:
+    matches = {}
+    for option in options or ():
+        key, _, student_id = option.rpartition("=")
+        if not key or not student_id:
+            raise UsageError(f"`--match {option}` should be like `--match 1234=s07`.")
+        matches[key.strip()] = student_id.strip()
+    return matches
+
+
+def tell_ids(title: str, ids: list[str]) -> None:
+    if ids:
+        tell(f"  {len(ids)} {title}: {', '.join(ids)}")
+
+
+def tell_lines(title: str, lines: list[str], advice: str = "") -> None:
+    if lines:
+        tell(f"{title}:")
+        for line in filter(None, (*lines, advice)):
+            tell("  " + line.replace("\n", " "))

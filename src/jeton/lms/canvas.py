@@ -1,0 +1,43 @@
+"""Canvas's zip of submissions."""
+
+import re
+
+from jeton.course.people import Person
+from jeton.lms.canvas_sheet import Gradebook
+from jeton.lms.entries import Entry
+from jeton.lms.handins import Delivery, HandIn
+
+_END = r"_(?:(?P<upload>\d+)_(?P<file>.+)|(?P<page>(?:text|link)\.html))"
+_ANONYMOUS = re.compile(rf"(?P<name>)(?P<late>LATE_)?(?P<key>anon_[A-Za-z0-9]{{5}}){_END}", re.S)
+_NAMED = re.compile(rf"(?P<name>.*?)_(?P<late>(?i:LATE)_)?(?P<key>\d+){_END}", re.S)
+
+
+def _parse(entry: Entry) -> re.Match[str] | None:
+    if len(entry.parts) > 1:
+        return None
+    return _ANONYMOUS.fullmatch(entry.name) or _NAMED.fullmatch(entry.name)
+
+
+def is_canvas(entries: list[Entry]) -> bool:
+    """Whether half the names at the top are Canvas's: any file may have two numbers in its name."""
+    named = sum(1 for entry in entries if _parse(entry))
+    return named > 0 and 2 * named >= len({entry.parts[0] for entry in entries if not entry.fault})
+
+
+def read_canvas(entries: list[Entry], sheet: Gradebook | None) -> Delivery:
+    """Sort the files by user. The gradebook adds their logins and student numbers."""
+    delivery = Delivery("canvas")
+    handins: dict[str, HandIn] = {}
+    for entry in entries:
+        if not (found := _parse(entry)):
+            delivery.strays.append(entry)
+            continue
+        key = found["key"]
+        delivery.people[key] = Person(key, found["name"], canvas_id=key)
+        handin = handins.setdefault(key, HandIn(key, f"{found['name']}_{key}".lstrip("_")))
+        handin.entries.append(entry.at(found["file"] or found["page"]))
+        handin.sequence = max(handin.sequence or 0, int(found["upload"] or 0)) or None
+        handin.marked_late |= bool(found["late"])
+    delivery.handins = list(handins.values())
+    delivery.people |= {person.key: person for person in (sheet.people() if sheet else ())}
+    return delivery

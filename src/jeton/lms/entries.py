@@ -1,0 +1,115 @@
+"""The files of a folder or a zip, seen alike. Nothing here writes, or follows a link."""
+
+import os
+import stat
+import unicodedata
+import zipfile
+import zlib
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+from typing import IO, Self
+
+CLUTTER = {"__MACOSX", ".ipynb_checkpoints", "__pycache__", ".DS_Store", "Thumbs.db", ".venv"}
+MAX_DEPTH = 30
+
+_LINK = "is a symbolic link"
+_UTF8_NAMES = 0x800
+
+
+class Refused(Exception):
+    """One student's work cannot be taken, for this cause."""
+
+
+@dataclass(frozen=True)
+class Entry:
+    """One file. One with a `fault` is never opened."""
+
+    parts: tuple[str, ...]
+    size: int
+    open: Callable[[], IO[bytes]]
+    fault: str = ""
+
+    @property
+    def name(self) -> str:
+        return "/".join(self.parts)
+
+    @property
+    def suffix(self) -> str:
+        return Path(self.parts[-1]).suffix.lower()
+
+    def at(self, *parts: str) -> Self:
+        """The same file under another path, which is checked again."""
+        return replace(self, parts=parts, fault=self.fault or _path_fault(parts))
+
+    def chunks(self) -> Iterator[bytes]:
+        """The content, and never more of it than was declared."""
+        try:
+            with self.open() as file:
+                left = self.size
+                while left and (chunk := file.read(min(left, 1 << 20))):
+                    left -= len(chunk)
+                    yield chunk
+        except (OSError, EOFError, RuntimeError, zipfile.BadZipFile, zlib.error) as error:
+            raise Refused(f"`{self.name}` cannot be read ({error})") from None
+
+
+def zip_entries(archive: zipfile.ZipFile) -> Iterator[Entry]:
+    for info in archive.infolist():
+        name = info.filename
+        if not info.flag_bits & _UTF8_NAMES:
+            with suppress(UnicodeError):  # macOS writes UTF-8 names without saying so.
+                name = name.encode("cp437").decode()
+        name = unicodedata.normalize("NFC", name).replace("\\", "/")
+        parts = tuple(part for part in name.split("/") if part not in ("", "."))
+        if not parts or name.endswith("/") or CLUTTER.intersection(parts):
+            continue
+        fault = _path_fault(parts)
+        if name.startswith("/"):
+            fault = "has an absolute path"
+        elif stat.S_ISLNK(info.external_attr >> 16):
+            fault = _LINK
+        elif info.flag_bits & 1:
+            fault = "has a password"
+        elif info.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+            fault = "is compressed by a method whose size cannot be limited"
+        yield Entry(parts, info.file_size, partial(archive.open, info), fault)
+
+
+def folder_entries(folder: Path, above: tuple[str, ...] = ()) -> Iterator[Entry]:
+    for path in sorted(folder.iterdir()):
+        if path.name not in CLUTTER:
+            yield from path_entries(path, (*above, unicodedata.normalize("NFC", path.name)))
+
+
+def path_entries(path: Path, parts: tuple[str, ...]) -> Iterator[Entry]:
+    """The file at `path`, or the files under it, known as `parts`."""
+    size, fault = 0, _path_fault(parts)
+    try:
+        status = path.lstat()
+        if stat.S_ISDIR(status.st_mode) and not fault:
+            yield from folder_entries(path, parts)
+            return
+        if stat.S_ISREG(status.st_mode):
+            size = status.st_size
+        elif not fault:
+            fault = _LINK if stat.S_ISLNK(status.st_mode) else "is not an ordinary file"
+    except OSError as error:
+        fault = f"cannot be read ({error.strerror})"
+    yield Entry(parts, size, partial(_open, path), fault)
+
+
+def _open(path: Path) -> IO[bytes]:
+    """In the exchange, a student can still swap a file for a link or a pipe after it was listed."""
+    return os.fdopen(os.open(path, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK), "rb")
+
+
+def _path_fault(parts: tuple[str, ...]) -> str:
+    if any(part in ("..", ".", "") for part in parts):
+        return "has a path that leads out of its folder"
+    lengths = [len(os.fsencode(part)) for part in parts]
+    if len(parts) > MAX_DEPTH or max(lengths, default=0) > 255 or sum(lengths) > 2_000:
+        return "has too long a path"
+    return ""

@@ -1,0 +1,168 @@
+"""`jeton collect`: from a download, a folder or the exchange to `submitted/`."""
+
+import zipfile
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from jeton.course import Workspace
+from jeton.course.people import match_people
+from jeton.course.roster import Student, read_roster
+from jeton.errors import JetonError, UsageError
+from jeton.lms.attempts import Attempts, Outcome
+from jeton.lms.canvas import is_canvas, read_canvas
+from jeton.lms.canvas_sheet import Gradebook
+from jeton.lms.entries import Entry, Refused, folder_entries, path_entries, zip_entries
+from jeton.lms.exchange import read_exchange
+from jeton.lms.folders import read_folder
+from jeton.lms.handins import Channel, Delivery, HandIn, screen
+from jeton.lms.matches import identify
+from jeton.lms.moodle import is_moodle, read_moodle
+from jeton.lms.moodle_sheet import Worksheet
+
+_BY_WEIGHT: tuple[Outcome, ...] = ("unchanged", "older", "dated", "replaced", "new")
+
+
+@dataclass
+class Collected:
+    """What one run did. `unmatched` and `refused` need a person."""
+
+    channel: Channel
+    outcomes: dict[str, Outcome] = field(default_factory=dict)
+    by_name: list[str] = field(default_factory=list)
+    absent: list[str] = field(default_factory=list)
+    unmatched: list[str] = field(default_factory=list)
+    refused: list[str] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+
+
+def collect(
+    workspace: Workspace,
+    lab: str,
+    path: Path | None = None,
+    sheet: Path | None = None,
+    matches: Mapping[str, str] | None = None,
+) -> Collected:
+    """Keep every attempt found at `path`, or in the exchange, and let each student's latest stand.
+
+    `matches` maps the keys of unmatched people to student ids.
+    """
+    workspace.lab(lab)
+    roster = read_roster(workspace)
+    with _open(workspace, lab, path, sheet, roster) as delivery, workspace.lock():
+        result = Collected(delivery.channel, notes=delivery.notes)
+        people = delivery.people
+        found = identify(workspace, lab, delivery.channel, people.values(), roster, matches or {})
+        by_key: dict[str, list[HandIn]] = {}
+        for handin in delivery.handins:
+            by_key.setdefault(handin.key, []).append(handin)
+        for key, handins in by_key.items():
+            match = found[key]
+            if match.student:
+                try:
+                    _take(workspace, lab, match.student.id, handins, result)
+                except JetonError as error:
+                    result.refused.append(f"{match.student.id}: {error}")
+                if match.by == "name":
+                    result.by_name.append(match.student.id)
+            elif match.by is None:
+                faults = [f"`{e.name}` {e.fault}" for h in handins for e in h.entries if e.fault]
+                result.unmatched.append(f"{people[key]}: {'; '.join([match.reason, *faults[:1]])}.")
+    for entry in delivery.strays:
+        if entry.fault or entry.suffix in (".ipynb", ".zip"):
+            cause = entry.fault or "does not say whose it is. Collect it alone, with `--match`"
+            result.refused.append(f"`{entry.name[:200]}` {cause}.")
+        else:
+            result.notes.append(f"`{entry.name}` is nobody's notebook and is left out.")
+    present = set(workspace.submitters(lab))
+    result.absent = [student.id for student in roster if student.id not in present]
+    return result
+
+
+def _take(
+    workspace: Workspace, lab: str, student_id: str, handins: list[HandIn], result: Collected
+) -> None:
+    """Take one student's hand-ins, oldest first. A refusal that later work made good is dropped."""
+    attempts = Attempts(workspace, student_id, lab)
+    outcomes: list[Outcome] = []
+    for handin in handins:
+        refusal, left_out = "", list[str]()
+        try:
+            entries, left_out = screen(handin, workspace.course.limits)
+            outcomes.append(attempts.take(handin, entries, result.channel))
+        except Refused as error:
+            refusal = str(error)
+        result.notes += [f"{student_id}: {note}" for note in handin.notes]
+    if refusal or any(outcome != "older" for outcome in outcomes):
+        attempts.set_refusal(refusal)
+    if refusal:
+        rest = "Earlier work stands." if attempts.submitted.is_dir() else "Nothing is collected."
+        result.refused.append(f"{student_id}: {refusal}. {rest}")
+    elif left_out:
+        result.refused.append(f"{student_id}: {'; '.join(left_out)}. The rest is collected.")
+    if outcomes:
+        result.outcomes[student_id] = max(outcomes, key=_BY_WEIGHT.index)
+        if result.channel == "canvas" and attempts.history.marked_late:
+            result.notes.append(
+                f"{student_id}: Canvas marks it late but gives no time: no penalty."
+            )
+
+
+@contextmanager
+def _open(
+    workspace: Workspace, lab: str, path: Path | None, sheet: Path | None, roster: list[Student]
+) -> Iterator[Delivery]:
+    inbound = (path or workspace.exchange) / workspace.name / "inbound"
+    if path and not inbound.is_dir():
+        inbound = path if path.name == "inbound" else path / "inbound"
+    if path is None or inbound.is_dir():
+        if sheet:
+            raise UsageError("`--sheet` goes with a Moodle or Canvas zip. Give the zip too.")
+        yield read_exchange(workspace, lab, inbound, {student.id for student in roster})
+    elif path.is_dir():
+        yield _sort(workspace, lab, path, list(folder_entries(path)), sheet, roster)
+    elif not path.is_file():
+        raise UsageError(f"There is no file or folder `{path}`.")
+    elif path.suffix.lower() == ".ipynb":
+        entries = list(path_entries(path.resolve(), (path.name,)))
+        yield _sort(workspace, lab, path, entries, sheet, roster)
+    else:
+        try:
+            archive = zipfile.ZipFile(path)
+        except (zipfile.BadZipFile, ValueError, NotImplementedError):
+            raise UsageError(
+                f"`{path}` is not a zip, or was cut short. Download it again, "
+                "or give a folder or a notebook."
+            ) from None
+        with archive:
+            yield _sort(workspace, lab, path, list(zip_entries(archive)), sheet, roster)
+
+
+def _sort(
+    workspace: Workspace,
+    lab: str,
+    path: Path,
+    entries: list[Entry],
+    sheet: Path | None,
+    roster: list[Student],
+) -> Delivery:
+    """Tell the layout from the names. All may lie in one folder, as when a folder was zipped."""
+    if not entries:
+        raise UsageError(f"`{path}` holds no file.")
+    layouts = [entries]
+    if len({e.parts[0] for e in entries}) == 1 and all(len(e.parts) > 1 for e in entries):
+        layouts.append([entry.at(*entry.parts[1:]) for entry in entries])
+    folders = [read_folder(layout, lab, workspace.course.labs) for layout in layouts]
+    for layout, folder in zip(layouts, folders, strict=True):
+        if is_moodle(layout):
+            return read_moodle(layout, Worksheet(sheet) if sheet else None, workspace.cohort)
+        if is_canvas(layout):
+            return read_canvas(layout, Gradebook(sheet) if sheet else None)
+        if sheet is None and any(
+            match.student for match in match_people(folder.people.values(), roster, {}).values()
+        ):
+            return folder
+    if sheet:
+        raise UsageError(f"`--sheet` goes with a Moodle or Canvas zip, and `{path}` is neither.")
+    return folders[0]

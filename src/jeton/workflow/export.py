@@ -1,0 +1,169 @@
+"""`jeton export`: grades with their late penalties, and feedback with the written marks."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from jeton.course import Workspace
+from jeton.course.deadlines import handed_in_at, lateness
+from jeton.course.files import write_file
+from jeton.course.roster import Student, read_roster
+from jeton.course.settings import CONFIG_FILE
+from jeton.course.spreadsheets import csv_text, number
+from jeton.errors import UsageError
+from jeton.grading.bundle import open_bundle
+from jeton.lms.exchange import address_feedback
+from jeton.lms.grades import Grade, lab_table, term_table
+from jeton.lms.history import read_history
+from jeton.workflow.export_lms import Job, Output, to_canvas, to_moodle
+from jeton.workflow.feedback import write_feedback
+from jeton.workflow.status import released_labs, standings
+
+FORMATS = ("csv", "moodle", "canvas")
+DIALECTS = {"en": (",", "."), "fr": (";", ",")}
+
+
+@dataclass
+class Exported:
+    """What one run wrote, and what it could not."""
+
+    files: list[Path] = field(default_factory=list)
+    grades: int = 0
+    pages: int = 0
+    empty: dict[tuple[str, str], list[str]] = field(default_factory=dict)
+    """The students left without a grade, by lab and state."""
+    late: list[str] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+    unmatched: list[str] = field(default_factory=list)
+
+    @property
+    def needs_a_person(self) -> bool:
+        return bool(self.unmatched) or any(state != "absent" for _, state in self.empty)
+
+
+def export(
+    workspace: Workspace,
+    lab: str | None,
+    out: Path,
+    format: str = "csv",
+    sheet: Path | None = None,
+    *,
+    language: str | None = None,
+    column: str | None = None,
+    matches: Mapping[str, str] | None = None,
+) -> Exported:
+    """Write the grades of `lab`, or of every released lab, to the file or folder `out`.
+
+    `language` is the spreadsheet's, `column` is the title of the assignment in Canvas, and
+    `matches` maps the keys of unmatched people in `sheet` to student ids.
+    """
+    _check_options(lab, format, sheet, language, column, matches)
+    if lab:
+        workspace.lab(lab)
+    labs = [lab] if lab else released_labs(workspace)
+    if not labs:
+        raise UsageError(f"No lab is released to `{workspace.name}`. Run `jeton release LAB`.")
+    roster = read_roster(workspace)
+    _check_extensions(workspace, labs, roster)
+    target = _target(workspace, Path(out), f"{workspace.name}-{lab or 'term'}-{format}", sheet)
+
+    result = Exported()
+    with workspace.lock():
+        job = Job(workspace, roster, sheet, matches or {})
+        for name in labs:
+            job.grades[name], job.pages[name] = _finish(workspace, name, result)
+        if format == "moodle":
+            output = to_moodle(job, labs[0])
+        elif format == "canvas":
+            output = to_canvas(job, column)
+        else:
+            table = lab_table(job.grades[lab]) if lab else term_table(job.grades)
+            output = Output(csv_text(table, *DIALECTS[language or workspace.cohort.language]))
+        write_file(target, output.table)
+        result.files.append(target)
+        if output.feedback:
+            result.files.append(target.with_name(f"{target.stem}-feedback.zip"))
+            write_file(result.files[-1], output.feedback)
+    result.notes += output.notes
+    result.unmatched = output.unmatched
+    return result
+
+
+def _finish(
+    workspace: Workspace, lab: str, result: Exported
+) -> tuple[list[Grade], dict[str, Path]]:
+    """The lab's grades, and each student's feedback page, rebuilt."""
+    bundle = open_bundle(workspace, lab)
+    grades, pages, undated = [], {}, []
+    for standing in standings(workspace, lab):
+        who = standing.student.id
+        time, late = handed_in_at(workspace, who, lab), lateness(workspace, who, lab)
+        grades.append(grade := Grade(lab, standing, time, late))
+        if page := write_feedback(workspace, bundle, standing):
+            pages[who] = page
+        history = read_history(workspace, who, lab)
+        if history.refused:
+            result.notes.append(f"{lab}, {who}: `jeton collect` refused work: {history.refused}.")
+        if grade.score is None or grade.raw_score is None:
+            result.empty.setdefault((lab, standing.state), []).append(who)
+            continue
+        result.grades += 1
+        if late:
+            change = f"{number(grade.raw_score)} becomes {number(grade.score)}"
+            cost = f"less {late.percent:g}%: {change}" if late.percent else "no penalty"
+            result.late.append(f"{lab}, {who}: {late.days} day(s) late, {cost}")
+        elif time is None and lab in workspace.cohort.deadlines:
+            undated.append(f"{who} (late for Canvas)" if history.marked_late else who)
+    if undated:
+        result.notes.append(f"{lab}: time unknown, so no penalty: {', '.join(undated)}.")
+    address_feedback(workspace, lab, pages)
+    result.pages += len(pages)
+    return grades, pages
+
+
+def _check_options(
+    lab: str | None,
+    format: str,
+    sheet: Path | None,
+    language: str | None,
+    column: str | None,
+    matches: Mapping[str, str] | None,
+) -> None:
+    if format not in FORMATS:
+        raise UsageError(f"There is no format `{format}`. Choose from: {', '.join(FORMATS)}.")
+    if format == "moodle" and not (lab and sheet):
+        raise UsageError(
+            "Moodle takes its own grading worksheet, filled in, for one assignment. Download it "
+            f"and run `jeton export {lab or 'LAB'} --format moodle --sheet FILE --out PATH`."
+        )
+    if format == "csv" and sheet:
+        raise UsageError("`--sheet` goes with `--format moodle` or `--format canvas`. Add one.")
+    if matches and not sheet:
+        raise UsageError("`--match` is about the people of a `--sheet`. Give the sheet too.")
+    if language and (format != "csv" or language not in DIALECTS):
+        raise UsageError("`--language` is `en` or `fr`, and goes with `--format csv`.")
+    if column and not (format == "canvas" and lab and sheet):
+        raise UsageError("`--column` goes with one lab, `--format canvas` and `--sheet`.")
+
+
+def _check_extensions(workspace: Workspace, labs: list[str], roster: list[Student]) -> None:
+    """A mistyped id would cost a student the extension."""
+    for lab in labs:
+        ids = {i.casefold() for i in (*(s.id for s in roster), *workspace.submitters(lab))}
+        for student_id in workspace.cohort.extensions.get(lab, {}):
+            if student_id.casefold() not in ids:
+                raise UsageError(
+                    f"`{CONFIG_FILE}` gives `{student_id}` an extension for {lab}, but "
+                    f"`{workspace.cohort.roster}` has no such id. Mend or remove it."
+                )
+
+
+def _target(workspace: Workspace, out: Path, name: str, sheet: Path | None) -> Path:
+    if out.is_dir() or not out.suffix and not out.exists():
+        out /= f"{name}.csv"
+    if out.suffix.lower() not in (".csv", ".txt", ""):
+        raise UsageError(f"`--out {out}`: the grades are CSV. Give a `.csv` file, or a folder.")
+    rosters = [workspace.root / cohort.roster for cohort in workspace.course.cohorts.values()]
+    if out.resolve() in [path.resolve() for path in (*rosters, sheet) if path]:
+        raise UsageError(f"`--out {out}` would overwrite a file that is read. Give another name.")
+    return out
