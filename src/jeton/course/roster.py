@@ -86,7 +86,7 @@ def is_canvas_heading(row: Row) -> bool:
 
 def _checked_id(table: Table, row: Row, column: int) -> str:
     """An id names a folder, and nbgrader's exchange keeps `+` and `*` for itself."""
-    text = whole(_tidy(row[column]))
+    text = whole(unicodedata.normalize("NFKC", row[column]))
     if not text:
         cause = f"`{table.header[column]}` is empty. Give this student an id, or remove the line."
     elif re.fullmatch(r"\d+[.,]\d+E\+?\d+|\d{1,3}(\.\d{3}){2,}", text, re.IGNORECASE):

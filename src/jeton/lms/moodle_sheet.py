@@ -95,6 +95,8 @@ class Worksheet:
             notes += grade.scaling(top)
             if cells[column] != points:
                 notes.append(f"{who}: {number(points)} is cut to Moodle's range, 0 to {top:g}.")
+            if points == 0:
+                notes.append(f"{who}: check that Moodle takes this 0. Some versions may skip it.")
             if fold(row[changeable]) in ("no", "non"):
                 notes.append(f"{who}: Moodle will skip this grade, which is locked there.")
             if comments is not None:
