@@ -2,7 +2,7 @@
 
 import typer
 
-from jeton.cli import grade, release, setup, status
+from jeton.cli import collect, export, grade, release, setup, status
 
 app = typer.Typer(
     help="Release, grade and return the labs of the Jeton course. Run it in the course folder.",
@@ -16,8 +16,11 @@ for command in (
     setup.demo,
     setup.doctor,
     release.prepare,
+    release.translate,
     release.release,
+    collect.collect,
     grade.grade,
     status.status,
+    export.export,
 ):
     app.command()(command)

@@ -1,7 +1,8 @@
 """Printing. Names and flags come from users, so nothing here reads markup or control codes."""
 
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 
 
 def _harmless(text: str) -> str:
@@ -27,3 +28,33 @@ def table(headers: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
     for line in lines:
         cells = (cell.ljust(width) for cell, width in zip(line, widths, strict=True))
         tell("  ".join(cells).replace("\n", " ").rstrip())
+
+
+@contextmanager
+def progress_bar(title: str) -> Iterator[Callable[[int, int], None]]:
+    """A function to call with how many are done, and of how many. It draws only on a terminal."""
+    from rich.console import Console
+    from rich.progress import MofNCompleteColumn, Progress
+
+    console = Console(stderr=True)
+    columns = [*Progress.get_default_columns(), MofNCompleteColumn()]
+    with Progress(
+        *columns,
+        console=console,
+        transient=True,
+        refresh_per_second=4,
+        disable=not console.is_terminal,
+    ) as bar:
+        task = bar.add_task(title, total=None)
+        yield lambda done, total: bar.update(task, completed=done, total=total)
+
+
+def protections(missing: dict[str, str]) -> None:
+    """Say which protections are active, and why any other is not."""
+    from jeton.runner.confinement import PROTECTIONS
+
+    tell(
+        f"Protections active: {', '.join(name for name in PROTECTIONS if name not in missing) or 'none'}."
+    )
+    for name, cause in missing.items():
+        tell(f"Protection missing: {name} ({cause}).")

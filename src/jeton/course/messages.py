@@ -16,6 +16,9 @@ class Message(BaseModel, frozen=True):
     text: str
     values: dict[str, str] = {}
 
+    def __hash__(self) -> int:
+        return hash(str(self))
+
     def __str__(self) -> str:
         return self.text.format_map({name: f"`{value}`" for name, value in self.values.items()})
 

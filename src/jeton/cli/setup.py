@@ -1,0 +1,57 @@
+"""The commands for getting started: `jeton demo` and `jeton doctor`."""
+
+from typing import Annotated
+
+import typer
+
+from jeton.cli import options, output
+from jeton.cli.grade import show_run
+from jeton.cli.options import CohortName
+from jeton.cli.release import run_release
+from jeton.cli.status import show_status
+
+
+def demo(
+    every_lab: Annotated[
+        bool, typer.Option("--all", help="Every lab, not only the first.")
+    ] = False,
+    cohort: Annotated[
+        str, typer.Option(metavar="NAME", help="A cohort whose name starts with `demo`.")
+    ] = "demo",
+) -> None:
+    """Release, grade and export for a class of invented students."""
+    from jeton.workflow import demo
+    from jeton.workflow.export import export
+    from jeton.workflow.grade import grade
+
+    workspace = options.workspace(cohort)
+    for lab in list(workspace.course.labs)[: None if every_lab else 1]:
+        demo.dismiss_class(workspace, lab)
+        run_release(workspace, lab)
+        students = demo.invent_class(workspace, lab)
+        with output.progress_bar(f"Grading {lab}") as progress:
+            run = grade(workspace, lab, students, force=True, trusted=True, progress=progress)
+        show_run(workspace, run)
+        demo.invent_marks(workspace, lab, students)
+        show_status(workspace, lab)
+        grades = workspace.folder("exports") / f"{lab}.csv"
+        export(workspace, lab, grades)
+        output.tell(
+            f"The students, their answers and their written marks are invented. For {students[1]}:"
+        )
+        for path in (workspace.feedback(students[1], lab), workspace.autograded(students[1], lab)):
+            output.tell(f"  {workspace.shown(path)}")
+        output.tell(f"Grades: {workspace.shown(grades)}\n")
+
+
+def doctor(cohort: CohortName = None) -> None:
+    """Check the settings, the roster, the tokenizers and the protections."""
+    from jeton.workflow.doctor import examine
+
+    diagnosis = examine(options.workspace(cohort))
+    for line in diagnosis.fine:
+        output.tell(f"ok       {line}")
+    for line in diagnosis.problems:
+        output.tell(f"PROBLEM  {line}")
+    output.protections(diagnosis.missing_protections)
+    raise typer.Exit(1 if diagnosis.problems else 0)

@@ -1,0 +1,111 @@
+"""Notebook cells, reduced to what grading needs. No output is ever read."""
+
+import ast
+import json
+import re
+import warnings
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any, Literal
+
+Role = Literal["free", "locked", "answer", "test", "written"]
+
+ID_NAME = "STUDENT_ID"
+_ID_LINE = re.compile(rf"^{ID_NAME}\s*=\s*([\"']).*?\1", re.MULTILINE)
+_MAGIC_LINE = re.compile(r"^([ \t]*)[%!].*$", re.MULTILINE)
+
+
+@dataclass(frozen=True)
+class Cell:
+    """A cell. `id` is its nbgrader id or else its own, and `role` is what its metadata claims."""
+
+    code: bool
+    source: str
+    id: str = ""
+    role: Role = "free"
+    metadata: dict[str, Any] = field(default_factory=dict, compare=False)
+
+    @cached_property
+    def text(self) -> str:
+        """The source without the white space that editors add and remove."""
+        return "\n".join(line.rstrip() for line in self.source.splitlines() if line.strip())
+
+    @cached_property
+    def tree(self) -> ast.Module:
+        """The source read as Python; empty if it is not Python."""
+        for source in (self.source, _MAGIC_LINE.sub(r"\1pass", self.source)):
+            try:
+                with warnings.catch_warnings(action="ignore"):
+                    return ast.parse(source)
+            except (SyntaxError, ValueError, RecursionError, MemoryError):
+                continue
+        return ast.Module([], [])
+
+    @cached_property
+    def names(self) -> frozenset[str]:
+        """The global names that the source defines."""
+        return frozenset(_bound(self.tree))
+
+
+def _bound(tree: ast.AST) -> Iterator[str]:
+    waiting = [tree]
+    while waiting:
+        node = waiting.pop()
+        if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef):
+            yield node.name
+        elif isinstance(node, ast.alias):
+            yield (node.asname or node.name).split(".")[0]
+        elif isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store):
+            yield node.id
+        elif not isinstance(node, ast.comprehension | ast.Lambda):
+            waiting.extend(ast.iter_child_nodes(node))
+
+
+def read_cells(notebook: dict[str, Any]) -> list[Cell]:
+    """The cells of a parsed notebook, however little of the format they respect."""
+    return [_read_cell(cell) for cell in notebook["cells"] if isinstance(cell, dict)]
+
+
+def section(parent: dict[str, Any], name: str) -> dict[str, Any]:
+    """`parent[name]` if that is a dictionary, else an empty one."""
+    value = parent.get(name)
+    return value if isinstance(value, dict) else {}
+
+
+def _read_cell(cell: dict[str, Any]) -> Cell:
+    source = cell.get("source")
+    lines = source if isinstance(source, list) else [source]
+    text = "".join(line for line in lines if isinstance(line, str)).replace("\r\n", "\n")
+    metadata = section(cell, "metadata")
+    marks = section(metadata, "nbgrader")
+    ids = (marks.get("grade_id"), cell.get("id"), metadata.get("id"))
+    return Cell(
+        code=cell.get("cell_type") == "code",
+        source=text.encode(errors="replace").decode().removeprefix("\ufeff"),
+        id=next((name for name in ids if isinstance(name, str)), ""),
+        role=_role(marks),
+        metadata=metadata,
+    )
+
+
+def _role(marks: dict[str, Any]) -> Role:
+    if marks.get("solution"):
+        return "written" if marks.get("grade") else "answer"
+    if marks.get("grade"):
+        return "test"
+    return "locked" if marks.get("locked") else "free"
+
+
+def with_student_id(cell: Cell, student_id: str) -> Cell:
+    """The cell with its `STUDENT_ID = "…"` line, if it has one, filled in."""
+    line = f"{ID_NAME} = {json.dumps(student_id, ensure_ascii=False)}"
+    return replace(cell, source=_ID_LINE.sub(lambda _: line, cell.source)) if cell.code else cell
+
+
+def notebook_cell(cell: Cell, outputs: list[dict[str, Any]] | None = None) -> dict[str, Any]:
+    """A cell in the notebook format."""
+    content = {"id": cell.id, "metadata": cell.metadata, "source": cell.source}
+    if not cell.code:
+        return {"cell_type": "markdown", **content}
+    return {"cell_type": "code", "execution_count": None, "outputs": outputs or [], **content}

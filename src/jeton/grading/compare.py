@@ -1,0 +1,145 @@
+"""Comparing a student's value with the right one: strict on content, lenient on packaging."""
+
+import math
+import types
+import typing
+from collections.abc import Callable
+from fractions import Fraction
+from typing import Any
+
+import numpy as np
+
+_NUMBER = int | float | Fraction
+
+
+def _unpacked(value: object) -> Any:
+    return value.tolist() if isinstance(value, np.ndarray | np.generic) else value
+
+
+def same(got: object, want: object, tolerance: float = 0) -> bool:
+    """Whether two values say the same. `tolerance` is relative, and absolute near zero.
+
+    >>> same([["a", 12.0]], [("a", 12)]), same(True, 1), same(float("nan"), float("nan"))
+    (True, False, False)
+    """
+    if type(got) is type(want) and type(want) in (str, bytes):
+        return got == want
+    got, want = _unpacked(got), _unpacked(want)
+    if isinstance(got, bool) or isinstance(want, bool):
+        return got is want
+    if isinstance(got, _NUMBER) and isinstance(want, _NUMBER):
+        try:
+            return got == want or (
+                tolerance > 0 and math.isclose(got, want, rel_tol=tolerance, abs_tol=tolerance)
+            )
+        except OverflowError:
+            return False
+    if isinstance(got, list | tuple) and isinstance(want, list | tuple):
+        return len(got) == len(want) and all(map(same, got, want, [tolerance] * len(got)))
+    if isinstance(got, dict) and isinstance(want, dict):
+        return got.keys() == want.keys() and all(same(got[k], want[k], tolerance) for k in want)
+    containers = list | tuple | dict
+    return not isinstance(got, containers) and not isinstance(want, containers) and got == want
+
+
+class WrongShape(Exception):
+    """A value cannot be read as the type that was asked for."""
+
+
+def in_shape(value: Any, shape: Any) -> Any:
+    """`value` as exactly the type `shape`, such as `list[tuple[str, str]]`.
+
+    >>> in_shape([["a", 12.0]], list[tuple[str, int]])
+    [('a', 12)]
+    """
+    if type(value) is shape:
+        return value
+    kind, parts = typing.get_origin(shape) or shape, typing.get_args(shape)
+    if kind in (Any, object) or (kind is np.ndarray and isinstance(value, np.ndarray)):
+        return value
+    if kind in (typing.Union, types.UnionType):
+        return _in_any_shape(value, parts)
+    value = _unpacked(value)
+    if (
+        kind in (int, float, Fraction)
+        and isinstance(value, _NUMBER)
+        and not isinstance(value, bool)
+    ):
+        return _number(value, kind)
+    if kind is tuple and parts and parts[-1] is not ... and isinstance(value, list | tuple):
+        if len(value) == len(parts):
+            return tuple(map(in_shape, value, parts))
+    elif (
+        kind in (list, tuple)
+        and isinstance(value, list | tuple)
+        or kind in (set, frozenset)
+        and isinstance(value, set | frozenset)
+    ):
+        return kind(in_shape(item, parts[0]) for item in value) if parts else kind(value)
+    elif kind is dict and isinstance(value, dict):
+        keys, values = parts or (Any, Any)
+        return {in_shape(key, keys): in_shape(item, values) for key, item in value.items()}
+    elif (kind is Callable and callable(value)) or type(value) is kind or value is kind is None:
+        return value
+    raise WrongShape
+
+
+def _in_any_shape(value: object, shapes: tuple[Any, ...]) -> Any:
+    for shape in sorted(shapes, key=lambda shape: type(value) is not shape):
+        try:
+            return in_shape(value, shape)
+        except WrongShape:
+            continue
+    raise WrongShape
+
+
+def _number(value: int | float | Fraction, kind: type) -> Any:
+    try:
+        converted = kind(value)
+    except (ValueError, OverflowError):
+        raise WrongShape from None
+    if kind is int and converted != value:
+        raise WrongShape
+    return converted
+
+
+class _Lenient:
+    """Makes a plain `assert student.f() == …` compare as `same` does."""
+
+    def __eq__(self, other: object) -> bool:
+        return same(self, other)
+
+    def __ne__(self, other: object) -> bool:
+        return not same(self, other)
+
+
+class _List(_Lenient, list[Any]):  # type: ignore[misc]
+    pass
+
+
+class _Dict(_Lenient, dict[Any, Any]):  # type: ignore[misc]
+    pass
+
+
+class _Tuple(_Lenient, tuple[Any, ...]):
+    __hash__ = tuple.__hash__
+
+
+def lenient(value: object) -> object:
+    """A student's container, as one for which lists equal tuples."""
+    for plain, wrapped in ((list, _List), (tuple, _Tuple), (dict, _Dict)):
+        if isinstance(value, plain):
+            return wrapped(value)
+    return value
+
+
+def canonical(value: Any) -> str:
+    """One spelling for all the values that are the `same`."""
+    value = _unpacked(value)
+    if isinstance(value, list | tuple):
+        return f"[{','.join(map(canonical, value))}]"
+    if isinstance(value, dict | set | frozenset):
+        return f"{{{','.join(sorted(map(canonical, value.items() if isinstance(value, dict) else value)))}}}"
+    if isinstance(value, float):
+        return str(int(value)) if value.is_integer() else f"{value:.9g}"
+    return repr(value)

@@ -1,0 +1,141 @@
+"""The trusted fork server: collects a lab's checks once, and grades each submission in a fork.
+
+A fork for each submission keeps one student's run from changing the next one's checks.
+"""
+
+import json
+import math
+import os
+import resource
+import socket
+import sys
+import traceback
+from pathlib import Path
+from typing import Any
+
+import pytest
+from _pytest.runner import runtestprotocol
+
+from jeton.course import Limits
+from jeton.course.report import Report
+from jeton.grading import plugin
+from jeton.grading.bundle import Bundle
+from jeton.grading.checks import Check
+from jeton.grading.outcomes import Outcome
+from jeton.grading.proxy import StudentFailure
+from jeton.grading.sitting import Hall, Sitting
+from jeton.grading.submission import Graded, grade_submission
+from jeton.grading.template import Template
+from jeton.runner import forks
+from jeton.runner.channel import Channel
+
+_UNUSED_PLUGINS = """cacheprovider capture logging warnings faulthandler unraisableexception
+    threadexception junitxml doctest unittest stepwise subtests setuponly setupplan"""
+
+
+class CheckFault(Exception):
+    """A check broke or was skipped."""
+
+
+class Examiner:
+    """A pytest plugin that, instead of running the collected checks once, serves submissions."""
+
+    def __init__(self, hall: Hall) -> None:
+        self._hall = hall
+        self._checks: dict[pytest.Item, Check] = {}
+        self._errors: list[BaseException] = []
+
+    @pytest.fixture
+    def jeton_sitting(self) -> Sitting:
+        return self._sitting
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_runtestloop(self, session: pytest.Session) -> bool:
+        if not session.testsfailed:
+            self._checks = {
+                item: check for item in session.items if (check := plugin.check_of(item))
+            }
+            unmarked = [item.name for item in session.items if item not in self._checks]
+            points = [(check.question, check.points) for check in self._checks.values()]
+            forks.serve({"points": points, "unmarked": unmarked}, self._grade)
+            os._exit(0)
+        return True
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_runtest_makereport(
+        self, item: pytest.Item, call: pytest.CallInfo[None]
+    ) -> pytest.TestReport:
+        """Keep the exception itself, and spare the time that pytest takes to format it."""
+        if call.excinfo:
+            self._errors.append(call.excinfo.value)
+        outcome: Any = "failed" if call.excinfo else "passed"
+        return pytest.TestReport(item.nodeid, ("", 0, ""), {}, outcome, None, call.when)
+
+    def _grade(self, connection: socket.socket) -> None:
+        seconds = math.ceil(self._hall.limits.total_cpu_seconds) + 10  # Ends a check that loops.
+        resource.setrlimit(resource.RLIMIT_CPU, (seconds, seconds))
+        channel = Channel(connection)
+        job = json.loads(channel.receive())
+        try:
+            graded = grade_submission(
+                self._hall, Path(job["folder"]), job["student"], self._run_checks
+            )
+        except Exception as error:
+            cause = str(error) if isinstance(error, CheckFault) else _describe(error)
+            graded = Graded(
+                report=Report(state="grader_error", error=cause.encode(errors="replace").decode())
+            )
+        channel.send(
+            graded.model_dump_json(
+                include=None if job["details"] else {"report", "notebook"}
+            ).encode()
+        )
+
+    def _run_checks(self, sitting: Sitting) -> list[Outcome]:
+        self._sitting = sitting
+        items = list(self._checks)
+        return [
+            self._run_check(item, after)
+            for item, after in zip(items, [*items[1:], None], strict=True)
+        ]
+
+    def _run_check(self, item: pytest.Item, after: pytest.Item | None) -> Outcome:
+        check = self._checks[item]
+        name = f"{item.path.name}::{item.name}"
+        self._errors.clear()
+        runtestprotocol(item, log=False, nextitem=after)
+        outcome = Outcome(check=name, question=check.question, points=check.points)
+        for error in self._errors:
+            if not isinstance(error, StudentFailure):
+                raise CheckFault(f"The check `{name}` broke. {_describe(error)}")
+            str(error.what)  # A template that lacks a value is the check's fault too.
+            outcome.failure, outcome.mistake = error.what, error.mistake
+            outcome.hint = check.hint if error.attempted else ""
+            outcome.signature = error.mistake or self._sitting.student.signature()
+        return outcome
+
+
+def _describe(error: BaseException) -> str:
+    frames = traceback.extract_tb(error.__traceback__)
+    ours = [frame for frame in frames if f"{os.sep}checks{os.sep}" in frame.filename] or frames
+    place = f" ({Path(ours[-1].filename).name}, line {ours[-1].lineno})" if ours else ""
+    return f"{type(error).__name__}: {str(error)[:500]}{place}"
+
+
+def main() -> None:
+    settings = forks.server_settings()
+    bundle = Bundle(Path(settings["bundle"]))
+    warm = socket.socket(fileno=settings["warm"])
+    hall = Hall(
+        bundle, Template(bundle), warm, Path(settings["home"]), Limits(**settings["limits"])
+    )
+    root = str(bundle.checks.parent)
+    options = [f"-pno:{name}" for name in _UNUSED_PLUGINS.split()]
+    options += ["-q", "--tb=short", "--import-mode=importlib", "--disable-plugin-autoload"]
+    options += ["-c", os.devnull, "--rootdir", root, "--confcutdir", root, str(bundle.checks)]
+    sys.dont_write_bytecode = True
+    sys.exit(pytest.main(options, plugins=[plugin, Examiner(hall)]))
+
+
+if __name__ == "__main__":
+    main()

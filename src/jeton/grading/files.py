@@ -1,0 +1,145 @@
+"""The files of a submission that may be its notebook. Links are never followed."""
+
+import hashlib
+import os
+import re
+import stat
+import zipfile
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path, PurePosixPath
+
+from jeton.course import Limits
+from jeton.course.messages import Message, say
+
+_NOTEBOOK = re.compile(r"\.ipynb(\.txt|\.json)?$", re.IGNORECASE)
+_CLUTTER = re.compile(r"__MACOSX|\.ipynb_checkpoints|\._.*|\.?venv|\.git|timestamp\.txt")
+
+
+class Unreadable(Exception):
+    """A file that cannot be graded, with the cause."""
+
+    def __init__(self, cause: Message) -> None:
+        super().__init__(str(cause))
+        self.cause = cause
+
+
+@dataclass(frozen=True)
+class NotebookFile:
+    name: str
+    content: bytes
+
+
+def submission_digest(folder: Path, limits: Limits) -> str:
+    """Changes when the work does, and not when it is only copied again."""
+    digest = hashlib.sha256()
+    for name, path, status in islice(_walk(folder), limits.archive_files + 1):
+        digest.update(os.fsencode(f"{name}/{stat.S_IFMT(status.st_mode)}/{status.st_size}/"))
+        wanted = _NOTEBOOK.search(name) or name.lower().endswith(".zip")
+        if wanted and stat.S_ISREG(status.st_mode) and status.st_size <= limits.archive_mb * 1e6:
+            try:
+                with path.open("rb") as file:
+                    digest.update(hashlib.file_digest(file, "sha256").digest())
+            except PermissionError:
+                digest.update(b"forbidden")
+    return digest.hexdigest()
+
+
+def notebook_files(folder: Path, limits: Limits) -> Iterator[NotebookFile | Unreadable]:
+    """Each notebook in `folder` or in a zip there, or why it cannot be read."""
+    entries = list(islice(_walk(folder), limits.archive_files + 1))
+    if len(entries) > limits.archive_files:
+        yield _too_many(folder.name, limits)
+        return
+    for name, path, status in entries:
+        try:
+            if stat.S_ISLNK(status.st_mode) and (
+                path == folder or re.search(r"(?i)\.(ipynb|zip)", name)
+            ):
+                raise _link(name)
+            if stat.S_ISREG(status.st_mode) and _NOTEBOOK.search(name):
+                _check_size(name, status.st_size, limits.notebook_mb)
+                yield NotebookFile(name, path.read_bytes())
+            elif stat.S_ISREG(status.st_mode) and name.lower().endswith(".zip"):
+                _check_size(name, status.st_size, limits.archive_mb)
+                yield from _zipped(name, path, limits)
+        except Unreadable as error:
+            yield error
+        except PermissionError:
+            yield Unreadable(say("The grader is not permitted to read {file}.", file=name))
+
+
+def file_names(folder: Path) -> list[str]:
+    """The first few files in `folder`."""
+    return [name for name, _, _ in islice(_walk(folder), 5)]
+
+
+def _walk(folder: Path) -> Iterator[tuple[str, Path, os.stat_result]]:
+    waiting = [("", folder)]
+    while waiting:
+        name, path = waiting.pop()
+        status = path.lstat()
+        if stat.S_ISDIR(status.st_mode):
+            inside = sorted(
+                (n for n in os.listdir(path) if not _CLUTTER.fullmatch(n)), reverse=True
+            )  # noqa: PTH208
+            waiting += [(f"{name}/{n}".lstrip("/"), path / n) for n in inside]
+        else:
+            yield name or path.name, path, status
+
+
+def _zipped(name: str, path: Path, limits: Limits) -> Iterator[NotebookFile]:
+    try:
+        with zipfile.ZipFile(path) as archive:
+            members = archive.infolist()
+            if len(members) > limits.archive_files:
+                raise _too_many(name, limits)
+            _check_size(name, sum(member.file_size for member in members), limits.archive_mb)
+            paths = [PurePosixPath(member.filename.replace("\\", "/")) for member in members]
+            if outside := [p for p in paths if p.is_absolute() or ".." in p.parts]:
+                raise Unreadable(
+                    say(
+                        "{file} holds {path}, a path that leads out of it.",
+                        file=name,
+                        path=outside[0],
+                    )
+                )
+            for member, inner in zip(members, paths, strict=True):
+                if _NOTEBOOK.search(inner.name) and not any(map(_CLUTTER.fullmatch, inner.parts)):
+                    if stat.S_ISLNK(member.external_attr >> 16):
+                        raise _link(f"{name}/{inner}")
+                    _check_size(f"{name}/{inner}", member.file_size, limits.notebook_mb)
+                    with archive.open(member) as file:
+                        yield NotebookFile(f"{name}/{inner}", file.read(member.file_size))
+    except Unreadable:
+        raise
+    except Exception:  # Each compression method has its own exceptions.
+        raise Unreadable(
+            say("{file} is damaged, has a password or is not a zip.", file=name)
+        ) from None
+
+
+def _check_size(name: str, size: int, megabytes: float) -> None:
+    if size > megabytes * 1e6:
+        raise Unreadable(
+            say(
+                "{file} holds more than the limit of {limit} MB.", file=name, limit=f"{megabytes:g}"
+            )
+        )
+
+
+def _too_many(name: str, limits: Limits) -> Unreadable:
+    return Unreadable(
+        say(
+            "{file} holds more than the limit of {limit} files.",
+            file=name,
+            limit=limits.archive_files,
+        )
+    )
+
+
+def _link(name: str) -> Unreadable:
+    return Unreadable(
+        say("{file} is a link to another file, and links are not followed.", file=name)
+    )

@@ -1,0 +1,125 @@
+"""Which of a submission's files is the notebook to grade."""
+
+import json
+from itertools import islice
+from pathlib import Path, PurePosixPath
+from typing import Any
+
+from jeton.course import Limits
+from jeton.course.messages import say
+from jeton.grading.cells import read_cells, section
+from jeton.grading.files import NotebookFile, Unreadable, file_names, notebook_files
+from jeton.grading.rebuild import Rebuilt, rebuild
+from jeton.grading.template import Template
+
+MAX_NOTEBOOKS = 20
+
+
+def find_work(folder: Path, template: Template, limits: Limits) -> Rebuilt:
+    """Rebuild the notebook with the most answers, or raise Unreadable.
+
+    Among equals the one with the released name wins, then the last in alphabetical order.
+    """
+    expected = f"{template.lab}.ipynb"
+    found: dict[str, Rebuilt] = {}
+    refused: list[Unreadable] = []
+    for file in islice(notebook_files(folder, limits), MAX_NOTEBOOKS + 1):
+        try:
+            if isinstance(file, Unreadable):
+                raise file
+            found[file.name] = _rebuild(file, template, limits)
+        except Unreadable as error:
+            refused.append(error)
+    if len(found) + len(refused) > MAX_NOTEBOOKS:
+        raise Unreadable(say("More than {limit} notebooks were handed in.", limit=MAX_NOTEBOOKS))
+    if refused and not any(work.answered for work in found.values()):
+        raise refused[0]  # The broken file is probably the work, and the other the blank release.
+    if not found:
+        if others := file_names(folder):
+            raise Unreadable(
+                say("No {type} notebook is among {files}.", type=".ipynb", files=", ".join(others))
+            )
+        raise Unreadable(say("The folder that was handed in is empty."))
+
+    name = max(found, key=lambda n: (found[n].answered, PurePosixPath(n).name == expected, n))
+    work = found.pop(name)
+    if found:
+        note = say(
+            "Several notebooks were handed in. {file} was graded and not {others}: "
+            "the one with the most answers counts, then the one with the released name.",
+            file=name,
+            others=", ".join(found),
+        )
+        work.notes.insert(0, note)
+    elif name != expected:
+        work.notes.insert(0, say("The notebook was found as {file}.", file=name))
+    work.notes += [error.cause for error in refused]
+    return work
+
+
+def _rebuild(file: NotebookFile, template: Template, limits: Limits) -> Rebuilt:
+    notebook = _parse(file)
+    if len(notebook["cells"]) > limits.cells:
+        raise Unreadable(
+            say(
+                "{file} has more than the limit of {limit} cells.",
+                file=file.name,
+                limit=limits.cells,
+            )
+        )
+    cells = read_cells(notebook)
+    if sum(len(cell.source) for cell in cells if cell.code) > limits.source_kb * 1000:
+        limit = f"{limits.source_kb:g}"
+        raise Unreadable(
+            say(
+                "{file} has more than the limit of {limit} kB of code.", file=file.name, limit=limit
+            )
+        )
+    work = rebuild(cells, template)
+    claimed = section(section(notebook, "metadata"), "jeton").get("lab")
+    if claimed == template.lab or len(work.missing) <= len(template.question_of) / 2:
+        return work
+    if isinstance(claimed, str):
+        raise Unreadable(
+            say(
+                "{file} is the notebook of {other}, not of {lab}.",
+                file=file.name,
+                other=claimed,
+                lab=template.lab,
+            )
+        )
+    if len(work.missing) == len(template.question_of):
+        raise Unreadable(
+            say("{file} has none of the answers of {lab}.", file=file.name, lab=template.lab)
+        )
+    work.review.update(work.missing)
+    work.notes.append(
+        say(
+            "Most of this lab's cells are not in the notebook. A person will check that it is the right one."
+        )
+    )
+    return work
+
+
+def _parse(file: NotebookFile) -> dict[str, Any]:
+    start = file.content[:200].lstrip().lower()
+    if not start:
+        raise Unreadable(say("{file} is empty.", file=file.name))
+    for mark, kind in [(b"%pdf", "PDF"), (b"<", "HTML"), (b"pk\x03", "ZIP")]:
+        if start.startswith(mark):
+            raise Unreadable(
+                say("{file} is a {kind} file under a notebook's name.", file=file.name, kind=kind)
+            )
+    try:
+        notebook = json.loads(file.content)
+    except (ValueError, RecursionError) as error:
+        raise Unreadable(
+            say(
+                "{file} is cut short or damaged: it is not valid JSON ({error}).",
+                file=file.name,
+                error=error,
+            )
+        ) from None
+    if not isinstance(notebook, dict) or not isinstance(notebook.get("cells"), list):
+        raise Unreadable(say("{file} is not a Jupyter notebook of format 4.", file=file.name))
+    return notebook

@@ -1,0 +1,104 @@
+"""The processes that grade one released lab, and the way to hand them submissions."""
+
+import json
+import os
+from collections.abc import Iterable, Iterator
+from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
+from contextlib import ExitStack, closing
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+
+from jeton.course import Workspace
+from jeton.course.report import Report
+from jeton.errors import JetonError
+from jeton.grading.bundle import Bundle
+from jeton.grading.submission import Graded
+from jeton.runner.channel import Channel
+from jeton.runner.forks import Child, Server, ServerError
+from jeton.runner.launch import WarmProcess, bare_environment
+
+
+@dataclass(frozen=True)
+class Submission:
+    """A folder to grade, and whose it is."""
+
+    folder: Path
+    student: str
+
+
+def all_cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def start_warm(workspace: Workspace, bundle: Bundle) -> WarmProcess:
+    """Start the lab's warm process. It is offline, so missing tokenizers are fetched first."""
+    folders = [bundle.tokenizer_folder(name) for name in bundle.settings["tokenizers"]]
+    fetched = [folder for folder in folders if not folder.is_relative_to(bundle.files)]
+    cache = fetched[0].parents[2] if fetched else None  # <cache>/<model>/snapshots/<revision>
+    off = workspace.course.protections_off
+    return WarmProcess(bundle.files, bundle.manifest.imports, cache, workspace.root, off)
+
+
+class Grader(ExitStack):
+    """Starts in the background. Call `ready` before grading, and close it afterwards."""
+
+    def __init__(self, workspace: Workspace, bundle: Bundle) -> None:
+        super().__init__()
+        self._bundle = bundle
+        self._warm = self.enter_context(closing(start_warm(workspace, bundle)))
+        settings = {
+            "bundle": str(bundle.folder),
+            "warm": self._warm.control.fileno(),
+            "home": str(self._warm.home),
+            "limits": workspace.course.limits.model_dump(),
+        }
+        examiner = Server(
+            "jeton.grading.examiner", settings, bare_environment(), [self._warm.control.fileno()]
+        )
+        self._examiner = self.enter_context(closing(examiner))
+
+    def ready(self) -> None:
+        """Wait for both processes."""
+        try:
+            self.missing_protections: dict[str, str] = self._warm.ready()
+            collected = self._examiner.ready()
+        except ServerError as error:
+            raise JetonError(
+                f"The grader of `{self._bundle.manifest.lab}` could not start:\n{error}"
+            ) from None
+        self.check_points: list[tuple[str, float]] = collected["points"]
+        self.unmarked_tests: list[str] = collected["unmarked"]
+
+    def grade(self, submission: Submission, details: bool = False) -> Graded:
+        """Grade one submission. Several threads may call this at once."""
+        job = {"folder": str(submission.folder), "student": submission.student, "details": details}
+        try:
+            with closing(Child(self._examiner.control)) as child:
+                channel = Channel(child.socket)
+                channel.send(json.dumps(job).encode())
+                return Graded.model_validate_json(channel.receive())
+        except EOFError:
+            cause = "The process that ran the checks ended early: a check may loop or run out of memory."
+            return Graded(report=Report(state="grader_error", error=cause))
+        except ServerError as error:
+            raise JetonError(str(error)) from None
+
+    def grade_all(
+        self, submissions: Iterable[Submission], jobs: int | None = None, details: bool = False
+    ) -> Iterator[tuple[Submission, Graded]]:
+        """Grade in parallel and yield as each ends, holding only a few results at a time."""
+        jobs = jobs or all_cores()
+        waiting = iter(submissions)
+        running: dict[Future[Graded], Submission] = {}
+        pool = ThreadPoolExecutor(jobs)
+        try:
+            while True:
+                for submission in islice(waiting, 4 * jobs - len(running)):
+                    running[pool.submit(self.grade, submission, details)] = submission
+                if not running:
+                    return
+                for future in wait(running, return_when=FIRST_COMPLETED).done:
+                    yield running.pop(future), future.result()
+        finally:
+            pool.shutdown(wait=False, cancel_futures=True)

@@ -1,0 +1,96 @@
+"""The instructor's side of a check: stored answers, and the notebook itself for new questions."""
+
+import hashlib
+import json
+from collections.abc import Callable
+from contextlib import suppress
+from functools import cached_property
+from typing import Any
+
+from jeton.grading.bundle import Bundle
+from jeton.grading.proxy import Code, Side
+from jeton.runner import plain
+from jeton.runner.meter import Stopped
+from jeton.runner.session import Raised, Session, only_plain
+
+LENT = "lent"
+
+
+class ReferenceFault(Exception):
+    """The instructor's notebook failed. That is never the student's fault."""
+
+    def __init__(self, message: str, raised: str | None = None) -> None:
+        super().__init__(message)
+        self.raised = raised
+
+
+class ReferenceSide(Side):
+    """An answer is stored under all the requests of its check so far, as objects have state."""
+
+    def __init__(self, bundle: Bundle, variant: int, start: Callable[[], Session]) -> None:
+        super().__init__()
+        self.new_answers: dict[str, dict[str, str]] = {}
+        self._bundle = bundle
+        self._variant = str(variant)
+        self._start = start
+        self._shelves: dict[str, dict[str, str]] = {}
+        self.begin()
+
+    @cached_property
+    def session(self) -> Session:
+        return self._start()
+
+    def begin(self) -> None:
+        super().begin()
+        self._history = hashlib.sha256()
+        self._unsent: list[bytes] = []
+
+    def lent(self, name: str) -> Callable[..., object]:
+        """The function `name`, to stand in for the student's. It takes and gives plain data."""
+
+        def function(*args: object, **kwargs: object) -> object:
+            body = plain.encode(["call_named", name, args, kwargs], only_plain)
+            match plain.decode(
+                self._stored(LENT, hashlib.sha256(body).hexdigest()[:24], body), only_plain
+            ):
+                case ["value", value]:
+                    return value
+            raise TypeError
+
+        return function
+
+    def _answer(self, code: Code, operation: str, body: bytes) -> Any:
+        self._history.update(body)
+        try:
+            if self._callbacks:  # Their answers are not part of the key.
+                self._catch_up()
+                return self._ask(self.session, body)
+            reply = self._stored(self._variant, self._history.hexdigest()[:24], body)
+            kind, *content = plain.decode(reply, self._resolve)
+            if kind == "raised":
+                raise Raised(*content)
+            return content[0]
+        except Raised as error:
+            raise ReferenceFault(f"The reference's `{code}` raised {error}", error.name) from None
+        except Stopped as stop:
+            raise ReferenceFault(f"The reference's `{code}` was stopped: {stop}") from None
+
+    def _stored(self, shelf: str, key: str, body: bytes) -> bytes:
+        if shelf not in self._shelves:
+            path = self._bundle.answers(shelf)
+            self._shelves[shelf] = json.loads(path.read_bytes()) if path.is_file() else {}
+        answers = self._shelves[shelf]
+        if key not in answers:
+            self._catch_up()
+            with suppress(Raised):
+                self._ask(self.session, body)
+            answers[key] = self.session.last_reply.decode()
+            self.new_answers.setdefault(shelf, {})[key] = answers[key]
+        elif shelf != LENT:
+            self._unsent.append(body)
+        return answers[key].encode()
+
+    def _catch_up(self) -> None:
+        while self._unsent:
+            with suppress(Raised):
+                self._ask(self.session, self._unsent.pop(0))

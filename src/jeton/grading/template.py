@@ -1,0 +1,45 @@
+"""The released notebook, as the pattern that a submission is matched against."""
+
+import json
+import re
+from collections import Counter
+from typing import Any
+
+from jeton.grading.bundle import Bundle
+from jeton.grading.cells import Cell, read_cells
+
+
+class Template:
+    """The released cells, with what tells each apart when its metadata is lost."""
+
+    def __init__(self, bundle: Bundle) -> None:
+        self.lab = bundle.manifest.lab
+        self.notebook: dict[str, Any] = json.loads(bundle.notebook.read_bytes())
+        self.cells = read_cells(self.notebook)
+        self.solution = read_cells(json.loads(bundle.solution.read_bytes()))
+        self.by_id = {cell.id: index for index, cell in enumerate(self.cells)}
+        copies = Counter(cell.text for cell in self.cells)
+        self.by_text = {
+            c.text: i
+            for i, c in enumerate(self.cells)
+            if copies[c.text] == 1 and c.role != "written"
+        }
+        self.question_of: dict[int, str] = {}
+        """For each answer cell, the question of the next test cell."""
+        self.asked_for: dict[int, frozenset[str]] = {}
+        """For each answer cell, the names that the student must define there."""
+        solved = {cell.id: cell for cell in self.solution}
+        taken: set[str] = set()
+        for index, cell in enumerate(self.cells):
+            test = next((c for c in self.cells[index:] if c.role == "test"), None)
+            if cell.role == "answer" and test:
+                mentioned = re.findall(r"\w+", f"{cell.source} {test.source}")
+                self.question_of[index] = test.id
+                self.asked_for[index] = _defined(solved[cell.id]).intersection(mentioned) - taken
+                taken |= self.asked_for[index]
+
+
+def _defined(cell: Cell) -> frozenset[str]:
+    """The functions, classes and variables of a cell, without its imports and loop variables."""
+    lines = re.findall(r"^(?:def|class) (\w+)|^([\w, ]+)(?::.*?)?=", cell.source, re.MULTILINE)
+    return cell.names.intersection(re.findall(r"\w+", " ".join(map(" ".join, lines))))

@@ -1,0 +1,72 @@
+"""Numbered frames of bytes over a socket."""
+
+import socket
+import struct
+from collections.abc import Callable
+
+_HEADER = struct.Struct("!IQ")
+
+
+class BadFrame(Exception):
+    """The other side sent something that is not the expected frame."""
+
+
+class TooLong(BadFrame):
+    """The other side announced a frame past the limit."""
+
+
+class Channel:
+    """One end of a conversation in which the two sides take turns.
+
+    Frames are numbered, so stray bytes are noticed at once and never taken for the next answer.
+    `watch` is called while waiting, and raises to give up. Reading raises EOFError at the end.
+    """
+
+    def __init__(
+        self,
+        connection: socket.socket,
+        limit: float = float("inf"),
+        watch: Callable[[], None] = lambda: None,
+    ) -> None:
+        self._socket = connection
+        self._limit = limit
+        self._watch = watch
+        self._turn = 0
+        self._buffer = bytearray()
+
+    def send(self, payload: bytes) -> None:
+        self._turn += 1
+        rest = memoryview(_HEADER.pack(self._turn, len(payload)) + payload)
+        while rest:
+            try:
+                rest = rest[self._socket.send(rest) :]
+            except TimeoutError:
+                pass
+            except ConnectionError:
+                raise EOFError from None
+            self._watch()
+
+    def receive(self) -> bytes:
+        self._turn += 1
+        turn, length = _HEADER.unpack(self._take(_HEADER.size))
+        if turn != self._turn:
+            raise BadFrame
+        if length > self._limit:
+            raise TooLong
+        return self._take(length)
+
+    def _take(self, count: int) -> bytes:
+        while len(self._buffer) < count:
+            try:
+                chunk = self._socket.recv(1 << 16)
+                if not chunk:
+                    raise EOFError
+                self._buffer += chunk
+            except TimeoutError:
+                pass
+            except ConnectionError:
+                raise EOFError from None
+            self._watch()
+        taken = bytes(self._buffer[:count])
+        del self._buffer[:count]
+        return taken

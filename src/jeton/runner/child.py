@@ -1,0 +1,154 @@
+"""The untrusted side: runs cells and answers requests about their namespace.
+
+Student code shares this process and can change anything in it, so nothing here protects a grade.
+"""
+
+import importlib
+import inspect
+import json
+import os
+import random
+import socket
+import sys
+import tempfile
+import traceback
+from collections.abc import Callable, Iterable
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from jeton.runner import plain
+from jeton.runner.channel import Channel
+from jeton.runner.confinement import Confinement
+from jeton.runner.shell import Shell, capture_streams, outputs
+
+_ABSENT = object()
+
+
+def run_child(connection: socket.socket, shell: Shell, confinement: Confinement) -> None:
+    """Confine this fork of the warm process, then answer until the grader goes."""
+    channel = Channel(connection)
+    orders = json.loads(channel.receive())
+    os.chdir(orders["scratch"])
+    tempfile.tempdir = os.environ["HOME"] = os.environ["TMPDIR"] = orders["scratch"]
+    sys.path.append(orders["scratch"])
+    sys.dont_write_bytecode = True
+    random.seed(0)
+    np.random.seed(0)
+    outputs.room = orders["output"]
+    confinement.apply(Path(orders["scratch"]), orders["memory_mb"])
+    with Path(os.devnull).open("wb") as nowhere:
+        os.dup2(nowhere.fileno(), 1)
+        os.dup2(nowhere.fileno(), 2)
+    capture_streams()
+    channel.send(b"")
+    _Namespace(channel, shell).answer_forever()
+
+
+class _Namespace:
+    """A request is `[epoch, operation, *arguments]`, and each operation is a method."""
+
+    def __init__(self, channel: Channel, shell: Shell) -> None:
+        self._channel = channel
+        self._shell = shell
+        self._names = shell.user_ns
+        self._handles: list[object] = []
+        self._epoch = None
+        self._own: dict[str, object] = {}
+
+    def answer_forever(self) -> None:
+        while True:
+            request = self._channel.receive()
+            try:
+                epoch, operation, *arguments = plain.decode(request, self._resolve)
+                if epoch != self._epoch:
+                    self._begin(epoch)
+                reply = plain.encode(["value", getattr(self, operation)(*arguments)], self._refer)
+            except BaseException as error:
+                reply = plain.encode(["raised", *_describe(error)], self._refer)
+            self._channel.send(reply)
+
+    def run(self, source: str, keep: list[str]) -> list[Any]:
+        kept = self._save(keep)
+        outputs.start()
+        result = self._shell.run_cell(source)
+        self._restore(kept)
+        error = result.error_before_exec or result.error_in_exec
+        return [*outputs.take(), None if error is None else _describe(error)]
+
+    def has(self, name: str) -> bool:
+        return name in self._names
+
+    def call_named(self, name: str, args: list[Any], kwargs: dict[str, Any]) -> object:
+        return self._names[name](*args, **kwargs)
+
+    def get(self, name: str) -> object:
+        if name not in self._names:
+            raise NameError(name)
+        return self._names[name]
+
+    def call(
+        self, function: Callable[..., object], args: list[Any], kwargs: dict[str, Any]
+    ) -> object:
+        return function(*args, **kwargs)
+
+    def arguments_after(self, function: Callable[..., object], args: list[Any]) -> list[Any]:
+        plain.encode(function(*args), self._refer)  # A generator does its work only when read.
+        return args
+
+    def attribute(self, owner: object, name: str) -> object:
+        return getattr(owner, name)
+
+    def item(self, owner: Any, key: object) -> object:
+        return owner[key]
+
+    def module(self, name: str) -> object:
+        return importlib.import_module(name)
+
+    def lend(self, functions: dict[str, object]) -> None:
+        """Until the next epoch, let the grader's functions stand for the notebook's."""
+        self._own = self._save(functions)
+        self._names.update(functions)
+
+    def _begin(self, epoch: Any) -> None:
+        self._epoch = epoch
+        self._handles.clear()
+        self._restore(self._own)
+        self._own = {}
+
+    def _save(self, names: Iterable[str]) -> dict[str, object]:
+        return {name: self._names.get(name, _ABSENT) for name in names}
+
+    def _restore(self, saved: dict[str, object]) -> None:
+        for name, value in saved.items():
+            self._names[name] = value
+            if value is _ABSENT:
+                del self._names[name]
+
+    def _refer(self, value: object) -> plain.Tagged:
+        self._handles.append(value)
+        name = value.__name__ if inspect.isroutine(value) else type(value).__name__
+        return {"handle": [len(self._handles) - 1, name, callable(value)]}
+
+    def _resolve(self, tag: str, number: int) -> object:
+        if tag == "handle":
+            return self._handles[number]
+
+        def callback(*args: object, **kwargs: object) -> object:
+            self._channel.send(plain.encode(["callback", number, args, kwargs], self._refer))
+            worked, result = plain.decode(self._channel.receive(), self._resolve)
+            if not worked:
+                raise TypeError(result)
+            return result
+
+        return callback
+
+
+def _describe(error: BaseException) -> list[Any]:
+    """The exception's name and message, and its line in the cell (0 if unknown)."""
+    if isinstance(error, SyntaxError):
+        return [type(error).__name__, str(error.msg)[:300], error.lineno or 0]
+    frames = traceback.walk_tb(error.__traceback__)
+    lines = (line for frame, line in frames if frame.f_code.co_name == "<module>")
+    return [type(error).__name__, str(error)[:300], next(lines, 0)]

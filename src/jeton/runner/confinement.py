@@ -1,0 +1,78 @@
+"""The protections that a child puts on itself before it sees any cell."""
+
+import os
+import resource
+import sys
+from collections.abc import Callable, Collection
+from pathlib import Path
+
+import psutil
+
+from jeton.runner import landlock, linux, seccomp
+
+PROTECTIONS = {
+    "memory": "a limit on address space",
+    "files": "Landlock, in Linux 5.13 or later",
+    "system calls": "a seccomp allow-list, on Linux with libseccomp",
+}
+_OPEN_FILES = 256
+
+
+class Confinement:
+    """Finds in the warm process which protections work here, and applies them in each child."""
+
+    def __init__(
+        self, readable: list[Path], course: Path, off: Collection[str], scratch: Path
+    ) -> None:
+        self._readable = [*landlock.libraries(), *(p.resolve() for p in readable if p.exists())]
+        self._program = b""
+        self.missing = dict.fromkeys(off, "turned off by `protections_off`")
+        """Why each missing protection is missing."""
+        if sys.platform != "linux":
+            self.missing = dict.fromkeys(PROTECTIONS, "this system is not Linux")
+            return
+        if exposing := [path for path in self._readable if course.is_relative_to(path)]:
+            self.missing["files"] = (
+                f"the course is inside `{exposing[0]}`, which notebooks must read"
+            )
+        try:
+            self._program = seccomp.compile_filter()
+        except (ImportError, OSError, RuntimeError) as error:
+            self.missing["system calls"] = f"libseccomp cannot be used ({error})"
+        for name, step in self._steps(scratch, 1024).items():
+            if name not in self.missing and not _works(step):
+                self.missing[name] = f"the kernel refuses {PROTECTIONS[name]}"
+
+    def apply(self, scratch: Path, memory_mb: int) -> None:
+        """Confine this process for good. A protection that was found to work and fails raises."""
+        resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+        resource.setrlimit(resource.RLIMIT_NOFILE, (_OPEN_FILES, _OPEN_FILES))
+        if sys.platform == "linux":
+            linux.tie_to_parent()
+        for name, step in self._steps(scratch, memory_mb).items():
+            if name not in self.missing:
+                step()
+
+    def _steps(self, scratch: Path, memory_mb: int) -> dict[str, Callable[[], None]]:
+        return {
+            "memory": lambda: _limit_memory(memory_mb),
+            "files": lambda: landlock.restrict(self._readable, scratch),
+            "system calls": lambda: seccomp.restrict(self._program),
+        }
+
+
+def _limit_memory(megabytes: int) -> None:
+    limit = psutil.Process().memory_info().vms + megabytes * 2**20
+    resource.setrlimit(resource.RLIMIT_AS, (limit, limit))
+
+
+def _works(step: Callable[[], None]) -> bool:
+    """Try a protection in a child that is thrown away."""
+    if pid := os.fork():
+        return os.waitpid(pid, 0)[1] == 0
+    try:
+        linux.tie_to_parent()
+        step()
+        os._exit(0)
+    finally:
+        os._exit(1)

@@ -1,0 +1,59 @@
+"""Starting a warm process for one released lab."""
+
+import os
+import shutil
+import tempfile
+from collections.abc import Sequence
+from pathlib import Path
+
+from jeton.runner.forks import Server
+
+_PASSED_ON = ("LD_LIBRARY_PATH", "OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE", "PYTHONUSERBASE")
+
+
+def bare_environment() -> dict[str, str]:
+    """What Python needs to start and to give the same result each time, and no secret."""
+    return {name: os.environ[name] for name in _PASSED_ON if name in os.environ} | {
+        "PATH": os.defpath,
+        "LANG": "C.UTF-8",
+        "PYTHONUTF8": "1",
+        "PYTHONHASHSEED": "0",
+        "PYTHONBREAKPOINT": "0",
+        "OPENBLAS_NUM_THREADS": "1",  # Threads do not survive a fork.
+        "TOKENIZERS_PARALLELISM": "false",
+    }
+
+
+class WarmProcess(Server):
+    """A warm process for the student folder `files`, which it copies out of the course."""
+
+    def __init__(
+        self,
+        files: Path,
+        imports: Sequence[str],
+        hub_cache: Path | None,
+        course: Path,
+        off: Sequence[str] = (),
+    ) -> None:
+        self.home = Path(tempfile.mkdtemp(prefix="jeton-")).resolve()
+        """A private folder, which the warm process removes when it ends."""
+        shutil.copytree(files, self.home / "lab")
+        (self.home / "scratch").mkdir()
+        fonts = (
+            Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "jeton-matplotlib"
+        )
+        environment = bare_environment() | {
+            "HOME": str(self.home),
+            "HF_HUB_CACHE": str(hub_cache or self.home),
+            "HF_HUB_OFFLINE": "1",
+            "MPLBACKEND": "module://matplotlib_inline.backend_inline",
+            "MPLCONFIGDIR": str(fonts),
+        }
+        settings = {
+            "home": str(self.home),
+            "imports": list(imports),
+            "readable": [str(hub_cache)] if hub_cache else [],
+            "course": str(course),
+            "off": list(off),
+        }
+        super().__init__("jeton.runner.warm", settings, environment)

@@ -1,0 +1,82 @@
+"""The warm process: imports the libraries and loads the tokenizers once, then forks.
+
+A child can read all that its parent holds. So this process starts with a bare environment and
+never sees a solution, a check, an expected value or a submission.
+"""
+
+import importlib
+import os
+import shutil
+import sys
+from contextlib import suppress
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+from jeton.runner import forks
+from jeton.runner.child import run_child
+from jeton.runner.confinement import Confinement
+from jeton.runner.shell import Shell, new_shell, outputs
+
+_FIRST_PLOT = "__import__('matplotlib.pyplot').pyplot.plot([0, 1]);"
+
+
+def main() -> None:
+    settings = forks.server_settings()
+    home = Path(settings["home"])
+    try:
+        sys.path.append(str(home / "lab"))
+        _load_tokenizers(importlib.import_module("labkit"))
+        shell = _warm_shell(settings["imports"])
+        readable = [home / "lab", *map(Path, settings["readable"])]
+        confinement = Confinement(
+            readable, Path(settings["course"]), settings["off"], home / "scratch"
+        )
+        forks.serve(
+            confinement.missing, lambda connection: run_child(connection, shell, confinement)
+        )
+    finally:
+        with suppress(RecursionError):
+            shutil.rmtree(home, ignore_errors=True)
+    os._exit(0)  # Freeing the tokenizers object by object would take a second.
+
+
+def _load_tokenizers(labkit: ModuleType) -> None:
+    """Load the lab's tokenizers, and hand them to a notebook that asks `transformers` itself."""
+    try:
+        loaded = labkit.tokenizers()
+    except RuntimeError as error:
+        sys.exit(str(error))
+    if not loaded:
+        return
+    from transformers import AutoTokenizer
+
+    load = AutoTokenizer.from_pretrained
+    short = {name.rpartition("/")[2]: name for name in loaded}
+
+    def from_pretrained(name: Any, *args: Any, **options: Any) -> Any:
+        known = name if name in loaded else short.get(name)
+        if known and not args and not options:
+            return loaded[known]
+        return load(labkit.tokenizer_folder(known) if known else name, *args, **options)
+
+    AutoTokenizer.from_pretrained = staticmethod(from_pretrained)  # type: ignore[method-assign]
+    for tokenizer in loaded.values():
+        tokenizer.decode(tokenizer.encode("a"))
+
+
+def _warm_shell(imports: list[str]) -> Shell:
+    """A shell that has already paid for whatever is slow the first time."""
+    for name in imports:
+        with suppress(ImportError):
+            importlib.import_module(name)
+    shell = new_shell()
+    shell.run_cell("1")
+    if "matplotlib" in sys.modules:
+        shell.run_cell(_FIRST_PLOT)
+    outputs.take()
+    return shell
+
+
+if __name__ == "__main__":
+    main()

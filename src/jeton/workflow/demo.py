@@ -1,0 +1,77 @@
+"""The class of `jeton demo`: invented students, built from a lab's known answers."""
+
+import random
+import re
+import shutil
+from contextlib import closing
+
+from jeton.course import Workspace
+from jeton.course.gradebook import Gradebook
+from jeton.course.roster import read_roster
+from jeton.errors import UsageError
+from jeton.grading.bundle import open_bundle
+from jeton.release.attempts import Attempts
+from jeton.release.hidden import load_hidden
+
+# What the students do, in the roster's order and then round again.
+PATTERN = ["right", "mistake", "rewritten", "mistake", "mistakes", "mistake", "unfinished", "right"]
+PATTERN += ["mistake", "blank", "mistake", "rewritten", "mistakes", "mistake", "absent"]
+LEFT_TO_REVIEW = 5
+
+
+def dismiss_class(workspace: Workspace, lab: str) -> None:
+    """Remove the work of an earlier demo."""
+    if not workspace.name.startswith("demo"):
+        raise UsageError(
+            f"The demo overwrites work, so it runs only on a cohort named `demo…`, not on `{workspace.name}`."
+        )
+    for student in read_roster(workspace):
+        shutil.rmtree(workspace.submitted(student.id, lab), ignore_errors=True)
+
+
+def invent_class(workspace: Workspace, lab: str) -> list[str]:
+    """Hand in a notebook for most of the roster, and return who did."""
+    bundle = open_bundle(workspace, lab)
+    attempts, hidden = Attempts(bundle), load_hidden(workspace.checks(lab))
+    chance = random.Random(lab)
+    mistakes = chance.sample(hidden.mistakes, len(hidden.mistakes))
+    written = {
+        question.name: "(An invented student's answer.) "
+        + re.split(r"(?i)model answer\W*", question.rubric)[-1]
+        for question in bundle.manifest.questions
+        if question.kind == "written"
+    }
+    handed_in = []
+    for number, student in enumerate(read_roster(workspace)):
+        kind = PATTERN[number % len(PATTERN)]
+        if kind == "absent":
+            continue
+        made = {"mistake": 1, "mistakes": 3}.get(kind, 0)
+        mistakes = mistakes[made:] + mistakes[:made]
+        cells = attempts.cells(
+            [chance.choice(hidden.correct)] if kind == "rewritten" else mistakes[:made]
+        )
+        kept = {"blank": 0, "unfinished": len(cells) // 2}.get(kind)
+        cells = cells | written if kept is None else dict(list(cells.items())[:kept])
+        attempts.write(workspace.submitted(student.id, lab), student.id, cells)
+        handed_in.append(student.id)
+    return handed_in
+
+
+def invent_marks(workspace: Workspace, lab: str, students: list[str]) -> None:
+    """Mark the written answers as an assistant would, leaving a few for `jeton review`."""
+    with (
+        workspace.lock(),
+        closing(Gradebook(workspace, lab)) as gradebook,
+        gradebook.transaction() as records,
+    ):
+        for student in students[:-LEFT_TO_REVIEW]:
+            report = records.record(lab, student).report
+            for question in report.questions if report else []:
+                if question.kind == "written" and question.review:
+                    gradebook.mark(
+                        student,
+                        question.name,
+                        question.max_points,
+                        "An invented mark, for the demo.",
+                    )

@@ -1,0 +1,88 @@
+"""`jeton doctor`: whether this cohort can be released and graded on this machine."""
+
+import json
+import shutil
+import tempfile
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from jeton import labkit
+from jeton.course import Workspace
+from jeton.course.roster import read_roster
+from jeton.errors import JetonError
+from jeton.grading.bundle import Bundle
+from jeton.release.pins import locate, tokenizer_names
+from jeton.runner.launch import WarmProcess
+from jeton.workflow.protections import require_protections
+from jeton.workflow.status import released_labs
+
+
+@dataclass
+class Diagnosis:
+    fine: list[str] = field(default_factory=list)
+    problems: list[str] = field(default_factory=list)
+    missing_protections: dict[str, str] = field(default_factory=dict)
+
+    @contextmanager
+    def noting(self) -> Iterator[None]:
+        try:
+            yield
+        except JetonError as error:
+            self.problems.append(str(error))
+
+
+def examine(workspace: Workspace) -> Diagnosis:
+    """Check all that can be checked, rather than stop at the first problem."""
+    found = Diagnosis([f"settings of the cohort `{workspace.name}`"])
+    with found.noting():
+        found.fine.append(
+            f"roster `{workspace.cohort.roster}`: {len(read_roster(workspace))} students"
+        )
+    released = released_labs(workspace)
+    for lab in workspace.course.labs:
+        needed = (workspace.source(lab) / f"{lab}.ipynb", workspace.checks(lab) / "mistakes.py")
+        if lacking := [workspace.shown(path) for path in needed if not path.is_file()]:
+            found.problems.append(
+                f"The lab `{lab}` lacks `{lacking[0]}`. See docs/adding-a-lab.md."
+            )
+        else:
+            found.fine.append(
+                f"lab `{lab}`, {'released' if lab in released else 'not released yet'}"
+            )
+    for name in dict.fromkeys(
+        name for lab in workspace.course.labs for name in tokenizer_names(workspace, lab)
+    ):
+        with found.noting():
+            _, revision = locate(workspace, name)
+            found.fine.append(
+                f"tokenizer `{name}`, {f'revision {revision[:10]}' if revision else 'from its folder'}"
+            )
+    for lab in released:
+        found.problems += _changed_tokenizers(Bundle(workspace.bundle(lab)))
+    found.missing_protections = _missing_protections(workspace)
+    with found.noting():
+        require_protections(workspace, found.missing_protections)
+    return found
+
+
+def _changed_tokenizers(bundle: Bundle) -> Iterator[str]:
+    for name, pin in bundle.settings["tokenizers"].items():
+        try:
+            folder = bundle.tokenizer_folder(name)
+        except JetonError as error:
+            yield str(error)
+            continue
+        if labkit.fingerprint(folder) != pin["fingerprint"]:
+            yield f"The files in `{folder}` are not the tokenizer that `{bundle.manifest.lab}` was released with."
+
+
+def _missing_protections(workspace: Workspace) -> dict[str, str]:
+    """Ask a real warm process, for a lab that has nothing in it."""
+    with tempfile.TemporaryDirectory() as folder:
+        shutil.copy(labkit.__file__, folder)
+        Path(folder, "lab.json").write_text(json.dumps({"tokenizers": {}}), encoding="utf-8")
+        off = workspace.course.protections_off
+        with closing(WarmProcess(Path(folder), [], None, workspace.root, off)) as warm:
+            return dict(warm.ready())

@@ -1,0 +1,160 @@
+"""`jeton grade`: grade what changed, record it and write its feedback."""
+
+from collections.abc import Callable, Collection
+from contextlib import ExitStack, closing
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from jeton.course import Workspace
+from jeton.course.deadlines import handed_in_at
+from jeton.course.files import write_file
+from jeton.course.records import back_up, open_records
+from jeton.course.report import Report
+from jeton.errors import UsageError
+from jeton.workflow.protections import require_protections
+from jeton.workflow.status import ClassSheet
+
+if TYPE_CHECKING:
+    from jeton.grading.submission import Graded
+
+
+@dataclass(frozen=True)
+class Change:
+    """A question whose automatic score moved. None where the question did not exist."""
+
+    student: str
+    question: str
+    before: float | None
+    after: float | None
+
+
+@dataclass
+class GradingRun:
+    """What one run of `grade` did."""
+
+    graded: int = 0
+    unchanged: int = 0
+    changes: list[Change] = field(default_factory=list)
+    problems: dict[str, str] = field(default_factory=dict)
+    """By student, why there is no grade."""
+    missing_protections: dict[str, str] | None = None
+    """None if no code had to be run."""
+    backup: Path | None = None
+
+
+def grade(
+    workspace: Workspace,
+    lab: str,
+    students: Collection[str] = (),
+    jobs: int | None = None,
+    force: bool = False,
+    trusted: bool = False,
+    progress: Callable[[int, int], None] = lambda *_: None,
+) -> GradingRun:
+    """Grade `students`, or everyone who has handed in. `trusted` code may run unprotected."""
+    with workspace.lock():
+        sheet = ClassSheet(workspace, lab)
+        run = GradingRun()
+        if todo := _changed_work(sheet, students, force, run):
+            with Marking(sheet, run, trusted) as marking:
+                marking.grade(todo, jobs, progress)
+    run.changes.sort(key=lambda change: change.student)
+    return run
+
+
+def _changed_work(
+    sheet: ClassSheet, students: Collection[str], force: bool, run: GradingRun
+) -> dict[str, str]:
+    """The digest of each submission to grade."""
+    if absent := set(students) - sheet.submitters:
+        folder = sheet.workspace.shown(sheet.workspace.submitted(min(absent), sheet.lab))
+        raise UsageError(f"`{min(absent)}` has handed in nothing: there is no `{folder}`.")
+    todo = {}
+    with open_records(sheet.workspace) as records:
+        for student in sorted(students or sheet.submitters):
+            work, record = sheet.work_digest(student) or "", records.record(sheet.lab, student)
+            done = record.problem or sheet.workspace.autograded(student, sheet.lab).is_file()
+            if (
+                force
+                or not done
+                or (record.work, record.rules) != (work, sheet.rules)
+                or (record.problem and record.problem.error)
+            ):
+                todo[student] = work
+            else:
+                run.unchanged += 1
+                if record.problem:
+                    run.problems[student] = _cause(record.problem)
+    return todo
+
+
+def _cause(report: Report) -> str:
+    return f"{report.state}: {report.error or report.notes[0]}"
+
+
+class Marking(ExitStack):
+    """The grader's processes and the one writer of the gradebook. Hold the cohort's lock."""
+
+    def __init__(self, sheet: ClassSheet, run: GradingRun, trusted: bool = False) -> None:
+        super().__init__()
+        self._sheet = sheet
+        self._run = run
+        with ExitStack() as stack:
+            from jeton.grading.grader import Grader
+
+            self._grader = stack.enter_context(Grader(sheet.workspace, sheet.bundle))
+            from jeton.course.gradebook import Gradebook  # Slow, so while the grader starts.
+
+            self._grader.ready()
+            run.missing_protections = self._grader.missing_protections
+            if not trusted:
+                require_protections(sheet.workspace, run.missing_protections)
+            run.backup = back_up(sheet.workspace)
+            self._gradebook = stack.enter_context(closing(Gradebook(sheet.workspace, sheet.lab)))
+            self.push(stack.pop_all())
+
+    def grade(
+        self, todo: dict[str, str], jobs: int | None, progress: Callable[[int, int], None]
+    ) -> None:
+        """Grade and record the students of `todo`, which gives the digest of each one's work."""
+        from jeton.grading.grader import Submission
+
+        workspace, lab = self._sheet.workspace, self._sheet.lab
+        submissions = (Submission(workspace.submitted(student, lab), student) for student in todo)
+        progress(0, len(todo))
+        for done, (submission, graded) in enumerate(self._grader.grade_all(submissions, jobs), 1):
+            self._record(submission.student, todo[submission.student], graded)
+            progress(done, len(todo))
+
+    def _record(self, student_id: str, work: str, graded: "Graded") -> None:
+        """The commit comes last: a student whose files were not all written is graded again."""
+        from jeton.workflow.feedback import write_feedback
+
+        sheet, report = self._sheet, graded.report
+        workspace, student = sheet.workspace, sheet.students[student_id]
+        with self._gradebook.transaction() as records:
+            before = records.record(sheet.lab, student.id)
+            if report.state == "graded":
+                handed_in = handed_in_at(workspace, student.id, sheet.lab)
+                same_work = before.work == work and not before.problem
+                record = self._gradebook.record(student, handed_in, report, before, same_work)
+                write_file(workspace.autograded(student.id, sheet.lab), graded.notebook)
+            else:
+                record = replace(before, problem=report)
+            records.save(sheet.lab, student.id, replace(record, work=work, rules=sheet.rules))
+            write_feedback(workspace, sheet.bundle, sheet.standing(records, student, work))
+        if report.state != "graded":
+            self._run.problems[student.id] = _cause(report)
+            return
+        self._run.graded += 1
+        if before.report:
+            old, new = (
+                {q.name: q.points for q in r.questions if q.kind == "code"}
+                for r in (before.report, report)
+            )
+            self._run.changes += [
+                Change(student.id, name, old.get(name), new.get(name))
+                for name in new | old
+                if old.get(name) != new.get(name)
+            ]

@@ -1,0 +1,91 @@
+"""Fixtures for all the tests. Slow ones are built once, even across parallel workers."""
+
+import os
+import shutil
+import sys
+from functools import cache
+from pathlib import Path
+
+import pytest
+from courses import REPOSITORY, CourseFolder, copy_course, copy_toy, run_solution
+from filelock import FileLock
+from hypothesis import HealthCheck, settings
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    deadline=None,
+    database=None,
+    suppress_health_check=[HealthCheck.too_slow],
+)
+settings.load_profile("seeded")
+os.environ["PATH"] = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
+os.environ.pop("JETON_COHORT", None)
+
+
+@pytest.fixture(scope="session")
+def shared():
+    """Give the path of outside material, or skip the test where it is absent."""
+
+    def find(name):
+        path = REPOSITORY.parent / "shared" / name
+        if not path.exists():
+            pytest.skip(f"the outside material ../shared/{name} is not here")
+        return path
+
+    return find
+
+
+@pytest.fixture(scope="session")
+def once(tmp_path_factory):
+    """`once(name, build)` calls `build(folder)` one time in the run, and gives the folder."""
+    base = tmp_path_factory.getbasetemp()
+    base = base.parent if "PYTEST_XDIST_WORKER" in os.environ else base
+
+    def build_once(name, build):
+        folder = base / f"once-{name}"
+        with FileLock(f"{folder}.lock"):
+            if not Path(f"{folder}.done").exists():
+                shutil.rmtree(folder, ignore_errors=True)
+                build(folder)
+                Path(f"{folder}.done").touch()
+        return folder
+
+    return build_once
+
+
+@pytest.fixture(scope="session")
+def new_toy(once, tmp_path_factory):
+    """Make a new toy course, with its lab `toy` released to the cohort `demo`."""
+
+    def new():
+        released = once("toy", lambda folder: copy_toy(folder).jeton("release", "toy"))
+        return CourseFolder(
+            shutil.copytree(released, tmp_path_factory.mktemp("toy") / "course"), "toy"
+        )
+
+    return new
+
+
+@pytest.fixture
+def toy(new_toy):
+    return new_toy()
+
+
+@pytest.fixture(scope="session")
+def demo_course(once):
+    """The real course after `jeton demo`. Many tests share it: copy it before you change it."""
+
+    def build(folder):
+        (folder.parent / "demo-output.txt").write_text(copy_course(folder).jeton("demo").stdout)
+
+    return CourseFolder(once("demo", build), "lab1_bpe")
+
+
+@pytest.fixture(scope="session")
+def solution(tmp_path_factory):
+    """`solution(lab)` is the namespace of the instructor's notebook, run in this process.
+
+    It takes `student_id=` or `variant=`. Names are attributes, and also keys.
+    """
+    return cache(lambda lab, **who: run_solution(lab, tmp_path_factory.getbasetemp() / lab, **who))
