@@ -46,7 +46,8 @@ def show_run(workspace: "Workspace", run: "GradingRun") -> None:
         )
         output.table(["id", "question", "before", "after"], rows)
     output.tell(
-        f"Graded {run.graded}, unchanged {run.unchanged}. Feedback is in {workspace.shown(workspace.folder('feedback'))}/."
+        f"Graded {run.graded}, unchanged {run.unchanged}. Feedback is in "
+        f"{workspace.shown(workspace.folder('feedback'))}/."
     )
     for student, cause in sorted(run.problems.items()):
         output.complain(f"{student}: {cause}")

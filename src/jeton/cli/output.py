@@ -54,7 +54,8 @@ def protections(missing: dict[str, str]) -> None:
     from jeton.runner.confinement import PROTECTIONS
 
     tell(
-        f"Protections active: {', '.join(name for name in PROTECTIONS if name not in missing) or 'none'}."
+        "Protections active: "
+        f"{', '.join(name for name in PROTECTIONS if name not in missing) or 'none'}."
     )
     for name, cause in missing.items():
         tell(f"Protection missing: {name} ({cause}).")

@@ -28,7 +28,8 @@ def run_release(workspace: "Workspace", lab: str, dry_run: bool = False) -> None
     with output.progress_bar(f"Gate of {lab}") as progress:
         done = release(workspace, lab, dry_run, progress)
     output.tell(
-        f"{lab} passed the gate: {done.checks} checks, {done.variants} variants, {done.mistakes} known mistakes."
+        f"{lab} passed the gate: {done.checks} checks, {done.variants} variants, {done.mistakes} "
+        "known mistakes."
     )
     if done.kept_data:
         output.tell(

@@ -61,7 +61,7 @@ class Gradebook:
         before: Record,
         same_work: bool,
     ) -> Record:
-        """Within a transaction, write the scores. Marks given by people stay unless their ground moved."""
+        """In a transaction, write the scores. A person's mark stays unless its question changed."""
         grades = self._grades(student, handed_in)
         earlier = (
             {question.name: question for question in before.report.questions}

@@ -71,7 +71,10 @@ class Records:
         self._connection.execute(f"PRAGMA user_version = {GRADEBOOK_VERSION}")
 
     def record(self, lab: str, student: str) -> Record:
-        query = "SELECT work, rules, report, problem, set_aside FROM jeton_result WHERE lab = ? AND student = ?"
+        query = (
+            "SELECT work, rules, report, problem, set_aside FROM jeton_result WHERE lab = ? AND "
+            "student = ?"
+        )
         row = self._connection.execute(query, (lab, student)).fetchone()
         if row is None:
             return Record()
@@ -133,6 +136,8 @@ def _connect(workspace: Workspace) -> Iterator[sqlite3.Connection]:
 
 def trouble(workspace: Workspace, error: BaseException | None) -> JetonError:
     return JetonError(
-        f"`{workspace.shown(workspace.gradebook)}`: {error}. What was recorded is kept. Mend the cause "
-        "and run the command again; if the file is lost or damaged, copy one from `backups/` beside it."
+        f"`{workspace.shown(workspace.gradebook)}`: {error}. What was recorded is kept. Mend the "
+        "cause "
+        "and run the command again; if the file is lost or damaged, copy one from `backups/` "
+        "beside it."
     )

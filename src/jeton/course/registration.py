@@ -1,4 +1,4 @@
-"""Telling the gradebook of a release's cells. Unlike nbgrader's own step, it allows for work that is in."""
+"""Telling the gradebook of a release's cells, even with work in, which nbgrader would refuse."""
 
 import json
 from typing import Any
@@ -55,7 +55,7 @@ def register(gradebook: Gradebook, cohort: str, lab: str, released: dict[str, An
 def _synchronise(
     db: Any, notebook: Any, kind: Any, wanted: dict[str, dict[str, Any]], row: Any
 ) -> None:
-    """Make the notebook's cells of one `kind` those `wanted`. Each submission has a `row` for each."""
+    """Make the cells of one `kind` those `wanted`. A submission has a `row` for each cell."""
     db.flush()
     present = {
         cell.name: cell for cell in db.scalars(select(kind).where(kind.notebook_id == notebook.id))

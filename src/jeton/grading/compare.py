@@ -139,7 +139,8 @@ def canonical(value: Any) -> str:
     if isinstance(value, list | tuple):
         return f"[{','.join(map(canonical, value))}]"
     if isinstance(value, dict | set | frozenset):
-        return f"{{{','.join(sorted(map(canonical, value.items() if isinstance(value, dict) else value)))}}}"
+        items = value.items() if isinstance(value, dict) else value
+        return f"{{{','.join(sorted(map(canonical, items)))}}}"
     if isinstance(value, float):
         return str(int(value)) if value.is_integer() else f"{value:.9g}"
     return repr(value)

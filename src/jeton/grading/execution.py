@@ -118,7 +118,8 @@ def explain_stop(stop: Stopped, code: str) -> Message:
             )
         case "budget":
             return say(
-                "The notebook used up its {limit} s in all, so the rest was not run. A person will review it.",
+                "The notebook used up its {limit} s in all, so the rest was not run. A person "
+                "will review it.",
                 limit=limit,
             )
         case "memory":

@@ -81,10 +81,8 @@ def _walk(folder: Path) -> Iterator[tuple[str, Path, os.stat_result]]:
         name, path = waiting.pop()
         status = path.lstat()
         if stat.S_ISDIR(status.st_mode):
-            inside = sorted(
-                (n for n in os.listdir(path) if not _CLUTTER.fullmatch(n)), reverse=True
-            )  # noqa: PTH208
-            waiting += [(f"{name}/{n}".lstrip("/"), path / n) for n in inside]
+            inside = sorted(p for p in path.iterdir() if not _CLUTTER.fullmatch(p.name))
+            waiting += [(f"{name}/{p.name}".lstrip("/"), p) for p in reversed(inside)]
         else:
             yield name or path.name, path, status
 

@@ -95,7 +95,8 @@ def _rebuild(file: NotebookFile, template: Template, limits: Limits) -> Rebuilt:
     work.review.update(work.missing)
     work.notes.append(
         say(
-            "Most of this lab's cells are not in the notebook. A person will check that it is the right one."
+            "Most of this lab's cells are not in the notebook. A person will check that it is "
+            "the right one."
         )
     )
     return work

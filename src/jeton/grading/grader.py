@@ -79,7 +79,10 @@ class Grader(ExitStack):
                 channel.send(json.dumps(job).encode())
                 return Graded.model_validate_json(channel.receive())
         except EOFError:
-            cause = "The process that ran the checks ended early: a check may loop or run out of memory."
+            cause = (
+                "The process that ran the checks ended early: a check may loop or run out of "
+                "memory."
+            )
             return Graded(report=Report(state="grader_error", error=cause))
         except ServerError as error:
             raise JetonError(str(error)) from None

@@ -87,7 +87,8 @@ class Side(ABC):
             return plain.encode(
                 [
                     False,
-                    f"a function of the grader cannot take these arguments ({type(error).__name__})",
+                    "a function of the grader cannot take these arguments "
+                    f"({type(error).__name__})",
                 ],
                 self._refer,
             )

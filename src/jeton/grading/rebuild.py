@@ -106,7 +106,8 @@ def _read_code_answers(matches: list[Match], template: Template, work: Rebuilt) 
                 work.review.add(question)
                 work.notes.append(
                     say(
-                        "The answer to {question} is in a text cell. It was run as code, and a person will review it.",
+                        "The answer to {question} is in a text cell. It was run as code, and a "
+                        "person will review it.",
                         question=question,
                     )
                 )
@@ -125,7 +126,8 @@ def _repairs(
     if not any(cell.role != "free" for cell in cells):
         notes.append(
             say(
-                "The notebook had lost its grading metadata. Its cells were recognised by their content."
+                "The notebook had lost its grading metadata. Its cells were recognised by their "
+                "content."
             )
         )
     if restored := [
@@ -143,7 +145,8 @@ def _repairs(
     if twice := [name for name in dict.fromkeys(ids) if ids.count(name) > 1]:
         notes.append(
             say(
-                "Some cells were there more than once: {cells}. As in Jupyter, the last definition counts.",
+                "Some cells were there more than once: {cells}. As in Jupyter, the last "
+                "definition counts.",
                 cells=", ".join(twice),
             )
         )
@@ -152,7 +155,8 @@ def _repairs(
     ]:
         notes.append(
             say(
-                "Lines such as {line} were skipped: the grader installs nothing and runs no command.",
+                "Lines such as {line} were skipped: the grader installs nothing and runs no "
+                "command.",
                 line=skipped[0][:80],
             )
         )

@@ -68,7 +68,8 @@ def _notes(sitting: Sitting, student_id: str) -> list[Message]:
     if labkit.plain_id(sitting.declared_id) != labkit.plain_id(student_id):
         notes.append(
             say(
-                "The notebook has the id {declared}, not {own}. Its counts were graded on the data of that id.",
+                "The notebook has the id {declared}, not {own}. Its counts were graded on the "
+                "data of that id.",
                 declared=repr(sitting.declared_id[:40]),
                 own=repr(student_id),
             )
@@ -76,7 +77,8 @@ def _notes(sitting: Sitting, student_id: str) -> list[Message]:
     if sitting.lent:
         notes.append(
             say(
-                "A mistake in {helpers} costs only once: later questions were checked with a correct version.",
+                "A mistake in {helpers} costs only once: later questions were checked with a "
+                "correct version.",
                 helpers=", ".join(sorted(sitting.lent)),
             )
         )

@@ -42,7 +42,8 @@ class Attempts:
             holders = [name for name, source in cells.items() for _ in range(source.count(old))]
             if len(holders) != 1:
                 raise JetonError(
-                    f"`mistakes.py`, `{answer.name}`: {old!r} occurs {len(holders)} times in the answer cells, not once."
+                    f"`mistakes.py`, `{answer.name}`: {old!r} occurs {len(holders)} times in the "
+                    "answer cells, not once."
                 )
             cells[holders[0]] = cells[holders[0]].replace(old, new)
         return {

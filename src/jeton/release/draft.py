@@ -111,7 +111,8 @@ def _questions(cells: list[Cell], path: Path) -> list[Question]:
             )
     if answers:
         raise JetonError(
-            f"`{path}`: no test cell follows the answer cell `{answers[0]}`. Add one, or make it a free cell."
+            f"`{path}`: no test cell follows the answer cell `{answers[0]}`. Add one, or make it "
+            "a free cell."
         )
     return questions
 

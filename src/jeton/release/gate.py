@@ -146,9 +146,15 @@ class Gate:
                 for m in recognise(group, manifest.mistakes).values()
             }
             if others := ", ".join(f"`{name}`" for name in sorted(named - {known.name})):
-                yield f"The mistake `{known.name}` is taken for {others}. Add an input that tells them apart."
+                yield (
+                    f"The mistake `{known.name}` is taken for {others}. Add an input that tells "
+                    "them apart."
+                )
             elif failed and not named:
-                yield f"The mistake `{known.name}` is not named in feedback. Name it with `known=` in `{failed[0].check}`."
+                yield (
+                    f"The mistake `{known.name}` is not named in feedback. Name it with `known=` "
+                    f"in `{failed[0].check}`."
+                )
 
     def _nonsense(self, value: str) -> dict[str, str]:
         """Answer cells whose functions return `value` and whose variables hold it."""

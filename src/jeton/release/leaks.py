@@ -29,7 +29,10 @@ def find_leaks(workspace: Workspace, lab: str, files: Path) -> Iterator[str]:
         for secret, pieces in _secrets(workspace, other, own=other == lab):
             for path, text in released.items():
                 if found := next((piece for piece in pieces if piece in text), None):
-                    yield f"`{path.relative_to(files)}` gives away {secret}: {found[:60]!r}. Take it out of `source/{lab}/`."
+                    yield (
+                        f"`{path.relative_to(files)}` gives away {secret}: {found[:60]!r}. Take "
+                        f"it out of `source/{lab}/`."
+                    )
 
 
 def _secrets(workspace: Workspace, lab: str, own: bool) -> Iterator[tuple[str, list[str]]]:

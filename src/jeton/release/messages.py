@@ -33,7 +33,8 @@ def literal_arguments(path: Path, function: str) -> Iterator[str]:
         if isinstance(node, ast.Call) and ast.unparse(node.func) == function and node.args:
             if not isinstance(node.args[0], ast.Constant):
                 raise JetonError(
-                    f"`{path}`, line {node.lineno}: give `{function}` a literal sentence, so that it can be translated."
+                    f"`{path}`, line {node.lineno}: give `{function}` a literal sentence, so that "
+                    "it can be translated."
                 )
             yield str(node.args[0].value)
 

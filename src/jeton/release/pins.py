@@ -23,7 +23,8 @@ def locate(workspace: Workspace, name: str) -> tuple[Path, str | None]:
             folder = labkit.download(name, None)
         except Exception as error:
             raise JetonError(
-                f"The tokenizer `{name}` of the cohort `{workspace.name}` could not be fetched from "
+                f"The tokenizer `{name}` of the cohort `{workspace.name}` could not be fetched "
+                "from "
                 f"the hub ({type(error).__name__}). Check its name in `course_config.py` and your "
                 "connection, or give its folder in `tokenizer_folders`."
             ) from error

@@ -26,7 +26,8 @@ def read_source(path: Path) -> Any:
             marks.get("grade") and marks.get("solution") and cell.cell_type == "code"
         ):
             raise JetonError(
-                f"`{path}`, cell `{marks['grade_id']}`: only a markdown answer can be marked by hand."
+                f"`{path}`, cell `{marks['grade_id']}`: only a markdown answer can be marked by "
+                "hand."
             )
         if not any(marks.get(kind) for kind in ("grade", "solution", "locked")):
             cell.metadata.pop("nbgrader", None)

@@ -53,14 +53,18 @@ def current_translations(
         raise JetonError(f"`{workspace.shown(path)}` is not a valid catalogue: {error}") from None
     if missing := [text for text in messages if text not in catalogue]:
         raise JetonError(
-            f"`{workspace.shown(path)}`: the translation of {len(missing)} of {len(messages)} messages "
-            f"is missing or outdated, the first in {messages[missing[0]]}: {missing[0][:80]!r}. Run "
-            f"`jeton translate {lab} --language {language}`, then fill in the empty and fuzzy entries."
+            f"`{workspace.shown(path)}`: the translation of {len(missing)} of {len(messages)} "
+            "messages "
+            f"is missing or outdated, the first in {messages[missing[0]]}: {missing[0][:80]!r}. "
+            "Run "
+            f"`jeton translate {lab} --language {language}`, then fill in the empty and fuzzy "
+            "entries."
         )
     for text in messages:
         if _fields(text) != _fields(catalogue[text]):
             raise JetonError(
-                f"`{workspace.shown(path)}`: the translation of {text[:80]!r} must keep the same {{fields}}."
+                f"`{workspace.shown(path)}`: the translation of {text[:80]!r} must keep the same "
+                f"{{fields}}."
             )
     return {text: catalogue[text] for text in messages}
 

@@ -23,7 +23,8 @@ def dismiss_class(workspace: Workspace, lab: str) -> None:
     """Remove the work of an earlier demo."""
     if not workspace.name.startswith("demo"):
         raise UsageError(
-            f"The demo overwrites work, so it runs only on a cohort named `demo…`, not on `{workspace.name}`."
+            "The demo overwrites work, so it runs only on a cohort named `demo…`, not on "
+            f"`{workspace.name}`."
         )
     for student in read_roster(workspace):
         shutil.rmtree(workspace.submitted(student.id, lab), ignore_errors=True)

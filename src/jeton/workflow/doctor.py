@@ -57,7 +57,8 @@ def examine(workspace: Workspace) -> Diagnosis:
         with found.noting():
             _, revision = locate(workspace, name)
             found.fine.append(
-                f"tokenizer `{name}`, {f'revision {revision[:10]}' if revision else 'from its folder'}"
+                f"tokenizer `{name}`, {f'revision {revision[:10]}' if revision else 'from its "
+                "folder'}"
             )
     for lab in released:
         found.problems += _changed_tokenizers(Bundle(workspace.bundle(lab)))
@@ -75,7 +76,8 @@ def _changed_tokenizers(bundle: Bundle) -> Iterator[str]:
             yield str(error)
             continue
         if labkit.fingerprint(folder) != pin["fingerprint"]:
-            yield f"The files in `{folder}` are not the tokenizer that `{bundle.manifest.lab}` was released with."
+            yield (f"The files in `{folder}` are not the tokenizer that `{bundle.manifest.lab}` was "
+            "released with.")
 
 
 def _missing_protections(workspace: Workspace) -> dict[str, str]:

@@ -50,7 +50,10 @@ class RefuseRelease(Refusal):
 
 
 class RefuseFeedback(Refusal):
-    reason = "nbgrader's feedback would show the rubrics. `jeton grade LAB` and `jeton export` write the pages."
+    reason = (
+        "nbgrader's feedback would show the rubrics. `jeton grade LAB` and `jeton export` write "
+        "the pages."
+    )
 
 
 class RefuseSolution(Refusal):
