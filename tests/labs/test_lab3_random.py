@@ -3,10 +3,11 @@
 import math
 import random
 from collections import Counter
+from types import SimpleNamespace
 
 import pytest
 from hidden.lab3_subwords import chances
-from hidden.lab3_subwords import test_random as checks
+from hidden.lab3_subwords import test_3_random as checks
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from tokenizers import models
@@ -18,7 +19,7 @@ SEEDS = st.integers(0, 2**32).map(random.Random)
 
 @pytest.fixture(scope="module")
 def lab(solution):
-    return solution("lab3_subwords")
+    return SimpleNamespace(**solution("lab3_subwords"))
 
 
 @pytest.fixture(scope="module")

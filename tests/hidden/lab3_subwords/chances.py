@@ -8,7 +8,7 @@ inequality, a correct function with k outcomes misses with a chance below
 import math
 from collections import Counter
 
-from jeton.grading.checks import imported, shaped
+from jeton.grading.checks import StudentFailure, imported, shaped
 
 DRAWS = 600
 MARGIN = 0.14
@@ -21,10 +21,21 @@ def generator(student, seed=1):
     return module.Random(seed)
 
 
-def draw(student, function, arguments, rng, shape, n=DRAWS):
+def draw(student, function, arguments, rng, shape, n):
     """The results of `n` calls, as tuples."""
     function = getattr(student, function)
     return [tuple(shaped(function(*arguments, rng), shape)) for _ in range(n)]
+
+
+def observed(student, function, arguments, rng, shape):
+    """The share of each result in DRAWS calls, which the student's process makes in one go."""
+    draw(student, function, arguments, rng, shape, 1)
+    call = imported(student, "functools").partial(getattr(student, function), *arguments)
+    try:
+        results = shaped(imported(student, "builtins").map(call, [rng] * DRAWS), list[shape])
+    except StudentFailure:  # One call at a time, so that feedback shows the call that fails.
+        results = draw(student, function, arguments, rng, shape, DRAWS)
+    return shares(Counter(map(tuple, results)))
 
 
 def shares(weights):

@@ -152,7 +152,7 @@ def test_longest_match(student, reference):
 )
 def test_unknown_words(student, reference):
     vocab = numbered("m", "me", "##e", "##r", "##eu", "s")
-    cases = [(word, vocab) for word in ["x", "mex", "mxr", "mes", "meu", "r"]]
+    cases = [(word, vocab) for word in ["x", "xe", "mex", "mxr", "mes", "meu", "r"]]
     agree(student.encode_wordpiece, reference.encode_wordpiece, cases)
 
 

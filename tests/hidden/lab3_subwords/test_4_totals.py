@@ -50,10 +50,11 @@ def test_bpe_total(student, reference):
     def works(own, ranks):
         merged = {left + right for left, right in ranks}
         spelled = all(b"".join(tokens) == f" {word}".encode() for word, tokens in own.items())
-        if not any(len(tokens) > 1 for tokens in own.values()):
-            return False
-        return spelled and any(
-            merged.intersection(bpe(student, ranks, p)(" lettres")) for p in (0.0, 1.0)
+        cut = any(len(tokens) > 1 for tokens in own.values())
+        return (
+            spelled
+            and cut
+            and any(merged.intersection(bpe(student, ranks, p)(" lettres")) for p in (0.0, 1.0))
         )
 
     judge(student, reference, "bpe_total", bpe, "BPE_RANKS", " ", works)

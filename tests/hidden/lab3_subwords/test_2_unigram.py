@@ -13,7 +13,8 @@ def test_every_split_is_listed(student, reference):
     cases = [("me", SEA), ("mers", SEA), ("", SEA), ("ooooo", scores("o", oo=-1, oooo=-1))]
     for word, logp in cases:
         got = shaped(student.segmentations(word, logp), list[list[str]])
-        expect(sorted(got), sorted(reference.segmentations(word, logp)))
+        about = f"sorted(segmentations({word!r}, {logp}))"
+        expect(sorted(got), sorted(reference.segmentations(word, logp)), about=about)
 
 
 @check(

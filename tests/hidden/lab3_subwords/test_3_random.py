@@ -1,8 +1,6 @@
 """Part 3: sampling and dropout. No check depends on how a function uses its generator."""
 
-from collections import Counter
-
-from jeton.grading.checks import check, expect, fail, shaped
+from jeton.grading.checks import check, expect, fail
 
 from .chances import (
     by_length,
@@ -11,13 +9,13 @@ from .chances import (
     dropout_chances,
     fits,
     generator,
-    shares,
+    observed,
     split_chances,
 )
 from .inputs import ranked, scores
 
 SAMPLING_CASES = [
-    ("mer", scores("mer", me=-1, er=-3, mer=-8), 1.0),
+    ("mer", scores("mer", me=-3, er=-3.25, mer=-9), 1.0),
     ("marée", scores("marée", ma=-1, rée=-12, mar=-4, ée=-2), 0.25),
     ("oui", scores("oui", ou=-9, ui=-3, oui=-1), 0.0),
 ]
@@ -37,28 +35,27 @@ DROPOUT_CASES = [
 DROPOUT_MISTAKES = ["stops_at_first_drop", "dropped_for_good"]
 
 
-def judge(function, cases, seen, right, mistaken):
+def judge(function, rng, cases, seen, right, mistaken):
     """Fail unless the draws fit `right`, naming a mistake whose distributions they all fit."""
     if fits(seen, right):
         return
     mistake = next((name for name, chances in mistaken.items() if fits(seen, chances)), None)
     case, got, want = max(zip(cases, seen, right, strict=True), key=lambda c: distance(*c[1:]))
     outcome = max(sorted({*got, *want}), key=lambda o: abs(got.get(o, 0) - want.get(o, 0)))
+    function(*case[:3], rng)  # Feedback shows the last call.
     values = {
-        "function": function,
-        "arguments": case[:3],
         "got": round(100 * got.get(outcome, 0)),
         "want": round(100 * want.get(outcome, 0)),
     }
     if isinstance(outcome, int):
         fail(
-            "{function} on {arguments} gave {n} tokens in {got}% of calls; expected about {want}%.",
+            "{call} gave {n} tokens {got} times in 100; expected about {want} times.",
             n=outcome,
             mistake=mistake,
             **values,
         )
     fail(
-        "{function} on {arguments} gave {split} in {got}% of calls; expected about {want}%.",
+        "{call} gave {split} {got} times in 100; expected about {want} times.",
         split=list(outcome),
         mistake=mistake,
         **values,
@@ -104,14 +101,11 @@ def test_samples_spell_the_word(student):
 )
 def test_splits_come_as_often_as_they_should(student, reference):
     rng = generator(student)
-    seen = [
-        shares(Counter(draw(student, "sample_unigram", case, rng, list[str])))
-        for case in SAMPLING_CASES
-    ]
+    seen = [observed(student, "sample_unigram", case, rng, list[str]) for case in SAMPLING_CASES]
     models = [(reference.segmentations(word, logp), logp, a) for word, logp, a in SAMPLING_CASES]
     right = [split_chances(*model) for model in models]
     mistaken = {m: [split_chances(*model, m) for model in models] for m in SAMPLING_MISTAKES}
-    judge("sample_unigram", SAMPLING_CASES, seen, right, mistaken)
+    judge(student.sample_unigram, rng, SAMPLING_CASES, seen, right, mistaken)
 
 
 @check(
@@ -121,15 +115,13 @@ def test_splits_come_as_often_as_they_should(student, reference):
 )
 def test_no_dropout_is_plain_bpe(student):
     rng = generator(student)
+    inverted = student.encode_dropout("ou", ranked("o u"), 1.0, rng) == [b"ou"]
+    known = {"p_keeps": [b"o", b"u"]} if inverted else {}
+    expect(student.encode_dropout("ou", ranked("o u"), 0.0, rng), [b"ou"], known=known)
+    leftmost = student.encode_dropout("mer", ranked("m e", "e r"), 0.0, rng) == [b"me", b"r"]
+    known = {"leftmost_merge": [b"me", b"r"]} if leftmost else {}
     expect(
-        student.encode_dropout("ou", ranked("o u"), 0.0, rng),
-        [b"ou"],
-        known={"p_keeps": [b"o", b"u"]} if keeps_with_p(student, rng) else {},
-    )
-    expect(
-        student.encode_dropout("mer", ranked("e r", "m e"), 0.0, rng),
-        [b"m", b"er"],
-        known={"leftmost_merge": [b"me", b"r"]} if ignores_ranks(student, rng) else {},
+        student.encode_dropout("mer", ranked("e r", "m e"), 0.0, rng), [b"m", b"er"], known=known
     )
     backwards = dict(reversed(ranked("m e", "e r").items()))
     for word, ranks, want in [
@@ -141,29 +133,15 @@ def test_no_dropout_is_plain_bpe(student):
         expect(student.encode_dropout(word, ranks, 0.0, rng), want)
 
 
-def keeps_with_p(student, rng):
-    return student.encode_dropout("ou", ranked("o u"), 1.0, rng) == [b"ou"]
-
-
-def ignores_ranks(student, rng):
-    return student.encode_dropout("mer", ranked("m e", "e r"), 0.0, rng) == [b"me", b"r"]
-
-
 @check("encode_dropout", points=0.25, hint="With p = 1 every token is a single UTF-8 byte.")
 def test_full_dropout_gives_bytes(student):
     rng = generator(student)
-    for word in ["où", " œuf€🌊"]:
+    for word, ranks in [("œuf", {}), (" où€🌊", ranked("o u") | {(b"\xc3", b"\xb9"): 1})]:
         expect(
-            student.encode_dropout(word, ranked("u f") | {(b"\xc3", b"\xb9"): 1}, 1.0, rng),
+            student.encode_dropout(word, ranks, 1.0, rng),
             [bytes([byte]) for byte in word.encode()],
-            known={"characters_for_bytes": [c.encode() for c in word]}
-            if splits_no_character(student, rng)
-            else {},
+            known={"characters_for_bytes": [c.encode() for c in word]} if not ranks else {},
         )
-
-
-def splits_no_character(student, rng):
-    return shaped(student.encode_dropout("é", {}, 1.0, rng), list[bytes]) == ["é".encode()]
 
 
 @check(
@@ -186,7 +164,7 @@ def test_every_sample_decodes_back(student):
 def test_merges_are_dropped_as_often_as_they_should(student):
     rng = generator(student)
     seen = [
-        tally(shares(Counter(draw(student, "encode_dropout", case, rng, list[bytes]))))
+        tally(observed(student, "encode_dropout", case, rng, list[bytes]))
         for *case, tally in DROPOUT_CASES
     ]
 
@@ -194,5 +172,10 @@ def test_merges_are_dropped_as_often_as_they_should(student):
         return [tally(dropout_chances(*case, mistake)) for *case, tally in DROPOUT_CASES]
 
     judge(
-        "encode_dropout", DROPOUT_CASES, seen, chances(), {m: chances(m) for m in DROPOUT_MISTAKES}
+        student.encode_dropout,
+        rng,
+        DROPOUT_CASES,
+        seen,
+        chances(),
+        {m: chances(m) for m in DROPOUT_MISTAKES},
     )
