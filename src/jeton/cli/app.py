@@ -14,6 +14,7 @@ app = typer.Typer(
 
 for command in (
     setup.demo,
+    setup.init,
     setup.doctor,
     release.prepare,
     release.translate,
@@ -22,5 +23,6 @@ for command in (
     grade.grade,
     status.status,
     export.export,
+    release.gradescope,
 ):
     app.command()(command)

@@ -1,5 +1,6 @@
 """The instructor's commands for writing and releasing a lab."""
 
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
@@ -61,3 +62,15 @@ def translate(
     path, waiting = translate(workspace, lab, language)
     output.tell(f"{workspace.shown(path)}: {waiting} empty or fuzzy entries.")
     raise typer.Exit(1 if waiting else 0)
+
+
+def gradescope(
+    lab: LabName,
+    out: Annotated[Path, typer.Option(metavar="FILE", help="The zip to write.")],
+    cohort: CohortName = None,
+) -> None:
+    """Build a released lab's autograder for Gradescope."""
+    from jeton.workflow.gradescope import build_autograder
+
+    points = build_autograder(options.workspace(cohort), lab, out)
+    output.tell(f"Wrote {out}. It holds the solution. Set the autograder's points to {points:g}.")

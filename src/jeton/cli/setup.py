@@ -1,5 +1,6 @@
-"""The commands for getting started: `jeton demo` and `jeton doctor`."""
+"""The commands for getting started: `jeton demo`, `jeton init` and `jeton doctor`."""
 
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -42,6 +43,19 @@ def demo(
         for path in (workspace.feedback(students[1], lab), workspace.autograded(students[1], lab)):
             output.tell(f"  {workspace.shown(path)}")
         output.tell(f"Grades: {workspace.shown(grades)}\n")
+
+
+def init(
+    folder: Annotated[Path, typer.Argument(metavar="DIR", help="A new or empty folder.")],
+) -> None:
+    """Lay out the whole course in a folder of your own."""
+    from jeton.workflow.init import init
+
+    init(folder)
+    output.tell(
+        f"The course is in {folder}. It holds the solutions: keep it private. Try `jeton demo` "
+        "there."
+    )
 
 
 def doctor(cohort: CohortName = None) -> None:

@@ -90,7 +90,8 @@ class Records:
         """The mark of each question of `cells`, with the comments on its answer cells."""
         key = {"lab": lab, "student": student}
         grades = {
-            row[0]: Mark(*row[1:4], bool(row[4])) for row in self._connection.execute(_GRADES, key)
+            row[0]: Mark(row[1], row[2], row[3], bool(row[4]))
+            for row in self._connection.execute(_GRADES, key)
         }
         comments = dict(self._connection.execute(_COMMENTS, key))
         return {

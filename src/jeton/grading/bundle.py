@@ -10,6 +10,7 @@ from pydantic import BaseModel
 
 from jeton import labkit
 from jeton.course import Workspace
+from jeton.course.messages import tool_catalogue
 from jeton.errors import JetonError, UsageError
 
 BUNDLE_VERSION = 1
@@ -44,6 +45,10 @@ class Manifest(BaseModel):
     mistakes: list[KnownMistake] = []
     messages: dict[str, str] = {}
     """The translations of the lab's hints."""
+
+    def translated(self, text: str) -> str:
+        """A hint or a message's template, in the language of the release."""
+        return self.messages.get(text) or tool_catalogue(self.language).get(text, text)
 
     def total(self, *kinds: str) -> float:
         return round(sum(q.points for q in self.questions if q.kind in kinds), 6)

@@ -38,7 +38,7 @@ def same(got: object, want: object, tolerance: float = 0) -> bool:
         return len(got) == len(want) and all(map(same, got, want, [tolerance] * len(got)))
     if isinstance(got, dict) and isinstance(want, dict):
         return got.keys() == want.keys() and all(same(got[k], want[k], tolerance) for k in want)
-    containers = list | tuple | dict
+    containers = (list, tuple, dict)
     return not isinstance(got, containers) and not isinstance(want, containers) and got == want
 
 
@@ -113,11 +113,11 @@ class _Lenient:
         return not same(self, other)
 
 
-class _List(_Lenient, list[Any]):  # type: ignore[misc]
+class _List(_Lenient, list[Any]):
     pass
 
 
-class _Dict(_Lenient, dict[Any, Any]):  # type: ignore[misc]
+class _Dict(_Lenient, dict[Any, Any]):
     pass
 
 

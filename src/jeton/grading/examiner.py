@@ -69,7 +69,8 @@ class Examiner:
         if call.excinfo:
             self._errors.append(call.excinfo.value)
         outcome: Any = "failed" if call.excinfo else "passed"
-        return pytest.TestReport(item.nodeid, ("", 0, ""), {}, outcome, None, call.when)
+        when: Any = call.when
+        return pytest.TestReport(item.nodeid, ("", 0, ""), {}, outcome, None, when)
 
     def _grade(self, connection: socket.socket) -> None:
         seconds = math.ceil(self._hall.limits.total_cpu_seconds) + 10  # Ends a check that loops.

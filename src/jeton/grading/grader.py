@@ -21,7 +21,7 @@ from jeton.runner.launch import WarmProcess, bare_environment
 
 @dataclass(frozen=True)
 class Submission:
-    """A folder to grade, and whose it is."""
+    """A folder to grade, and whose it is: "" if that is unknown."""
 
     folder: Path
     student: str

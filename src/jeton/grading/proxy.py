@@ -154,7 +154,7 @@ def _name_handles(value: object, code: Code) -> None:
     if isinstance(value, Handle) and not code.is_call:
         value._code = code
         return
-    parts = value if isinstance(value, list | tuple) and len(value) < 6 else [value]
+    parts: Any = value if isinstance(value, list | tuple) and len(value) < 6 else [value]
     if parts and all(isinstance(part, Handle) for part in parts):
         names = [re.sub(r"(?<=[a-z])(?=[A-Z])", "_", part._name).lower() for part in parts]
         if len(set(names)) < len(names) or not all(name.isidentifier() for name in names):

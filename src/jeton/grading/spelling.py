@@ -9,7 +9,7 @@ from jeton.grading.compare import same
 WIDTH = 240
 
 
-def spell(value: object, width: int = WIDTH) -> str:
+def spell(value: Any, width: int = WIDTH) -> str:
     """Python's spelling of a value, with its end left out past `width`."""
     if isinstance(value, np.ndarray):
         value = value.tolist()

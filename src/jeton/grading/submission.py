@@ -65,7 +65,7 @@ def grade_submission(
 
 def _notes(sitting: Sitting, student_id: str) -> list[Message]:
     notes = [*sitting.execution.notes(), *sitting.student.stops[:3]]
-    if labkit.plain_id(sitting.declared_id) != labkit.plain_id(student_id):
+    if student_id and labkit.plain_id(sitting.declared_id) != labkit.plain_id(student_id):
         notes.append(
             say(
                 "The notebook has the id {declared}, not {own}. Its counts were graded on the "

@@ -121,7 +121,7 @@ class Gate:
         return problems
 
     def _learn_mistakes(self) -> Iterator[str]:
-        """Store how each mistake answers, and see that this is enough to tell it from the others."""
+        """Store how each mistake answers, and see that this tells it from the others."""
         manifest = self._bundle.manifest
         failures = [
             [o for o in self._results[trial.name].outcomes if o.failure] for trial in self._mistakes

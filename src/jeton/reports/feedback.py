@@ -5,7 +5,7 @@ import re
 from markupsafe import Markup, escape
 
 from jeton.course.deadlines import Lateness
-from jeton.course.messages import Message, tool_catalogue
+from jeton.course.messages import Message
 from jeton.course.standing import Standing
 from jeton.course.templates import templates
 from jeton.grading.bundle import Manifest
@@ -13,11 +13,10 @@ from jeton.grading.bundle import Manifest
 
 def feedback_page(manifest: Manifest, standing: Standing, late: Lateness | None = None) -> str:
     """The page, in the language of the release."""
-    tool = tool_catalogue(manifest.language)
 
     def sentence(message: Message | str) -> Markup:
         text = message if isinstance(message, str) else message.text
-        markup = with_code(manifest.messages.get(text) or tool.get(text, text))
+        markup = with_code(manifest.translated(text))
         if isinstance(message, str):
             return markup
         return markup.format(

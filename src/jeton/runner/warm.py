@@ -60,7 +60,7 @@ def _load_tokenizers(labkit: ModuleType) -> None:
             return loaded[known]
         return load(labkit.tokenizer_folder(known) if known else name, *args, **options)
 
-    AutoTokenizer.from_pretrained = staticmethod(from_pretrained)  # type: ignore[method-assign]
+    AutoTokenizer.from_pretrained = staticmethod(from_pretrained)  # type: ignore[assignment,method-assign]
     for tokenizer in loaded.values():
         tokenizer.decode(tokenizer.encode("a"))
 

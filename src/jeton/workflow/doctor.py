@@ -56,10 +56,8 @@ def examine(workspace: Workspace) -> Diagnosis:
     ):
         with found.noting():
             _, revision = locate(workspace, name)
-            found.fine.append(
-                f"tokenizer `{name}`, {f'revision {revision[:10]}' if revision else 'from its "
-                "folder'}"
-            )
+            origin = f"revision {revision[:10]}" if revision else "from its folder"
+            found.fine.append(f"tokenizer `{name}`, {origin}")
     for lab in released:
         found.problems += _changed_tokenizers(Bundle(workspace.bundle(lab)))
     found.missing_protections = _missing_protections(workspace)
@@ -76,8 +74,10 @@ def _changed_tokenizers(bundle: Bundle) -> Iterator[str]:
             yield str(error)
             continue
         if labkit.fingerprint(folder) != pin["fingerprint"]:
-            yield (f"The files in `{folder}` are not the tokenizer that `{bundle.manifest.lab}` was "
-            "released with.")
+            yield (
+                f"The files in `{folder}` are not the tokenizer that `{bundle.manifest.lab}` was "
+                "released with."
+            )
 
 
 def _missing_protections(workspace: Workspace) -> dict[str, str]:

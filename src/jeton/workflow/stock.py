@@ -35,7 +35,7 @@ def configure(config: Any, root: Path) -> None:
 
 
 class Refusal(NbGraderPreprocessor):  # type: ignore[misc]
-    """Refuses as it is created, which is before nbgrader deletes the output that it would replace."""
+    """Refuses as it is created: before nbgrader deletes the output that it would replace."""
 
     reason = ""
 

@@ -1,0 +1,105 @@
+"""Gradescope's formats: the autograder zip and `results.json`."""
+
+import io
+import re
+import sys
+import zipfile
+from collections.abc import Iterator
+from importlib import metadata
+from pathlib import Path
+from typing import Any
+
+import jeton
+from jeton import labkit
+from jeton.course import Course
+from jeton.course.messages import Message, say
+from jeton.course.report import Report
+from jeton.course.templates import templates
+from jeton.grading.bundle import Bundle, Manifest
+
+# What grading imports. nbgrader and Jupyter's server play no part in it.
+_LIBRARIES = "babel ipython jinja2 matplotlib nh3 numpy psutil pydantic pyseccomp pytest rapidfuzz"
+_STUDENTS_ONLY = ("jupyterlab", "ipykernel")
+
+
+def autograder_zip(bundle: Bundle, course: Course) -> bytes:
+    """The scripts, this package, and the release with its tokenizers."""
+    content = io.BytesIO()
+    with zipfile.ZipFile(content, "w", zipfile.ZIP_DEFLATED) as archive:
+        for name in ("setup.sh", "run_autograder"):
+            entry = zipfile.ZipInfo(name)
+            entry.external_attr = 0o100755 << 16
+            python = f"{sys.version_info.major}.{sys.version_info.minor}"
+            archive.writestr(entry, templates("jeton.lms").get_template(name).render(python=python))
+        archive.writestr("requirements.txt", "".join(_requirements(bundle)))
+        archive.writestr("course/course.json", course.model_dump_json())
+        for folder, place in [
+            (Path(jeton.__file__).parent, "src/jeton"),
+            (bundle.folder, "course/bundle"),
+        ]:
+            for path in sorted(folder.rglob("*")):
+                if path.is_file() and "__pycache__" not in path.parts:
+                    archive.write(path, f"{place}/{path.relative_to(folder).as_posix()}")
+        for name in bundle.settings["tokenizers"]:
+            folder = bundle.tokenizer_folder(name)
+            for file in labkit.TOKENIZER_FILES:
+                if (folder / file).is_file() and not folder.is_relative_to(bundle.files):
+                    archive.write(
+                        folder / file, labkit.local_folder(name, Path("course/bundle/files")) / file
+                    )
+    return content.getvalue()
+
+
+def _requirements(bundle: Bundle) -> Iterator[str]:
+    """The very versions that this machine grades with."""
+    lab = re.findall(
+        r"^[\w.-]+", (bundle.files / "requirements.txt").read_text(encoding="utf-8"), re.MULTILINE
+    )
+    for name in sorted({*_LIBRARIES.split(), *lab}.difference(_STUDENTS_ONLY)):
+        try:
+            yield f"{name}=={metadata.version(name)}\n"
+        except metadata.PackageNotFoundError:  # pyseccomp, when the zip is built on macOS.
+            yield f"{name}\n"
+
+
+def results(manifest: Manifest, report: Report) -> dict[str, Any]:
+    """Students see at once whether their notebook was read, and the rest after publication."""
+
+    def sentence(message: Message) -> str:
+        return str(Message(text=manifest.translated(message.text), values=message.values))
+
+    notes = "\n".join(map(sentence, report.notes))
+    if report.state == "unreadable":
+        advice = sentence(say("Nothing could be graded. Mend this and hand in again."))
+        return {"score": 0, "output": f"{notes}\n{advice}", "output_format": "text"}
+    tests: list[dict[str, Any]] = [
+        {
+            "name": question.name,
+            "score": question.points,
+            "max_score": question.max_points,
+            "output": "\n\n".join(
+                f"{sentence(f.what)}\n{manifest.translated(f.hint)}".strip()
+                for f in question.findings
+            ),
+        }
+        for question in report.questions
+        if question.kind == "code"
+    ]
+    if notes:
+        tests.append(
+            {
+                "name": sentence(say("About your notebook")),
+                "score": 0,
+                "max_score": 0,
+                "output": notes,
+            }
+        )
+    return {
+        "output": sentence(
+            say("Your notebook was read. Its results will show once grades are published.")
+        ),
+        "output_format": "text",
+        "tests": [
+            test | {"output_format": "text", "visibility": "after_published"} for test in tests
+        ],
+    }
