@@ -104,7 +104,11 @@ def copy_course(folder):
 
 
 class Names(dict):
-    __getattr__ = dict.__getitem__
+    def __getattr__(self, name):
+        try:
+            return self[name]
+        except KeyError:
+            raise AttributeError(name) from None
 
 
 @cache
