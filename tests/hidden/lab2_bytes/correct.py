@@ -194,7 +194,7 @@ def gpt2_ids(text, model):
 """,
 }
 
-# Lists for tuples, numpy numbers, one occurrence merged at a time, recursion and one-hot vectors.
+# Numpy numbers, one occurrence merged at a time, recursion and one-hot vectors.
 TERSE = {
     "learn_merges_answer": """
 from itertools import pairwise
@@ -216,7 +216,7 @@ def apply_merges(symbols, ranks):
     while found := [(ranks[p], i) for i, p in enumerate(zip(parts, parts[1:])) if p in ranks]:
         _, i = min(found)
         parts[i : i + 2] = [parts[i] + parts[i + 1]]
-    return parts
+    return tuple(parts)
 """,
     "n_unknown_answer": "n_unknown = np.sum(np.array(char_tokenizer.encode(NOTICES)) == 0)",
     "cut_tokens_answer": """

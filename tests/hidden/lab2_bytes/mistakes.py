@@ -67,7 +67,7 @@ MISTAKES = [
         "first_occurrence_only",
         costs=["join_pair"],
         hint="Your code joins the first occurrence of the pair and leaves the others.",
-        edits={"joined[-1] == left:": "joined[-1] == left and left + right not in joined:"},
+        edits={"joined[-1] = left + right": "joined[-1] = left + right\n            right = None"},
     ),
     Mistake(
         "counts_ignored",

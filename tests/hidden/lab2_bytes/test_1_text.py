@@ -21,7 +21,7 @@ def test_the_rest_is_kept(student, reference):
     hint="Letters take one apostrophe of either kind, and no English contraction is left.",
 )
 def test_apostrophes(student, reference):
-    texts = ["d'or", "s’il", "un 'test", "l''an", "8'", "Ç'était l’œil d'Ève, jusqu’à 海 !"]
+    texts = ["d'or", "s’il", "'test", "l''an", "8'", "Ç'était l’œil d'Ève, jusqu’à 海 !"]
     agree(student.split_french, reference.split_french, [(text,) for text in texts])
 
 

@@ -1,6 +1,6 @@
 """The BPE engine, on strings and on bytes."""
 
-from jeton.grading.checks import agree, arguments_after, check, fail, same
+from jeton.grading.checks import agree, arguments_after, check, expect, fail, same
 
 from .inputs import WORDS, as_bytes, pieces, ranks
 
@@ -49,7 +49,8 @@ def test_ties_go_to_the_greatest_pair(student, reference):
         ({as_bytes(" é"): 2, as_bytes("zz"): 2}, 3),
         ({as_bytes(word): 2 + i % 3 for i, word in enumerate(WORDS)}, 12),
     ]
-    agree(student.learn_merges, reference.learn_merges, cases)
+    for case in cases:  # In this order, the first failure tells the wrong tie rules apart.
+        expect(student.learn_merges(*case), reference.learn_merges(*case))
 
 
 @check(

@@ -8,7 +8,7 @@ CORPUS = "un thé, un café,\nun thé. Un été, un thé."
 
 
 def vocab_of(tokenizer):
-    return shaped(tokenizer.vocab, dict[str, int])
+    return shaped(getattr(tokenizer, "vocab", None), dict[str, int])
 
 
 def made(corpus, size):
@@ -24,7 +24,7 @@ def made(corpus, size):
 def test_ids_are_given_in_order(student, reference):
     for corpus in ["ba", "si si si", CORPUS]:
         theirs, ours = student.CharTokenizer(corpus, 99), reference.CharTokenizer(corpus, 99)
-        expect(theirs.vocab, ours.vocab, about=made(corpus, 99) + ".vocab")
+        expect(vocab_of(theirs), ours.vocab, about=made(corpus, 99) + ".vocab")
 
 
 @check(
@@ -38,7 +38,7 @@ def test_the_size_is_respected(student):
         vocab = vocab_of(student.CharTokenizer("chat" * 4, size))
         expect(len(vocab), size, about=f"len({made('chat' * 4, size)}.vocab)")
     if raises(student.CharTokenizer, "chat", 4) != "ValueError":
-        fail("{call} should raise {error}.", error="ValueError")
+        fail("{call} should raise ValueError.")
 
 
 @check(
@@ -48,13 +48,13 @@ def test_the_size_is_respected(student):
     uses=ENGINE,
 )
 def test_known_text_is_encoded_and_decoded(student):
-    corpus = "ou,ou,ou,tour,tour."
+    corpus = "ou,ou,our,tour,tour."
     tokenizer = student.CharTokenizer(corpus, 99)
     vocab = vocab_of(tokenizer)
     for tokens in [[], ["r", "ou", "t"], ["tour", ",", "t", "ou", "."]]:
         text, ids = "".join(tokens), [vocab.get(token) for token in tokens]
         if None in ids:
-            fail("{code} lacks one of {tokens}.", code=made(corpus, 99) + ".vocab", tokens=tokens)
+            fail("Trained on {corpus}, vocab lacks one of {tokens}.", corpus=corpus, tokens=tokens)
         expect(tokenizer.encode(text), ids, about=f"{made(corpus, 99)}.encode({text!r})")
         expect(tokenizer.decode(ids), text, about=f"{made(corpus, 99)}.decode({ids})")
 
@@ -67,6 +67,7 @@ def test_known_text_is_encoded_and_decoded(student):
 )
 def test_unknown_characters_leave_a_trace(student):
     tokenizer = student.CharTokenizer("a", 99)
-    for text, ids in [("€", [0]), ("a海海a", [1, 0, 0, 1])]:
+    a = vocab_of(tokenizer).get("a")
+    for text, ids in [("€", [0]), ("a海海a", [a, 0, 0, a])]:
         expect(tokenizer.encode(text), ids, about=f"{made('a', 99)}.encode({text!r})")
     expect(tokenizer.decode([0]), "<unk>", about=made("a", 99) + ".decode([0])")

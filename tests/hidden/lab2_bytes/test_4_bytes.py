@@ -51,7 +51,7 @@ def test_the_size_is_respected(student):
         _, merges = shaped(student.train_bytes(text, size), Trained)
         expect(len(merges), size - 256, about=f"len(train_bytes({text!r}, {size})[1])")
     if raises(student.train_bytes, text, 255) != "ValueError":
-        fail("{call} should raise {error}.", error="ValueError")
+        fail("{call} should raise ValueError.")
 
 
 @check(
@@ -76,7 +76,7 @@ def test_merges_stay_inside_pieces(student, reference):
     cases = [
         (text, *tables(text, *merges))
         for text, merges in [
-            ("a. a", [(b"a", b"."), (b" ", b"a")]),
+            ("a.", [(b"a", b".")]),
             ("l'a", [(b"l", b"'")]),
             ("a   a", [(b" ", b" "), (b" ", b"a")]),
         ]

@@ -1,6 +1,7 @@
 """Special tokens, embeddings and GPT-2's file."""
 
 import numpy as np
+
 from jeton.grading.checks import agree, check, fail, raises, same, shaped
 
 from .inputs import ENGINE, shuffled, tables
@@ -76,7 +77,7 @@ def test_ids_without_a_row_are_refused(student):
     student.embed([0, 3], TABLE)
     for ids in [[-1], [0, 4]]:
         if raises(student.embed, ids, TABLE) != "ValueError":
-            fail("{call} should raise {error}.", error="ValueError")
+            fail("{call} should raise ValueError.")
 
 
 @check("unspell", points=0.5, hint="Check the ends of each range, and byte 173.")

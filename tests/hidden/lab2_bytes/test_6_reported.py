@@ -9,7 +9,8 @@ def own_unknown_count(student, notices):
     """What the student's character tokenizer gives, if it merges and keeps known text."""
     try:
         tokenizer = student.char_tokenizer
-        if spells_the_probe(tokenizer.encode(PROBE), shaped(tokenizer.vocab, dict[str, int])):
+        vocab = shaped(getattr(tokenizer, "vocab", None), dict[str, int])
+        if spells_the_probe(tokenizer.encode(PROBE), vocab):
             return shaped(tokenizer.encode(notices), list[int]).count(0)
     except StudentFailure:
         pass
