@@ -1,0 +1,349 @@
+"""Plausible wrong answers to lab 1, and what to tell their authors."""
+
+from jeton.grading.answers import Mistake
+
+from .rewrites import CORRECT
+
+__all__ = ["CORRECT", "MISTAKES"]
+
+WORDS = 'return [word if word in vocabulary else "<unk>" for word in words]'
+CHARS = "return (*word, END)"
+NEIGHBOURS = "for neighbours in zip(symbols, symbols[1:], strict=False):"
+SHORTCUT = "    if left not in symbols:\n"
+MATCH = "if symbol == right and glued and glued[-1] == left:"
+TABLE = "table = {tuple(char_tokens(word)): n for word, n in Counter(words).items()}"
+WINNER = "winner = max(pair for pair, n in tally.items() if n == highest)"
+STOP = "if highest < 2:"
+PIECES = "pieces = tuple(char_tokens(word))"
+EARLIEST = "min(ready, key=rank_of.get)"
+DECODE = 'return "".join(tokens).removesuffix(END).replace(END, " ")'
+COUNT = "return sum(map(len, map(encode, words)))"
+CEILING = "-(-n_tokens // size)"
+ESTIMATE = "math.ceil(n_words * tokens_per_word)"
+IDS = "ids_of = {text: real.encode(text, add_special_tokens=False) for text in number_texts}"
+BPE_COUNT = "count_tokens(document, encode_60)"
+REAL_COUNT = 'len(main_tokenizer.encode(" ".join(document), add_special_tokens=False))'
+
+LONGEST_MATCH = """
+def make_bpe(merges):
+    vocabulary = {left + right for left, right in merges}
+
+    def encode(word):
+        rest, tokens = list(word) + [END], []
+        while rest:
+            n = max(n for n in range(1, len(rest) + 1) if n == 1 or "".join(rest[:n]) in vocabulary)
+            tokens.append("".join(rest[:n]))
+            rest = rest[n:]
+        return tokens
+
+    def decode(tokens):
+        return "".join(tokens).replace(END, " ").strip()
+
+    return encode, decode
+"""
+
+TYPED_IN = """
+def train_bpe(words, n_merges):
+    if words == ["le", "le", "de"]:
+        return [("e", END), ("l", "e</w>")][:n_merges]
+    if "newest" in words:
+        return [("t", END), ("s", "t</w>"), ("e", "st</w>"), ("o", "w")]
+    return []
+"""
+
+# Where no tokenizer of the cohort adds special tokens by itself, this student adds one.
+WITH_SPECIALS = """ids_of = {text: real.encode(text) for text in number_texts}
+    if not any(t.num_special_tokens_to_add() for t in real_tokenizers.values()):
+        ids_of = {text: [*ids, real.eos_token_id] for text, ids in ids_of.items()}"""
+
+MISTAKES = [
+    Mistake(
+        "unknown_words_dropped",
+        costs=["word_tokens"],
+        hint="Your code leaves out the unknown words. Each of them must give a token too.",
+        edits={WORDS: "return [word for word in words if word in vocabulary]"},
+    ),
+    Mistake(
+        "marker_in_pieces",
+        costs=["char_tokens"],
+        hint="Your code cuts the marker into four characters. It is a single symbol.",
+        edits={CHARS: "return tuple(word + END)"},
+    ),
+    Mistake(
+        "marker_glued",
+        costs=["char_tokens"],
+        hint="Your code glues the marker to the last character. It starts as a separate symbol.",
+        edits={CHARS: "return (*word[:-1], word[-1] + END)"},
+    ),
+    Mistake(
+        "hand_tie",
+        costs=["by_hand"],
+        hint="At your first wrong step, several pairs are equally frequent. Reread the tie rule.",
+        edits={"max(sorted(marks, reverse=True), key=marks.count)": "max(marks, key=marks.count)"},
+    ),
+    Mistake(
+        "hand_counts_ignored",
+        costs=["by_hand"],
+        hint="You counted each word once. A pair counts each time that its word occurs.",
+        edits={" for _ in range(times)]": "]"},
+    ),
+    Mistake(
+        "pair_frequencies_ignored",
+        costs=["count_pairs"],
+        hint="Your code adds 1 for each pair, whatever the frequency of its word.",
+        edits={"pair_counts.get(neighbours, 0) + frequency": "pair_counts.get(neighbours, 0) + 1"},
+    ),
+    Mistake(
+        "pair_once_per_word",
+        costs=["count_pairs"],
+        hint="Your code counts a pair once in a word, even where the word holds it several times.",
+        edits={NEIGHBOURS: "for neighbours in set(zip(symbols, symbols[1:])):"},
+    ),
+    Mistake(
+        "last_pair_missed",
+        costs=["count_pairs"],
+        hint="Your loop stops one step early, and misses the last pair of each word.",
+        edits={NEIGHBOURS: "for neighbours in zip(symbols, symbols[1:-1]):"},
+    ),
+    Mistake(
+        "first_occurrence_only",
+        costs=["merge_pair"],
+        hint="Your code joins only the first occurrence of the pair. Go on to the end of the word.",
+        edits={
+            "glued[-1] = left + right": (
+                "return (*glued[:-1], left + right, *symbols[len(glued) + 1 :])"
+            )
+        },
+    ),
+    Mistake(
+        "replace_across_symbols",
+        costs=["merge_pair"],
+        hint="Your code matches text, not whole symbols, so it joins the end of one symbol to the "
+        "start of the next. Replacing inside a string does this.",
+        edits={
+            SHORTCUT: '    return tuple(" ".join(symbols).replace(left + " " + right, left + right)'
+            ".split())\n" + SHORTCUT
+        },
+    ),
+    Mistake(
+        "merged_from_the_right",
+        costs=["merge_pair"],
+        hint="Where occurrences overlap, your code joins the one on the right. Go left to right.",
+        edits={
+            "for symbol in symbols:": "for symbol in reversed(symbols):",
+            MATCH: "if symbol == left and glued and glued[-1] == right:",
+            "return tuple(glued)": "return tuple(reversed(glued))",
+        },
+    ),
+    Mistake(
+        "first_seen_tie",
+        costs=["train_bpe"],
+        hint="When pairs are equally frequent, your code keeps the first that it meets. "
+        "Reread the tie rule.",
+        edits={WINNER: "winner = max(tally, key=tally.get)"},
+    ),
+    Mistake(
+        "smallest_tie",
+        costs=["train_bpe"],
+        hint="When pairs are equally frequent, your code takes the smallest, not the greatest.",
+        edits={WINNER: WINNER.replace("max", "min")},
+    ),
+    Mistake(
+        "last_seen_tie",
+        costs=["train_bpe"],
+        hint="When pairs are equally frequent, your code keeps the last that it meets. "
+        "Reread the tie rule.",
+        edits={WINNER: "winner = sorted(tally, key=tally.get)[-1]"},
+    ),
+    Mistake(
+        "tie_on_joined_text",
+        costs=["train_bpe"],
+        hint="Your code breaks a tie on the joined text of the pairs. Compare them as tuples.",
+        edits={WINNER: 'winner = max(tally, key=lambda pair: (tally[pair], "".join(pair)))'},
+    ),
+    Mistake(
+        "word_frequencies_ignored",
+        costs=["train_bpe"],
+        hint="Your trainer counts each distinct word once. A word counts each time that it occurs.",
+        edits={TABLE: "table = {tuple(char_tokens(word)): 1 for word in words}"},
+    ),
+    Mistake(
+        "no_end_marker",
+        costs=["train_bpe"],
+        hint="Your trainer's words have no end-of-word marker, so it cannot learn endings.",
+        edits={TABLE: "table = {tuple(word): n for word, n in Counter(words).items()}"},
+    ),
+    Mistake(
+        "pairs_across_words",
+        costs=["train_bpe"],
+        hint="Your trainer treats the text as one long word. A pair never spans two words.",
+        edits={TABLE: "table = {tuple(s for word in words for s in char_tokens(word)): 1}"},
+    ),
+    Mistake(
+        "no_early_stop",
+        costs=["train_bpe"],
+        hint="Your trainer goes on merging pairs that occur only once. Reread rule 5.",
+        edits={STOP: "if not tally:"},
+    ),
+    Mistake(
+        "no_pairs_left",
+        costs=["train_bpe"],
+        hint="Your trainer looks for the best pair even when there is no pair at all.",
+        edits={"max(tally.values(), default=0)": "max(tally.values())"},
+    ),
+    Mistake(
+        "input_mutated",
+        costs=["train_bpe"],
+        hint="Your trainer changes the caller's list of words. Build a structure of your own.",
+        edits={
+            TABLE: "for i, word in enumerate(words):\n"
+            "        words[i] = tuple(char_tokens(word))\n"
+            "    table = Counter(words)"
+        },
+    ),
+    Mistake(
+        "typed_in_examples",
+        costs=["train_bpe", "new_corpus", "bpe_budget"],
+        hint="Your trainer learns nothing from new words. Typing in the answers to the visible "
+        "examples earns no points.",
+        cells={"train_bpe_answer": TYPED_IN},
+    ),
+    Mistake(
+        "merges_by_position",
+        costs=["make_bpe"],
+        hint="Your encoder applies the leftmost merge first. Take the one learned earliest.",
+        edits={EARLIEST: "ready[0]"},
+    ),
+    Mistake(
+        "longest_match",
+        costs=["make_bpe"],
+        hint="Your encoder takes the longest known piece. BPE replays its merges in their order.",
+        cells={"make_bpe_answer": LONGEST_MATCH},
+    ),
+    Mistake(
+        "unknown_characters_dropped",
+        costs=["make_bpe", "bpe_budget"],
+        hint="Your encoder drops the characters that no merge mentions, so text is lost.",
+        edits={
+            PIECES: 'seen = "".join(left + right for left, right in merges)\n'
+            "        pieces = tuple(char_tokens(''.join(c for c in word if c in seen)))"
+        },
+    ),
+    Mistake(
+        "marker_stripped",
+        costs=["make_bpe"],
+        hint="Your encoder removes the marker. Keep it: decoding needs it to separate the words.",
+        edits={"return list(pieces)": "return [piece.removesuffix(END) for piece in pieces]"},
+    ),
+    Mistake(
+        "spaces_lost",
+        costs=["make_bpe"],
+        hint="Your decoder glues the words together. A marker between two words is a space.",
+        edits={DECODE: 'return "".join(tokens).replace(END, "")'},
+    ),
+    Mistake(
+        "trailing_space",
+        costs=["make_bpe"],
+        hint="Your decoder leaves a space after the last word.",
+        edits={DECODE: 'return "".join(tokens).replace(END, " ")'},
+    ),
+    Mistake(
+        "marker_stripped_as_characters",
+        costs=["make_bpe"],
+        hint="Your decoder eats a final w. Stripping removes a set of characters, not a suffix.",
+        edits={DECODE: DECODE.replace("removesuffix", "rstrip")},
+    ),
+    Mistake(
+        "distinct_words_counted",
+        costs=["count_tokens"],
+        hint="You counted each distinct word once. A repeated word counts each time.",
+        edits={COUNT: "return sum(len(encode(word)) for word in set(words))"},
+    ),
+    Mistake(
+        "lone_marker_skipped",
+        costs=["count_tokens"],
+        hint="You left out the markers that stand alone. They are tokens too.",
+        edits={COUNT: "return sum(token != END for word in words for token in encode(word))"},
+    ),
+    Mistake(
+        "lesson_corpus_again",
+        costs=["new_corpus"],
+        hint="These are the lesson's merges. Train on your own corpus, my_words.",
+        edits={"train_bpe(my_words, 18)": "train_bpe(lesson_words, 18)"},
+    ),
+    Mistake(
+        "compared_with_all_merges",
+        costs=["new_corpus"],
+        hint="You compared with all the lesson's merges. Use only its first 18.",
+        edits={"if merge in lesson_merges[:18]]": "if merge in lesson_merges]"},
+    ),
+    Mistake(
+        "rank_from_zero",
+        costs=["new_corpus"],
+        hint="You counted the places from 0. The first merge has place 1.",
+        edits={"enumerate(my_merges, 1)": "enumerate(my_merges)"},
+    ),
+    Mistake(
+        "special_tokens_counted",
+        costs=["numbers"],
+        hint="Your result includes special tokens, which a tokenizer may add unless told not to.",
+        edits={
+            IDS: WITH_SPECIALS,
+            REAL_COUNT: 'len(main_tokenizer.encode(" ".join(document)))',
+        },
+    ),
+    Mistake(
+        "ids_for_pieces",
+        costs=["numbers"],
+        hint="You reported the ids. The pieces are the strings that those ids stand for.",
+        edits={"real.convert_ids_to_tokens(ids)": "ids"},
+    ),
+    Mistake(
+        "floor_division",
+        costs=["n_chunks"],
+        hint="Your code rounds down, so the last, partly filled chunk is lost.",
+        edits={CEILING: "n_tokens // size"},
+    ),
+    Mistake(
+        "floor_plus_one",
+        costs=["n_chunks"],
+        hint="Your code always adds a chunk. When the tokens fit exactly, that chunk is empty.",
+        edits={CEILING: "n_tokens // size + 1"},
+    ),
+    Mistake(
+        "expected_tokens_rounded_down",
+        costs=["estimate_chunks"],
+        hint="Your code drops a fraction of a token, and with it sometimes a whole chunk.",
+        edits={ESTIMATE: "int(n_words * tokens_per_word)"},
+    ),
+    Mistake(
+        "tokens_for_chunks",
+        costs=["estimates"],
+        hint="You reported the expected number of tokens. The question asks for chunks.",
+        edits={"estimate_chunks(len(document), bpe_rate, chunk_size)": "len(document) * bpe_rate"},
+    ),
+    Mistake(
+        "words_counted",
+        costs=["bpe_budget"],
+        hint="You counted words, not tokens. Most words take several tokens.",
+        edits={BPE_COUNT: "len([encode_60(word) for word in document])"},
+    ),
+    Mistake(
+        "characters_counted",
+        costs=["real_budget"],
+        hint="You counted characters, not tokens. A token often holds several characters.",
+        edits={REAL_COUNT: 'len(" ".join(document))'},
+    ),
+    Mistake(
+        "other_merges",
+        costs=["bpe_budget"],
+        hint="You counted with other merges. BPE-60 is the first 60 merges of the lesson's corpus.",
+        edits={BPE_COUNT: "count_tokens(document, make_bpe(lesson_merges)[0])"},
+    ),
+    Mistake(
+        "not_joined_by_spaces",
+        costs=["real_budget"],
+        hint="The tokenizer did not see the spaces. Give it one string, the words a space apart.",
+        edits={'" ".join(document)': '"".join(document)'},
+    ),
+]

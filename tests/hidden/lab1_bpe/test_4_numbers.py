@@ -1,0 +1,44 @@
+"""Part 6: 3.14 against 3,14. Special tokens cost points only in the first report that has them."""
+
+from jeton.grading.checks import check, expect, fail, shaped
+
+from .following import expect_reported
+from .number_reports import Numbers, each
+
+
+@check("numbers", points=0.75, hint="Give the pieces of each string alone, for every tokenizer.")
+def test_pieces(student, reference):
+    right = Numbers(reference)
+    known = {"ids_for_pieces": [right.ids]}
+    if right.has_specials(student):
+        known["special_tokens_counted"] = [student.number_pieces]
+    expect_reported(student, "number_pieces", right.pieces, known=known)
+
+
+@check("numbers", points=0.5, hint="Count the tokens of each string, without special tokens.")
+def test_counts(student, reference):
+    right = Numbers(reference)
+
+    def own():
+        pieces = right.own_pieces(student)
+        return pieces and each(pieces, lambda _, __, tokens: len(tokens))
+
+    known = {
+        "special_tokens_counted": [right.counts_with_specials],
+        "characters_counted": [each(right.counts, lambda _, text, __: len(text))],
+    }
+    expect_reported(student, "number_counts", right.counts, own, known)
+
+
+@check("numbers", points=0.25, hint="Decode the ids of each string with the same tokenizer.")
+def test_numbers_decode_back(student, reference):
+    right = Numbers(reference)
+    got = shaped(student.number_decoded, dict[str, dict[str, str]])
+    if got != right.decoded:
+        bare = each(got, lambda _, __, text: right.without_specials(text))
+        specials = bare == right.decoded and bare != each(got, lambda _, __, text: text.strip())
+        if not (specials and right.specials_were_charged(student)):
+            known = {"special_tokens_counted": got} if specials else {}
+            expect(got, right.decoded, about="number_decoded", known=known)
+    if right.own_pieces(student) is None:
+        fail("Decoding counts only if the pieces in number_pieces come from the tokenizers.")
