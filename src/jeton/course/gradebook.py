@@ -8,9 +8,9 @@ from contextlib import contextmanager
 from dataclasses import replace
 from datetime import UTC, datetime
 from typing import Any
+from unittest.mock import patch
 
 from nbgrader import api
-from nbgrader.utils import setenv
 from sqlalchemy import URL, select, text
 from sqlalchemy.exc import DBAPIError
 
@@ -33,7 +33,9 @@ class Gradebook:
         self._workspace = workspace
         self._lab = lab
         # To create a gradebook, nbgrader runs the `alembic` that it finds on the path.
-        with setenv(PATH=os.pathsep.join([sysconfig.get_path("scripts"), *os.get_exec_path()])):
+        with patch.dict(
+            os.environ, PATH=os.pathsep.join([sysconfig.get_path("scripts"), *os.get_exec_path()])
+        ):
             self._book = api.Gradebook(database_url(workspace), workspace.name)
         self.db: Any = self._book.db
         self._layout: tuple[str, str, dict[str, str], list[str]] | None = None
