@@ -53,6 +53,7 @@ class Limits(Settings):
     wall_seconds: float = Field(1_800, gt=0)
     memory_mb: int = Field(2_048, ge=64)
     disk_mb: float = Field(100, gt=0)
+    threads: int = Field(64, ge=1)
     output_kb: float = Field(500, gt=0)
     reply_mb: float = Field(16, ge=1)
 
