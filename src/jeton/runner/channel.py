@@ -1,5 +1,6 @@
 """Numbered frames of bytes over a socket."""
 
+import select
 import socket
 import struct
 from collections.abc import Callable
@@ -19,14 +20,15 @@ class Channel:
     """One end of a conversation in which the two sides take turns.
 
     Frames are numbered, so stray bytes are noticed at once and never taken for the next answer.
-    `watch` is called while waiting, and raises to give up. Reading raises EOFError at the end.
+    `watch` is called while waiting, and raises to give up. It is given a function that says
+    whether the other side is the one being waited for. Reading raises EOFError at the end.
     """
 
     def __init__(
         self,
         connection: socket.socket,
         limit: float = float("inf"),
-        watch: Callable[[], None] = lambda: None,
+        watch: Callable[[Callable[[], bool]], None] = lambda _: None,
     ) -> None:
         self._socket = connection
         self._limit = limit
@@ -38,13 +40,13 @@ class Channel:
         self._turn += 1
         rest = memoryview(_HEADER.pack(self._turn, len(payload)) + payload)
         while rest:
+            self._watch(lambda: self._blocked(select.POLLOUT))
             try:
                 rest = rest[self._socket.send(rest) :]
             except TimeoutError:
                 pass
             except ConnectionError:
                 raise EOFError from None
-            self._watch()
 
     def receive(self) -> bytes:
         self._turn += 1
@@ -57,6 +59,7 @@ class Channel:
 
     def _take(self, count: int) -> bytes:
         while len(self._buffer) < count:
+            self._watch(lambda: self._blocked(select.POLLIN))
             try:
                 chunk = self._socket.recv(1 << 16)
                 if not chunk:
@@ -66,7 +69,11 @@ class Channel:
                 pass
             except ConnectionError:
                 raise EOFError from None
-            self._watch()
         taken = bytes(self._buffer[:count])
         del self._buffer[:count]
         return taken
+
+    def _blocked(self, event: int) -> bool:
+        poll = select.poll()
+        poll.register(self._socket, event)
+        return not poll.poll(0)

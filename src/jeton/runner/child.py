@@ -8,6 +8,7 @@ import inspect
 import json
 import os
 import random
+import shutil
 import socket
 import sys
 import tempfile
@@ -28,22 +29,25 @@ _ABSENT = object()
 
 def run_child(connection: socket.socket, shell: Shell, confinement: Confinement) -> None:
     """Confine this fork of the warm process, then answer until the grader goes."""
-    channel = Channel(connection)
-    orders = json.loads(channel.receive())
+    starting = Channel(connection)
+    orders = json.loads(starting.receive())
     os.chdir(orders["scratch"])
     tempfile.tempdir = os.environ["HOME"] = os.environ["TMPDIR"] = orders["scratch"]
+    os.environ["MPLCONFIGDIR"] = orders["scratch"]
+    # `shutil.copy` would fail at its last step: no process here may change a mode or a date.
+    shutil.copymode = shutil.copystat = lambda *_, **__: None
     sys.path.append(orders["scratch"])
     sys.dont_write_bytecode = True
     random.seed(0)
     np.random.seed(0)
     outputs.room = orders["output"]
-    confinement.apply(Path(orders["scratch"]), orders["memory_mb"])
+    confinement.apply(Path(orders["scratch"]), orders["memory_mb"], orders["disk_mb"])
     with Path(os.devnull).open("wb") as nowhere:
         os.dup2(nowhere.fileno(), 1)
         os.dup2(nowhere.fileno(), 2)
     capture_streams()
-    channel.send(b"")
-    _Namespace(channel, shell).answer_forever()
+    starting.send(b"")
+    _Namespace(Channel(connection), shell).answer_forever()
 
 
 class _Namespace:
@@ -151,4 +155,4 @@ def _describe(error: BaseException) -> list[Any]:
         return [type(error).__name__, str(error.msg)[:300], error.lineno or 0]
     frames = traceback.walk_tb(error.__traceback__)
     lines = (line for frame, line in frames if frame.f_code.co_name == "<module>")
-    return [type(error).__name__, str(error)[:300], next(lines, 0)]
+    return [type(error).__name__, str(error)[:1000], next(lines, 0)]

@@ -43,10 +43,11 @@ class Confinement:
             if name not in self.missing and not _works(step):
                 self.missing[name] = f"the kernel refuses {PROTECTIONS[name]}"
 
-    def apply(self, scratch: Path, memory_mb: int) -> None:
+    def apply(self, scratch: Path, memory_mb: int, disk_mb: float) -> None:
         """Confine this process for good. A protection that was found to work and fails raises."""
-        resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
-        resource.setrlimit(resource.RLIMIT_NOFILE, (_OPEN_FILES, _OPEN_FILES))
+        _lower(resource.RLIMIT_CORE, 0)
+        _lower(resource.RLIMIT_NOFILE, _OPEN_FILES)
+        _lower(resource.RLIMIT_FSIZE, int(disk_mb * 1e6) + 1)  # Just enough for the meter to see.
         if sys.platform == "linux":
             linux.tie_to_parent()
         for name, step in self._steps(scratch, memory_mb).items():
@@ -62,8 +63,14 @@ class Confinement:
 
 
 def _limit_memory(megabytes: int) -> None:
-    limit = psutil.Process().memory_info().vms + megabytes * 2**20
-    resource.setrlimit(resource.RLIMIT_AS, (limit, limit))
+    _lower(resource.RLIMIT_AS, psutil.Process().memory_info().vms + megabytes * 2**20)
+
+
+def _lower(kind: int, limit: int) -> None:
+    """Set a limit for good. Only root could raise one that the machine has set lower."""
+    hard = resource.getrlimit(kind)[1]
+    limit = limit if hard == resource.RLIM_INFINITY else min(limit, hard)
+    resource.setrlimit(kind, (limit, limit))
 
 
 def _works(step: Callable[[], None]) -> bool:

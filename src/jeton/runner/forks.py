@@ -35,19 +35,22 @@ class Child:
         with theirs, their_lifeline, suppress(ConnectionError):
             socket.send_fds(control, [b"+"], [theirs.fileno(), their_lifeline.fileno()])
         self.pid = self._read_number()
+        self._code: int | None = None
 
     def exit_code(self) -> int:
         """End the child if it still runs, and return its exit code: -N for the signal N."""
-        with suppress(ConnectionError):
-            self._lifeline.send(b"?")
-        return self._read_number()
+        if self._code is None:
+            with suppress(OSError):
+                self._lifeline.send(b"?")
+            self._code = self._read_number()
+        return self._code
 
     def close(self) -> None:
         self.socket.close()
         self._lifeline.close()
 
     def _read_number(self) -> int:
-        with suppress(ConnectionError, struct.error):
+        with suppress(OSError, struct.error):
             return int(_NUMBER.unpack(self._lifeline.recv(_NUMBER.size, socket.MSG_WAITALL))[0])
         self.close()
         raise ServerError("A process of the grader has ended unexpectedly. Run the command again.")

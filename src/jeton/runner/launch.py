@@ -1,11 +1,10 @@
 """Starting a warm process for one released lab."""
 
 import os
-import shutil
-import tempfile
 from collections.abc import Sequence
 from pathlib import Path
 
+from jeton.runner import folders
 from jeton.runner.forks import Server
 
 _PASSED_ON = ("LD_LIBRARY_PATH", "OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE", "PYTHONUSERBASE")
@@ -20,6 +19,7 @@ def bare_environment() -> dict[str, str]:
         "PYTHONHASHSEED": "0",
         "PYTHONBREAKPOINT": "0",
         "OPENBLAS_NUM_THREADS": "1",  # Threads do not survive a fork.
+        "MALLOC_ARENA_MAX": "1",  # Else each thread takes 64 MB of the limit on address space.
         "TOKENIZERS_PARALLELISM": "false",
     }
 
@@ -35,15 +35,14 @@ class WarmProcess(Server):
         course: Path,
         off: Sequence[str] = (),
     ) -> None:
-        self.home = Path(tempfile.mkdtemp(prefix="jeton-")).resolve()
-        """A private folder, which the warm process removes when it ends."""
-        shutil.copytree(files, self.home / "lab")
-        (self.home / "scratch").mkdir()
+        self.home = folders.name_home()
+        """A private folder, which the warm process makes, and removes when it ends."""
         fonts = (
             Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "jeton-matplotlib"
         )
         environment = bare_environment() | {
             "HOME": str(self.home),
+            "TMPDIR": str(self.home),
             "HF_HUB_CACHE": str(hub_cache or self.home),
             "HF_HUB_OFFLINE": "1",
             "MPLBACKEND": "module://matplotlib_inline.backend_inline",
@@ -52,7 +51,7 @@ class WarmProcess(Server):
         settings = {
             "home": str(self.home),
             "imports": list(imports),
-            "readable": [str(hub_cache)] if hub_cache else [],
+            "files": str(files.resolve()),
             "course": str(course),
             "off": list(off),
         }

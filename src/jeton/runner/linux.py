@@ -3,9 +3,12 @@
 import ctypes
 import os
 import signal
+import struct
 
 _PR_SET_PDEATHSIG = 1
 _PR_SET_NO_NEW_PRIVS = 38
+_CAPABILITIES_V3 = 0x20080522
+_FILE_CAPABILITIES = 0b110  # CAP_DAC_OVERRIDE and CAP_DAC_READ_SEARCH
 
 
 def call(function: str, *arguments: object) -> int:
@@ -21,3 +24,12 @@ def tie_to_parent() -> None:
     """Die with the parent process, and give up gaining rights. Landlock and seccomp need that."""
     call("prctl", _PR_SET_PDEATHSIG, signal.SIGKILL, 0, 0, 0)
     call("prctl", _PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0)
+
+
+def drop_capabilities() -> None:
+    """Give up root's powers, except over file modes: the libraries may be another user's."""
+    header = ctypes.create_string_buffer(struct.pack("Ii", _CAPABILITIES_V3, 0))
+    sets = (ctypes.c_uint32 * 6)()
+    call("capget", header, sets)
+    kept = sets[0] & _FILE_CAPABILITIES
+    call("capset", header, (ctypes.c_uint32 * 6)(kept, kept))

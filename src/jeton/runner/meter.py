@@ -1,16 +1,25 @@
 """Watches a child from outside, and says when it has gone past a limit."""
 
 import time
+from collections.abc import Callable
 from contextlib import suppress
+from pathlib import Path
 from typing import Literal, Protocol
 
 import psutil
 
+from jeton.runner import folders
+
 INTERVAL = 0.05
-MAX_THREADS = 64
+# A longer gap between two looks is a pause of the machine, and the wall clock leaves it out.
+LONGEST_GAP = 0.5
+# A call shorter than this is not worth a look at its files and threads.
+BRIEF = 0.005
 # One endless function is met again by each cell and check that calls it. After this many waits of
 # the full time limit, the limit is divided, so that such a notebook does not cost minutes.
 FULL_WAITS, DIVISOR = 3, 4
+# A cell that once ended in time gets this many times the full limit when it is run again.
+REPLAY_FACTOR = 2
 
 Cause = Literal["time", "budget", "memory", "disk", "threads", "crash", "exit", "garbage", "reply"]
 
@@ -28,6 +37,8 @@ class Limits(Protocol):
     def memory_mb(self) -> int: ...
     @property
     def disk_mb(self) -> float: ...
+    @property
+    def threads(self) -> int: ...
     @property
     def output_kb(self) -> float: ...
     @property
@@ -52,61 +63,89 @@ class Meter:
 
     def __init__(self, limits: Limits) -> None:
         self._limits = limits
-        self._deadline = time.monotonic() + limits.wall_seconds
-        self._total = self._step = self._cpu = self._sampled = 0.0
+        self._total = self._wall = self._step = self._cpu = self._sampled = 0.0
         self._overruns = 0
-        self._fresh = True
 
-    def follow(self, pid: int) -> None:
+    def follow(self, pid: int, scratch: Path) -> None:
         self._process = psutil.Process(pid)
+        self._scratch = scratch
+        self._given = folders.size(scratch)
         self._cpu = 0.0
         self._sampled = time.monotonic()
 
-    def start_step(self) -> None:
+    def start_step(self, replay: bool = False) -> None:
         """Begin a cell or a call, unless the submission has used all its time."""
-        self._step, self._fresh = 0.0, True
+        share = 1 if self._overruns < FULL_WAITS else 1 / DIVISOR
+        self._allowed = self._limits.cpu_seconds * (REPLAY_FACTOR if replay else share)
+        self._step, self._fresh, self._began = 0.0, True, time.monotonic()
         self._check_budget()
+
+    def end_step(self, cell: bool) -> None:
+        """Look once more, so that the next step is not blamed for what this one did."""
+        if cell or time.monotonic() - self._began > BRIEF:
+            with suppress(psutil.Error):
+                self._check_holdings()
 
     def cpu_seconds(self) -> float:
         """The CPU time of the present child."""
         times = self._process.cpu_times()
         return times.user + times.system
 
-    def watch(self) -> None:
-        """Raise Stopped past a limit. It looks at the child at most every INTERVAL."""
+    def ended(self) -> bool:
+        """Whether the present child has ended."""
+        try:
+            return self._process.status() == psutil.STATUS_ZOMBIE
+        except psutil.NoSuchProcess:
+            return True
+
+    def watch(self, awaited: Callable[[], bool]) -> None:
+        """Raise Stopped past a limit. `awaited` is false while the child waits for the grader."""
         now = time.monotonic()
         elapsed = now - self._sampled
         if elapsed >= INTERVAL:
             self._sampled = now
+            self._wall += min(elapsed, LONGEST_GAP)
             with suppress(psutil.Error), self._process.oneshot():
-                self._sample(min(elapsed, 2 * INTERVAL))
+                idle = self._asleep() and awaited()
+                self._charge(min(elapsed, 2 * INTERVAL) if idle else 0)
+                self._check_holdings()
             self._check_budget()
 
-    def _sample(self, elapsed: float) -> None:
+    def _asleep(self) -> bool:
+        """Whether no thread wants a core. One that is paused or waits for the disk does want it."""
+        resting = (psutil.STATUS_SLEEPING, psutil.STATUS_ZOMBIE)
+        if self._process.status() not in resting:
+            return False
+        try:
+            threads = self._process.threads() if psutil.LINUX else []
+            return all(psutil.Process(thread.id).status() in resting for thread in threads)
+        except psutil.NoSuchProcess:
+            return False
+
+    def _charge(self, slept: float) -> None:
         cpu = self.cpu_seconds()
         spent, self._cpu = cpu - self._cpu, cpu
         if not self._fresh:  # The first sample of a step also covers the steps before it.
-            if not spent and self._process.status() in (
-                psutil.STATUS_SLEEPING,
-                psutil.STATUS_STOPPED,
-            ):
-                spent = elapsed
+            spent = max(spent, slept)
             self._step += spent
         self._total += spent
         self._fresh = False
-        allowed = self._limits.cpu_seconds / (1 if self._overruns < FULL_WAITS else DIVISOR)
-        if self._step > allowed:
+        if self._step > self._allowed:
             self._overruns += 1
-            raise Stopped("time", allowed)
-        if self._process.num_threads() > MAX_THREADS:
-            raise Stopped("threads", MAX_THREADS)
-        if psutil.LINUX:
+            raise Stopped("time", self._allowed)
+
+    def _check_holdings(self) -> None:
+        if self._process.num_threads() > self._limits.threads:
+            raise Stopped("threads", self._limits.threads)
+        used = folders.size(self._scratch) - self._given
+        if hasattr(self._process, "io_counters"):  # These also see a file that has no name.
             written = self._process.io_counters()
-            if max(written.write_chars, written.write_bytes) > self._limits.disk_mb * 1e6:
-                raise Stopped("disk", self._limits.disk_mb)
+            used = max(used, written.write_chars, written.write_bytes)
+        if used > self._limits.disk_mb * 1e6:
+            raise Stopped("disk", self._limits.disk_mb)
 
     def _check_budget(self) -> None:
         if self._total > self._limits.total_cpu_seconds:
             raise Stopped("budget", self._limits.total_cpu_seconds)
-        if time.monotonic() > self._deadline:
+        if self._wall > self._limits.wall_seconds:
             raise Stopped("budget", self._limits.wall_seconds)

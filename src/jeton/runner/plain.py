@@ -7,10 +7,13 @@ with one key, its tag: the tuple `(1, 2)` is `{"tuple": [1, 2]}`.
 import base64
 import io
 import json
+import re
+import time
 from collections import Counter, deque
 from collections.abc import Callable, Iterator, MappingView
 from fractions import Fraction
-from itertools import chain, islice
+from itertools import accumulate, chain, islice
+from operator import mul
 from types import MappingProxyType
 from typing import Any
 
@@ -25,6 +28,8 @@ _ATOMS = frozenset({str, int, float, bool, type(None)})
 _SEQUENCES = frozenset({list, tuple, set, frozenset})
 _MAPPINGS = frozenset({dict, Counter})
 _NUMERIC = "biuf"
+_DTYPE = re.compile(r"[<>|][biuf][1248]")
+_BATCH = 64
 
 
 class NotPlain(ValueError):
@@ -50,6 +55,8 @@ def encode(value: object, refer: Callable[[Any], Tagged]) -> bytes:
             return {"bytes": item.decode("latin-1")}
         if isinstance(item, set | frozenset):
             return {"set" if isinstance(item, set) else "frozenset": each(item, depth)}
+        if isinstance(item, np.ndarray | np.generic) and item.dtype == np.longdouble:
+            return walk(item.astype(float), depth + 1) if item.ndim else float(item)
         if isinstance(item, np.ndarray) and item.dtype.kind in _NUMERIC:
             return {
                 "array": [item.dtype.str, item.shape, base64.b64encode(item.tobytes()).decode()]
@@ -75,37 +82,60 @@ def encode(value: object, refer: Callable[[Any], Tagged]) -> bytes:
     return json.dumps(walk(value, 0), separators=(",", ":"), check_circular=False).encode()
 
 
-def _array(parts: Any) -> Any:
-    dtype, shape, content = parts
-    if not isinstance(dtype, str) or np.dtype(dtype).kind not in _NUMERIC:
-        raise NotPlain("only numeric arrays are plain data")
-    array = np.frombuffer(base64.b64decode(content), dtype).reshape(shape)
-    if any(length > max(array.size, MAX_ITERATED) for length in array.shape):
-        raise NotPlain("an empty array with a huge side")
-    return array.copy()
+class _Reader:
+    """Rebuilds tagged values, with work and memory in proportion to the bytes that were sent."""
 
+    def __init__(self, size: int, resolve: Callable[[str, Any], object]) -> None:
+        self._resolve = resolve
+        self._rows = MAX_ITERATED + size // 2
+        self._deadline = time.thread_time() + 0.5 + size / 1e6
 
-_READERS: dict[str, Callable[[Any], Any]] = {
-    "tuple": tuple,
-    "set": set,
-    "frozenset": frozenset,
-    "dict": lambda parts: dict(zip(*parts, strict=True)),
-    "counter": lambda parts: Counter(dict(zip(*parts, strict=True))),
-    "bytes": lambda text: text.encode("latin-1"),
-    "fraction": lambda parts: Fraction(parts[0], parts[1]),
-    "array": _array,
-}
+    def __call__(self, tagged: Tagged) -> Any:
+        ((tag, content),) = tagged.items()
+        match tag, content:
+            case "tuple", list(items):
+                return tuple(items)
+            case "bytes", str(text):
+                return text.encode("latin-1")
+            case "set", list(items):
+                return self._fill(set(), items)
+            case "frozenset", list(items):
+                return frozenset(self._fill(set(), items))
+            case "dict" | "counter", [list(keys), list(values)]:
+                mapping = self._fill({}, list(zip(keys, values, strict=True)))
+                counts = tag == "counter" and all(type(v) in (int, float) for v in values)
+                return Counter(mapping) if counts else mapping
+            case "fraction", [int(numerator), int(denominator)]:
+                return Fraction(numerator, denominator)
+            case "array", [str(dtype), list(shape), str(text)] if _DTYPE.fullmatch(dtype):
+                return self._array(dtype, shape, text)
+            case "handle" | "callback", _:
+                return self._resolve(tag, content)
+        raise NotPlain
+
+    def _fill(self, container: Any, items: list[Any]) -> Any:
+        """In batches: keys chosen to collide would take hours, in one call that nothing stops."""
+        for start in range(0, len(items), _BATCH):
+            if start and time.thread_time() > self._deadline:
+                raise NotPlain
+            container.update(items[start : start + _BATCH])
+        return container
+
+    def _array(self, dtype: str, shape: list[Any], text: str) -> Any:
+        """An array of shape (10**6, 10**6, 0) takes no room until it is turned into lists."""
+        if not all(type(side) is int for side in shape):
+            raise NotPlain
+        array = np.frombuffer(base64.b64decode(text), dtype).reshape(shape)
+        self._rows -= sum(accumulate(array.shape[:-1], mul))
+        if self._rows < 0:
+            raise NotPlain
+        return array.copy()
 
 
 def decode(data: bytes, resolve: Callable[[str, Any], object]) -> Any:
-    """Read a value. `resolve` turns a tag made by `refer`, and its content, into an object."""
-
-    def read(tagged: Tagged) -> Any:
-        ((tag, content),) = tagged.items()
-        return _READERS[tag](content) if tag in _READERS else resolve(tag, content)
-
+    """Read a value. `resolve` turns a `handle` or `callback` tag and its content into an object."""
     try:
-        value = json.loads(data.decode(), object_hook=read)
+        value = json.loads(data.decode(), object_hook=_Reader(len(data), resolve))
     except Exception as error:
         raise NotPlain(f"not plain data ({type(error).__name__})") from None
     if data.count(b"[") > MAX_DEPTH:

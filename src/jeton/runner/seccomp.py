@@ -3,13 +3,14 @@
 import ctypes
 import errno
 import fcntl
+import mmap
 import os
 import socket
 import struct
 import tempfile
 import termios
 
-from jeton.runner.linux import call
+from jeton.runner.linux import call, drop_capabilities
 
 _PR_SET_SECCOMP, _MODE_FILTER = 22, 2
 _CLONE_THREAD = 0x10000
@@ -22,7 +23,7 @@ _ALLOWED = """
     stat lstat fstat newfstatat statx access faccessat faccessat2 readlink readlinkat getdents64
     getcwd chdir fchdir mkdir mkdirat rmdir unlink unlinkat rename renameat renameat2 umask
     ftruncate fsync fdatasync
-    brk mmap munmap mremap mprotect madvise membarrier
+    brk munmap mremap mprotect madvise membarrier
     futex set_robust_list rseq sched_yield sched_getaffinity getcpu exit exit_group
     rt_sigaction rt_sigprocmask rt_sigreturn sigaltstack restart_syscall alarm setitimer pause
     clock_gettime clock_getres gettimeofday time times nanosleep clock_nanosleep getrusage
@@ -57,6 +58,8 @@ def compile_filter() -> bytes:
     for name, commands in [("fcntl", _FCNTL), ("ioctl", _IOCTL)]:
         for command in commands:
             allow(name, lib.Arg(1, lib.EQ, command))
+    # Shared pages outlive their mapping, so they would escape the limits on memory and disk.
+    allow("mmap", lib.Arg(3, lib.MASKED_EQ, mmap.MAP_SHARED, 0))
     allow("clone", lib.Arg(0, lib.MASKED_EQ, _CLONE_THREAD, _CLONE_THREAD))
     allow("prctl", lib.Arg(0, lib.EQ, _PR_SET_NAME))
     allow("prlimit64", lib.Arg(0, lib.EQ, 0), lib.Arg(2, lib.EQ, 0))
@@ -72,7 +75,8 @@ def compile_filter() -> bytes:
 
 
 def restrict(program: bytes) -> None:
-    """From now on, make only the calls that `program` allows."""
+    """From now on, make only the calls that `program` allows, and none with root's powers."""
+    drop_capabilities()
     code = ctypes.create_string_buffer(program)
     header = struct.pack("HP", len(program) // 8, ctypes.addressof(code))
     call("prctl", _PR_SET_SECCOMP, _MODE_FILTER, header, 0, 0)

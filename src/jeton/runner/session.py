@@ -1,17 +1,19 @@
 """The trusted side of one notebook: runs its cells in a child, and replaces a child that ends."""
 
 import json
+import re
 import shutil
 import signal
 import socket
 import tempfile
+import time
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from jeton.runner import plain
+from jeton.runner import folders, plain
 from jeton.runner.channel import BadFrame, Channel, TooLong
 from jeton.runner.forks import Child, ServerError
 from jeton.runner.meter import INTERVAL, Limits, Meter, Stopped
@@ -19,14 +21,18 @@ from jeton.runner.meter import INTERVAL, Limits, Meter, Stopped
 Resolve = Callable[[str, Any], object]
 CallBack = Callable[[int, tuple[Any, ...], dict[str, Any]], bytes]
 
+# What differs from run to run in an error's text: addresses and the temporary folder.
+_INCIDENTAL = re.compile(r" at 0x[0-9a-f]+|/[^\s'\"]*jeton-runner-\w+/(scratch/\w+|lab)/?")
+_JSON_PER_CHARACTER = 12
+
 
 class Raised(Exception):
     """The notebook's code raised an exception."""
 
     def __init__(self, name: str, message: str, line: int) -> None:
-        super().__init__(f"{name[:80]}: {message[:300]}".removesuffix(": "))
         self.name = name[:80]
-        self.message = message[:300]
+        self.message = _INCIDENTAL.sub("", message[:1000])[:300]
+        super().__init__(f"{self.name}: {self.message}".removesuffix(": "))
         self.line = line
 
 
@@ -56,6 +62,7 @@ class Session:
         self._history: list[bytes] = []
         self._channel: Channel | None = None
         self._held = ExitStack()
+        self._room = limits.output_kb * 1000 * _JSON_PER_CHARACTER
 
     def run(self, source: str, keep: Sequence[str] = ()) -> CellResult:
         """Run a cell. Afterwards the names in `keep` are as they were before it."""
@@ -65,28 +72,48 @@ class Session:
         except Stopped as stopped:
             return CellResult(error=stopped)
         self._history.append(request)
+        if result.outputs:  # The child keeps to the limit on output, unless it was tampered with.
+            if len(self.last_reply) > self._room:
+                return CellResult([], True, result.error)
+            self._room -= len(self.last_reply)
         return result
 
     def ask(
         self, request: bytes, resolve: Resolve = only_plain, call_back: CallBack = only_plain
     ) -> Any:
         """Send a request and return its value, or raise Raised or Stopped."""
-        channel = self._channel or self._start()
-        try:
-            self.meter.start_step()
-            return self._converse(channel, request, resolve, call_back)
-        except Raised:
-            raise
-        except BaseException as error:
-            try:
-                raise self._explain(error) from None
-            finally:
-                self.close()
+        return self._step(request, resolve, call_back)
 
     def close(self) -> None:
         self._channel = None
-        with suppress(RecursionError):  # A notebook may nest folders deeper than Python can walk.
-            self._held.close()
+        self._held.close()
+
+    def _step(
+        self,
+        request: bytes,
+        resolve: Resolve = only_plain,
+        call_back: CallBack = only_plain,
+        cell: bool = False,
+        replay: bool = False,
+    ) -> Any:
+        channel = self._channel or self._start()
+        try:
+            self.meter.start_step(replay)
+            reply = self._converse(channel, request, resolve, call_back)
+            self.meter.end_step(cell)
+            match reply:
+                case [str("value"), value]:
+                    return value
+                case [str("raised"), str(name), str(message), int(line)]:
+                    error = self._raised(name, message, line)
+                case _:
+                    raise BadFrame
+        except BaseException as cause:
+            try:
+                raise self._explain(cause) from None
+            finally:
+                self._kill()
+        raise error
 
     def _converse(
         self, channel: Channel, request: bytes, resolve: Resolve, call_back: CallBack
@@ -95,72 +122,90 @@ class Session:
         while True:
             self.last_reply = channel.receive()
             match plain.decode(self.last_reply, resolve):
-                case [str("value"), value]:
-                    return value
-                case [str("raised"), str("MemoryError"), *_]:
-                    raise Stopped("memory", self._limits.memory_mb)
-                case [str("raised"), str(name), str(message), int(line)]:
-                    raise Raised(name, message, line)
                 case [str("callback"), int(number), tuple(args), dict(kwargs)]:
                     channel.send(call_back(number, args, kwargs))
-                case _:
-                    raise BadFrame
+                case reply:
+                    return reply
+
+    def _raised(self, name: str, message: str, line: int) -> Raised:
+        if name == "MemoryError":  # What the step took may still be held.
+            self._kill()
+            raise Stopped("memory", self._limits.memory_mb)
+        if name == "OSError" and shutil.disk_usage(self._home).free < 1e6:
+            raise ServerError(f"The disk of `{self._home.parent}` is full.")
+        return Raised(name, message, line)
 
     def _explain(self, error: BaseException) -> BaseException:
         if isinstance(error, EOFError):
-            code = self._child.exit_code()
-            return Stopped("exit" if code >= 0 or code == -signal.SIGKILL else "crash")
+            return self._why_gone()
         if isinstance(error, TooLong):
             return Stopped("reply", self._limits.reply_mb)
         return Stopped("garbage") if isinstance(error, BadFrame | plain.NotPlain) else error
 
-    def _run(self, request: bytes) -> CellResult:
-        stopped = Stopped("garbage")
+    def _why_gone(self) -> Exception:
+        """Let the child end by itself. It cannot send SIGKILL, so that is never its own doing."""
+        while not self.meter.ended():
+            self.meter.watch(lambda: True)
+            time.sleep(0.002)
+        code = self._child.exit_code()
+        if code == -signal.SIGKILL:
+            return ServerError("The notebook was killed from outside: the machine may lack memory.")
+        return Stopped("exit" if code >= 0 else "crash")
+
+    def _run(self, request: bytes, replay: bool = False) -> CellResult:
         with suppress(Raised):
-            match self.ask(request):
-                case [_, _, [str("MemoryError"), *_]]:  # What the cell took is still held.
-                    stopped = Stopped("memory", self._limits.memory_mb)
+            match self._step(request, cell=True, replay=replay):
                 case [list(outputs), bool(cut), None]:
                     return CellResult(outputs, cut)
                 case [list(outputs), bool(cut), [str(name), str(message), int(line)]]:
-                    return CellResult(outputs, cut, Raised(name, message, line))
-        self.close()
-        raise stopped
+                    return CellResult(outputs, cut, self._raised(name, message, line))
+        self._kill()
+        raise Stopped("garbage")
 
     def _start(self) -> Channel:
-        self.meter.start_step()
-        channel = self._fork()
-        for request in list(self._history):
-            try:
-                self._run(request)
-            except Stopped:
-                self._history.remove(request)
-                return self._start()
-        return channel
+        while True:
+            self.meter.start_step()
+            channel = self._fork()
+            for position, request in enumerate(self._history):
+                try:
+                    self._run(request, replay=True)
+                except Stopped:
+                    del self._history[position]
+                    break
+            else:
+                return channel
 
     def _fork(self) -> Channel:
-        folder = tempfile.TemporaryDirectory(dir=self._home / "scratch", ignore_cleanup_errors=True)
-        scratch = Path(self._held.enter_context(folder))
-        for entry in (self._home / "lab").iterdir():
-            if entry.name == "data":
-                shutil.copytree(entry, scratch / entry.name, copy_function=shutil.copyfile)
-            else:
-                (scratch / entry.name).symlink_to(entry)
-        self._child = Child(self._warm)
-        self._held.callback(self._child.close)
+        self._child = child = Child(self._warm)
+        self._held.callback(child.close)
+        scratch = Path(tempfile.mkdtemp(dir=self._home / "scratch"))
+        self._held.callback(self._remove, scratch)
+        folders.fill_scratch(scratch, self._home)
         orders = {
             "scratch": str(scratch),
             "memory_mb": self._limits.memory_mb,
+            "disk_mb": self._limits.disk_mb,
             "output": int(self._limits.output_kb * 1000),
         }
-        self.meter.follow(self._child.pid)
-        self._child.socket.settimeout(INTERVAL)
-        channel = Channel(self._child.socket, self._limits.reply_mb * 1e6, self.meter.watch)
+        self.meter.follow(child.pid, scratch)
+        starting = Channel(child.socket)  # No cell has run yet, so this time is not the student's.
         try:
-            channel.send(json.dumps(orders).encode())
-            channel.receive()
-        except (EOFError, Stopped):
+            starting.send(json.dumps(orders).encode())
+            starting.receive()
+        except EOFError:
             self.close()
             raise ServerError("The runner could not start a confined process.") from None
-        self._channel = channel
-        return channel
+        child.socket.settimeout(INTERVAL)
+        self._channel = Channel(child.socket, self._limits.reply_mb * 1e6, self.meter.watch)
+        return self._channel
+
+    def _kill(self) -> None:
+        with suppress(ServerError):
+            self._child.exit_code()
+        self.close()
+
+    def _remove(self, scratch: Path) -> None:
+        if not folders.remove_quickly(scratch):
+            with suppress(ServerError):
+                self._child.exit_code()
+                folders.remove(scratch)

@@ -6,14 +6,14 @@ never sees a solution, a check, an expected value or a submission.
 
 import importlib
 import os
-import shutil
+import socket
 import sys
 from contextlib import suppress
 from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-from jeton.runner import forks
+from jeton.runner import folders, forks
 from jeton.runner.child import run_child
 from jeton.runner.confinement import Confinement
 from jeton.runner.shell import Shell, new_shell, outputs
@@ -25,20 +25,34 @@ def main() -> None:
     settings = forks.server_settings()
     home = Path(settings["home"])
     try:
+        lock = folders.make_home(home, Path(settings["files"]))
+        folders.sweep(home.parent)
         sys.path.append(str(home / "lab"))
-        _load_tokenizers(importlib.import_module("labkit"))
+        labkit = importlib.import_module("labkit")
+        _load_tokenizers(labkit)
         shell = _warm_shell(settings["imports"])
-        readable = [home / "lab", *map(Path, settings["readable"])]
+        readable = [home / "lab", *_tokenizer_files(labkit)]
         confinement = Confinement(
             readable, Path(settings["course"]), settings["off"], home / "scratch"
         )
-        forks.serve(
-            confinement.missing, lambda connection: run_child(connection, shell, confinement)
-        )
+
+        def work(connection: socket.socket) -> None:
+            os.close(lock)
+            run_child(connection, shell, confinement)
+
+        forks.serve(confinement.missing, work)
+    except OSError as error:
+        sys.exit(f"{error}. Mend the cause and run the command again.")
     finally:
-        with suppress(RecursionError):
-            shutil.rmtree(home, ignore_errors=True)
+        folders.remove(home)
     os._exit(0)  # Freeing the tokenizers object by object would take a second.
+
+
+def _tokenizer_files(labkit: ModuleType) -> list[Path]:
+    """Only the lab's own: the hub's cache may also hold a token and private models."""
+    places = [labkit.tokenizer_folder(name) for name in labkit.settings()["tokenizers"]]
+    models = [folder.parents[1] for folder in places if folder.parent.name == "snapshots"]
+    return [*models, *(path for folder in places for path in (folder, *folder.iterdir()))]
 
 
 def _load_tokenizers(labkit: ModuleType) -> None:
