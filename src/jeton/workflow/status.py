@@ -41,7 +41,9 @@ class ClassSheet:
         self.students = self._roster | {
             name: Student(name) for name in sorted(self.submitters - self._roster.keys())
         }
-        rules = self.bundle.manifest.digest + workspace.course.limits.model_dump_json()
+        rules = self.bundle.manifest.digest + workspace.course.limits.model_dump_json(
+            exclude_defaults=True
+        )
         self.rules = hashlib.sha256(rules.encode()).hexdigest()
         self._cells = {question.name: question.cells for question in self.bundle.manifest.questions}
 

@@ -1,0 +1,48 @@
+"""Timing a command, with the memory of all its processes."""
+
+import os
+import subprocess
+import sysconfig
+import time
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+import psutil
+
+
+@dataclass(frozen=True)
+class Cost:
+    seconds: float
+    peak_mb: float
+
+
+def run(folder: Path, *command: object, memory: bool = False) -> Cost:
+    """Wall time and, if asked, the peak of the summed proportional set sizes, every 2 seconds."""
+    path = os.pathsep.join([sysconfig.get_path("scripts"), os.environ["PATH"]])
+    log = folder / "benchmark.log"
+    start, peak = time.perf_counter(), 0
+    with log.open("wb") as output:
+        process = subprocess.Popen(
+            list(map(str, command)),
+            cwd=folder,
+            env=os.environ | {"PATH": path},
+            stdout=output,
+            stderr=output,
+        )
+        while process.returncode is None:
+            try:
+                process.wait(2 if memory else None)
+            except subprocess.TimeoutExpired:
+                peak = max(peak, _memory(psutil.Process(process.pid)))
+    if process.returncode not in (0, 1) or (process.returncode and "export" not in command):
+        raise SystemExit(f"{command} failed:\n{log.read_text()[-3000:]}")
+    return Cost(time.perf_counter() - start, peak / 1e6)
+
+
+def _memory(parent: psutil.Process) -> int:
+    total = 0
+    for process in [parent, *parent.children(recursive=True)]:
+        with suppress(psutil.Error):
+            total += process.memory_full_info().pss
+    return total

@@ -1,0 +1,84 @@
+"""What authors of checks rely on, tried through `pytest tests/hidden` and on plain values."""
+
+import json
+from collections.abc import Callable
+from fractions import Fraction
+
+import numpy as np
+import pytest
+
+from jeton.grading.compare import WrongShape, in_shape, lenient, same
+from jeton.grading.spelling import spell, zoom
+
+MORE_CHECKS = """
+from jeton.grading.checks import arguments_after, check, expect, imported, raises, timed
+
+
+@check("split", points=0)
+def test_objects_callbacks_and_errors(student, reference):
+    for notebook in (student, reference):
+        chance = imported(notebook, "random").Random(1)
+        expect([chance.randrange(100), chance.randrange(100)], [17, 72])
+        expect(imported(notebook, "builtins").max(["bb", "c"], key=lambda w: len(w)), "bb")
+        expect(raises(notebook.n_chunks, 1, 0), "ZeroDivisionError")
+        expect(raises(notebook.n_chunks, 1, 1), None)
+    expect(arguments_after(imported(student, "heapq").heapify, [3, 1]), [[1, 3]])
+    expect(timed(student.count, "a b")[0], 2)
+"""
+
+
+def test_pytest_runs_the_checks_on_the_solution_or_on_a_notebook(toy, tmp_path):
+    (toy.root / "tests/hidden/toy/test_more.py").write_text(MORE_CHECKS)
+    assert "7 passed" in toy.run("pytest", "tests/hidden").stdout
+    path = tmp_path / "work.ipynb"
+    path.write_text(json.dumps(toy.notebook("s04", split_answer="split = str.split")))
+    output = toy.run("pytest", "tests/hidden", "--notebook", path, status=1).stdout
+    assert "1 failed, 6 passed" in output
+    assert "`split('Le Chat')` returned `['Le', 'Chat']`; expected `['le', 'chat']`" in output
+
+
+@pytest.mark.parametrize(
+    ("got", "want", "expected"),
+    [
+        ([["a", "b"]], [("a", "b")], True),
+        (12.0, 12, True),
+        (np.int64(3), 3, True),
+        (np.array([[1, 2]]), [(1, 2)], True),
+        (Fraction(1, 2), 0.5, True),
+        (True, 1, False),
+        ({"a": True}, {"a": 1}, False),
+        (float("nan"), float("nan"), False),
+        ("ab", ["a", "b"], False),
+        (b"a", "a", False),
+        ({1, 2}, [1, 2], False),
+        (None, 0, False),
+    ],
+)
+def test_same(got, want, expected):
+    assert same(got, want) is expected
+
+
+def test_plain_assert_is_as_lenient():
+    assert lenient([["a", "b"]]) == [("a", "b")]
+    assert lenient([True]) != [1]
+
+
+def test_shapes():
+    assert in_shape({("a", "b"): 2.0}, dict[tuple[str, str], int]) == {("a", "b"): 2}
+    assert in_shape([None, [1]], list[tuple[int, ...] | None]) == [None, (1,)]
+    for value, shape in [
+        (True, int),
+        (1.5, int),
+        ("ab", list[str]),
+        ([1], tuple[int, int]),
+        (1, Callable),
+    ]:
+        with pytest.raises(WrongShape):
+            in_shape(value, shape)
+
+
+def test_long_values_are_shown_where_they_differ():
+    want = {"a": list(range(500)), "b": 1}
+    path, got, expected = zoom({"a": [*range(400), -1, *range(401, 500)], "b": 1}, want)
+    assert path == "['a'][400:]"
+    assert spell(got).startswith("[-1, 401") and spell(expected).startswith("[400, 401")
