@@ -3,17 +3,25 @@
 import random
 from contextlib import contextmanager, suppress
 
-from jeton.grading.checks import StudentFailure, imported
 from tokenizers import Tokenizer, decoders, models, pre_tokenizers, processors
 
+from jeton.grading.checks import StudentFailure, imported
 
-def compounds(seed, n_words, n_stems):
-    """Distinct words made of two stems. No letter doubles and no stem repeats a pair."""
-    rng = random.Random(seed)
-    heads = ["".join(rng.sample("abcdeéfghijkl", 5)) for _ in range(n_stems)]
-    tails = ["".join(rng.sample("mnoœpqrstuvxz", 5)) for _ in range(n_stems)]
-    words = (heads[i % n_stems] + rng.choice(tails) for i in range(n_words))
-    return list(dict.fromkeys(words))
+
+def sparse_corpus():
+    """200 stems, and 1,500 words in which each stem occurs three times.
+
+    With so large an alphabet other pairs hardly repeat. A merge changes about three words, so the
+    naive trainer takes the same time for each, and 1,000 merges make every stem under any tie rule.
+    """
+    rng = random.Random(1)
+    alphabet = [chr(0x4E00 + i) for i in range(3000)]
+
+    def letters(n):
+        return "".join(rng.sample(alphabet, n))
+
+    stems = [letters(5) for _ in range(200)]
+    return stems, [stem + letters(2) for stem in stems * 3] + [letters(8) for _ in range(900)]
 
 
 def byte_tokenizer(template="$A", specials=(), prefix_space=False, merges=()):

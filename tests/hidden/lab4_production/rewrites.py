@@ -137,7 +137,7 @@ def chunk_spans(text, tokenizer, budget, overlap):
                 break
         else:
             raise ValueError("budget too small")
-        chunks.append([points[i], end])
+        chunks.append((points[i], end))
         if end == len(text):
             return chunks
         i += max(1, points.index(end) - i - overlap)

@@ -13,10 +13,16 @@ SPECIALS = ["[pad]", "[end]", "[mask]"]
 BOS, EOS, PAD = "<|begin|>", "<|endoftext|>", "<|padding|>"
 
 
+def trained(student, texts, vocab_size, specials):
+    tokenizer = student.train_tokenizer(texts, vocab_size, specials)
+    shaped(tokenizer.get_vocab_size(), int)  # A string has `encode` too, but not this.
+    return tokenizer
+
+
 @check("train_tokenizer", points=0.5, hint="Give the trainer the size and the special tokens.")
 def test_size_and_special_tokens(student):
     for size, specials in [(265, SPECIALS), (270, SPECIALS[:1])]:
-        tokenizer = student.train_tokenizer(TEXTS, size, specials)
+        tokenizer = trained(student, TEXTS, size, specials)
         about = f"train_tokenizer(texts, {size}, {specials})"
         for position, token in enumerate(specials):
             got = tokenizer.token_to_id(token)
@@ -27,7 +33,7 @@ def test_size_and_special_tokens(student):
 
 @check("train_tokenizer", points=0.5, hint="Any text must come back from its ids as it was.")
 def test_round_trip(student):
-    tokenizer = student.train_tokenizer(TEXTS, 280, SPECIALS)
+    tokenizer = trained(student, TEXTS, 280, SPECIALS)
     for text, known in [
         ("le pré", {"prefix_space": " le pré"}),
         ("Le kiwi", {"bytes_missing": "Le ii"}),
@@ -46,7 +52,7 @@ def test_round_trip(student):
 )
 def test_what_is_learned(student):
     # Every word follows a space, so that a space added in front is not charged again here.
-    tokenizer = student.train_tokenizer([" été été", " ou"], 400, [])
+    tokenizer = trained(student, [" été été", " ou"], 400, [])
     for text, tokens, known in [
         (" été", ["ĠÃ©tÃ©"], {}),
         (" ou", ["Ġ", "o", "u"], {"merges_single_pairs": ["Ġou"]}),

@@ -15,12 +15,13 @@ from jeton.grading.checks import (
     timed,
 )
 
-from .helpers import compounds, without_library
+from .helpers import sparse_corpus, without_library
 from .naive import train_naive
 
 HELPERS = ["index_pairs", "merge_word", "priority"]
 SPEED_UP = 4
-SPEED_MERGES = 600
+MERGES = 1000
+SAMPLE = 30  # The naive trainer is timed on this many merges.
 
 TABLES = [
     ([("o", "u")], [3]),
@@ -173,20 +174,18 @@ def test_stops_early(student):
     hint="The trainer must learn the merges of a larger corpus in a quarter of the naive time.",
 )
 def test_speed(student):
-    words = compounds(seed=1, n_words=330, n_stems=110)
+    stems, words = sparse_corpus()
     started = time.process_time()
-    tokens = {left + right for left, right in train_naive(words, SPEED_MERGES)}
-    allowed = (time.process_time() - started) / SPEED_UP
-    trained(student, words[:20], 5)
+    train_naive(words, SAMPLE)
+    allowed = (time.process_time() - started) * MERGES / SAMPLE / SPEED_UP
+    trained(student, words[:3], 5)
     with without_library(student):
-        for _ in range(3):  # One slow run may be the garbage collector's doing.
-            words = words[1:] + words[:1]
-            merges, seconds = timed(student.train_fast, words, SPEED_MERGES)
-            if not allowed < seconds < SPEED_UP * allowed + 0.2:
-                break
+        # A slow trainer shows itself on a part of the work, far from the limit on CPU time.
+        for n_merges in (MERGES // 3, MERGES):
+            merges, seconds = timed(student.train_fast, words, n_merges)
+            if seconds > allowed:
+                fail("Your trainer took more than a quarter of the naive time.", mistake="recounts")
     # The other checks charge for inexact merges. Here they only have to show that work was done.
     learned = {left + right for left, right in shaped(merges, list[tuple[str, str]])}
-    if len(learned & tokens) < len(tokens) / 3:
+    if len(learned.intersection(stems)) < len(stems) / 2:
         fail("On a larger corpus, most merges are missing or wrong, so their speed cannot count.")
-    if seconds > allowed:
-        fail("Your trainer took more than a quarter of the naive time.", mistake="recounts")
