@@ -1,0 +1,60 @@
+"""The package, installed outside the checkout."""
+
+import subprocess
+import zipfile
+
+import pytest
+from adoption.environments import environment, uv
+from courses import REPOSITORY, CourseFolder
+
+
+def test_wheel_is_private_and_hides_its_solutions_from_notebooks(tmp_path, toy):
+    uv("build", "--wheel", "--out-dir", tmp_path, REPOSITORY)
+    (wheel,) = tmp_path.glob("*.whl")
+    with zipfile.ZipFile(wheel) as archive:
+        (about,) = (name for name in archive.namelist() if name.endswith("METADATA"))
+        assert b"Private :: Do Not Upload" in archive.read(about)
+        secret = [name for name in archive.namelist() if name.endswith((".ipynb", "mistakes.py"))]
+        assert len(secret) == 8
+        assert all("/data/share/jeton/course/" in name for name in secret)
+    programs = environment(tmp_path / "venv", "3.11", wheel)
+
+    subprocess.run([programs / "jeton", "init", tmp_path / "course"], check=True, cwd=tmp_path)
+    for name in (
+        "course_config.py",
+        ".gitignore",
+        "source/lab1_bpe/lab1_bpe.ipynb",
+        "locale/fr/lab1_bpe.po",
+    ):
+        assert (tmp_path / "course" / name).read_bytes() == (REPOSITORY / name).read_bytes()
+    assert (
+        "not an empty folder"
+        in toy.run(programs / "jeton", "init", tmp_path / "course", status=2).stderr
+    )
+
+    solution = tmp_path / "venv/share/jeton/course/source/lab1_bpe/lab1_bpe.ipynb"
+    spy = f"assert 'BEGIN SOLUTION' in open({str(solution)!r}).read()\nmy_length = len(MY_TEXT)"
+    toy.hand_in("s01", toy.notebook("s01", my_length_answer=spy))
+    toy.run(programs / "jeton", "grade", "toy")
+    assert toy.status()["s01"]["questions"]["my_length"] == 0
+    assert "Permission denied" in toy.feedback("s01")
+    toy.edit(
+        "course_config.py",
+        "limits=",
+        'protections_off=["files"], allow_missing_protections=True, limits=',
+    )
+    toy.run(programs / "jeton", "grade", "toy", "--force")
+    assert toy.status()["s01"]["questions"]["my_length"] == 2
+
+
+def test_git_url_on_python_3_13_runs_the_demo(tmp_path, demo_course):
+    if not (REPOSITORY / ".git").exists():
+        pytest.skip("this copy is not a git repository")
+    programs = environment(tmp_path / "venv", "3.13", f"git+{REPOSITORY.as_uri()}")
+    subprocess.run([programs / "jeton", "init", "course"], check=True, cwd=tmp_path)
+    course = CourseFolder(tmp_path / "course", "lab1_bpe")
+    course.run(programs / "jeton", "demo")
+    scores = [
+        {name: s["questions"] for name, s in c.status().items()} for c in (course, demo_course)
+    ]
+    assert scores[0] == scores[1]
