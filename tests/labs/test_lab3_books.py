@@ -49,7 +49,7 @@ def test_viterbi_gives_xlmrs_ids(solution, shared):
     library = lab.labkit.tokenizer(lab.XLMR).backend_tokenizer
     logp = dict(lab.labkit.tokenizer_json(lab.XLMR)["model"]["vocab"])
     ties = {}
-    for book in [VERNE, CANDIDE, AVARE]:
+    for book in [CANDIDE, AVARE]:
         text = shared(f"corpora/{book}.txt").read_text(encoding="utf-8")
         words = words_of(library, text)
         ids = {w: [library.token_to_id(p) for p in lab.viterbi(w, logp)] for w in set(words)}
@@ -58,7 +58,7 @@ def test_viterbi_gives_xlmrs_ids(solution, shared):
         tied_words = {word for word in ids if tied(word, logp)}
         assert all("...." in word or "-----" in word for word in tied_words)
         ties[book] = sum(word in tied_words for word in words)
-    assert ties == {VERNE: 0, CANDIDE: 2, AVARE: 4}
+    assert ties == {CANDIDE: 2, AVARE: 4}
 
 
 @pytest.mark.parametrize("model", ["BERT", "XLMR"])

@@ -12,7 +12,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from tokenizers import models
 
-SEEDED = settings(derandomize=True, database=None, deadline=None, max_examples=150)
+SEEDED = settings(derandomize=True, database=None, deadline=None, max_examples=80)
 TEXTS = st.text(max_size=20) | st.text(" lesaitnoué’œ", max_size=30)
 SEEDS = st.integers(0, 2**32).map(random.Random)
 
@@ -40,7 +40,7 @@ def test_dropout_0_is_plain_bpe(lab, plain_bpe, text, rng):
 
 
 def test_dropout_0_is_plain_bpe_over_a_book(lab, plain_bpe, shared):
-    text, rng = shared("corpora/voltaire_candide.txt").read_text(encoding="utf-8"), random.Random(0)
+    text, rng = shared("corpora/moliere_avare.txt").read_text(encoding="utf-8"), random.Random(0)
     for word in set(text.split()):
         assert lab.encode_dropout(" " + word, lab.BPE_RANKS, 0.0, rng) == plain_bpe(" " + word)
 

@@ -9,13 +9,14 @@ WORDS = [
 ]
 
 
-def cut_down(vocabulary, marker=""):
-    """The entries that can occur in WORDS, less a third of the long ones, in a new order.
+def cut_down(vocabulary, word):
+    """The entries that can occur in a word, less a third of the long ones, in a new order.
 
     The library's tokenizer, which has them all, then gives other pieces.
     """
-    rng, text = random.Random(3), " ".join(marker + word for word in WORDS)
-    pieces = sorted(piece for piece in vocabulary if piece.removeprefix("##") in text)
+    rng = random.Random(word)
+    parts = {word[i:j] for j in range(len(word) + 1) for i in range(j)}
+    pieces = sorted(vocabulary.keys() & (parts | {"##" + part for part in parts}))
     rng.shuffle(pieces)
     return {
         piece: vocabulary[piece]

@@ -2,7 +2,7 @@
 
 from fractions import Fraction
 
-from jeton.grading.checks import agree, check, expect, fail, shaped
+from jeton.grading.checks import agree, check, expect, fail
 
 from .inputs import WORDS, cut_down, numbered
 
@@ -165,8 +165,9 @@ def test_long_words(student, reference):
 
 @check("encode_wordpiece", points=0.75, hint="Use only the vocabulary that is passed in.")
 def test_a_part_of_berts_vocabulary(student, reference):
-    vocab = numbered(*cut_down(shaped(reference.BERT_VOCAB, dict[str, int])))
+    bert = reference.BERT_VOCAB
     for word in WORDS:
+        vocab = numbered(*cut_down(bert, word))
         want = reference.encode_wordpiece(word, vocab)
         if want != [vocab["[UNK]"]]:  # Unknown words have their own check.
             expect(student.encode_wordpiece(word, vocab), want)

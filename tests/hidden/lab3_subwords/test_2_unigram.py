@@ -57,8 +57,8 @@ def test_ties_keep_the_longest_last_piece(student, reference):
     "viterbi", points=0.5, hint="Use only the scores that are passed in.", uses=["segmentations"]
 )
 def test_a_part_of_xlmrs_vocabulary(student, reference):
-    logp = cut_down(shaped(reference.XLMR_SCORES, dict[str, float]), marker="▁")
-    agree(student.viterbi, reference.viterbi, [("▁" + word, logp) for word in WORDS])
+    xlmr, words = reference.XLMR_SCORES, ["▁" + word for word in WORDS]
+    agree(student.viterbi, reference.viterbi, [(word, cut_down(xlmr, word)) for word in words])
 
 
 @check(

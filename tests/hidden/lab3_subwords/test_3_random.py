@@ -17,7 +17,7 @@ from .inputs import ranked, scores
 SAMPLING_CASES = [
     ("mer", scores("mer", me=-3, er=-3.25, mer=-9), 1.0),
     ("marée", scores("marée", ma=-1, rée=-12, mar=-4, ée=-2), 0.25),
-    ("oui", scores("oui", ou=-9, ui=-3, oui=-1), 0.0),
+    ("oui", scores("oui", ou=-30, ui=-3, oui=-1), 0.0),
 ]
 SAMPLING_MISTAKES = [
     "always_the_best",
