@@ -57,10 +57,17 @@ def test_a_folder_of_loose_files(workspace, tmp_path):
         "s04_lab2_bytes.ipynb": "another lab",
         "s05.ipynb": "a stranger",
         "notes.txt": "",
+        "._s01.ipynb": "left by macOS",
     }
     result = collect(workspace, LAB, make_folder(tmp_path / "in", files))
     assert workspace.submitters(LAB) == ["s01", "s02", "s03"]
     assert result.unmatched == ["`s05.ipynb`: it is not on the roster."]
+
+
+def test_dated_file_names_are_not_taken_for_canvas(workspace, tmp_path):
+    files = {"s01_2027_02_14.ipynb": "a", "s02_2027_02_14.ipynb": "b"}
+    result = collect(workspace, LAB, make_folder(tmp_path / "in", files))
+    assert (result.channel, workspace.submitters(LAB)) == ("folder", ["s01", "s02"])
 
 
 def test_a_match_for_a_file_name_is_not_remembered(workspace, tmp_path):

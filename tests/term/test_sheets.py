@@ -60,7 +60,7 @@ def test_no_text_starts_a_formula_whichever_separator_is_used(written, read):
 def test_libreoffice_sees_numbers_and_text(tmp_path, separator, mark, locale):
     grades = [grade(4.5), *(grade(1, name=formula) for formula in FORMULAS)]
     (tmp_path / "a.csv").write_text(csv_text(lab_table(grades), separator, mark), "utf-8")
-    options = [f"-env:UserInstallation={tmp_path.as_uri()}/profile", "--headless"]
+    options = [f"-env:UserInstallation={tmp_path.parent.as_uri()}/office", "--headless"]
     options += [f"--infilter=CSV:{ord(separator)},34,76,1,,{locale}", "--convert-to", "xlsx"]
     subprocess.run(["soffice", *options, "a.csv"], cwd=tmp_path, check=True, capture_output=True)
     sheet = openpyxl.load_workbook(tmp_path / "a.xlsx").active

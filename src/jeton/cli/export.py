@@ -46,6 +46,7 @@ def export(
     tell_lines("Left empty", empty)
     tell_lines("Late", result.late)
     tell_lines("Notes", result.notes)
+    tell_lines("Not absent", result.refused)
     tell_lines("Unmatched, so not exported", result.unmatched, ADVICE)
     if result.needs_a_person:
         raise typer.Exit(1)

@@ -19,9 +19,14 @@ def _parse(entry: Entry) -> re.Match[str] | None:
 
 
 def is_canvas(entries: list[Entry]) -> bool:
-    """Whether half the names at the top are Canvas's: any file may have two numbers in its name."""
-    named = sum(1 for entry in entries if _parse(entry))
-    return named > 0 and 2 * named >= len({entry.parts[0] for entry in entries if not entry.fault})
+    """Whether half the names at the top are Canvas's, and each number goes with one name.
+
+    Any file may have two numbers in its name, as `ana_2027_02_14.ipynb` has.
+    """
+    named = [found for entry in entries if (found := _parse(entry))]
+    people = {(found["key"], found["name"]) for found in named}
+    top = {entry.parts[0] for entry in entries if not entry.fault}
+    return 2 * len(named) >= max(len(top), 1) and len(dict(people)) == len(people)
 
 
 def read_canvas(entries: list[Entry], sheet: Gradebook | None) -> Delivery:

@@ -1,6 +1,7 @@
 """The files of a folder or a zip, seen alike. Nothing here writes, or follows a link."""
 
 import os
+import re
 import stat
 import unicodedata
 import zipfile
@@ -12,11 +13,14 @@ from functools import partial
 from pathlib import Path
 from typing import IO, Self
 
-CLUTTER = {"__MACOSX", ".ipynb_checkpoints", "__pycache__", ".DS_Store", "Thumbs.db", ".venv"}
+CLUTTER = re.compile(
+    r"__MACOSX|__pycache__|Thumbs\.db|\.(_.*|DS_Store|ipynb_checkpoints|venv|git)", re.DOTALL
+)
 MAX_DEPTH = 30
 
 _LINK = "is a symbolic link"
 _UTF8_NAMES = 0x800
+_DAMAGE = (OSError, EOFError, RuntimeError, ValueError, zipfile.BadZipFile, zlib.error)
 
 
 class Refused(Exception):
@@ -52,7 +56,7 @@ class Entry:
                 while left and (chunk := file.read(min(left, 1 << 20))):
                     left -= len(chunk)
                     yield chunk
-        except (OSError, EOFError, RuntimeError, zipfile.BadZipFile, zlib.error) as error:
+        except _DAMAGE as error:
             raise Refused(f"`{self.name}` cannot be read ({error})") from None
 
 
@@ -64,7 +68,7 @@ def zip_entries(archive: zipfile.ZipFile) -> Iterator[Entry]:
                 name = name.encode("cp437").decode()
         name = unicodedata.normalize("NFC", name).replace("\\", "/")
         parts = tuple(part for part in name.split("/") if part not in ("", "."))
-        if not parts or name.endswith("/") or CLUTTER.intersection(parts):
+        if not parts or name.endswith("/") or any(map(CLUTTER.fullmatch, parts)):
             continue
         fault = _path_fault(parts)
         if name.startswith("/"):
@@ -80,7 +84,7 @@ def zip_entries(archive: zipfile.ZipFile) -> Iterator[Entry]:
 
 def folder_entries(folder: Path, above: tuple[str, ...] = ()) -> Iterator[Entry]:
     for path in sorted(folder.iterdir()):
-        if path.name not in CLUTTER:
+        if not CLUTTER.fullmatch(path.name):
             yield from path_entries(path, (*above, unicodedata.normalize("NFC", path.name)))
 
 

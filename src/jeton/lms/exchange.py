@@ -69,11 +69,13 @@ def _changed(folder: Path) -> datetime:
     return datetime.fromtimestamp(max(path.lstat().st_ctime for path in paths), UTC)
 
 
-def address_feedback(workspace: Workspace, lab: str, pages: dict[str, Path]) -> None:
+def address_feedback(workspace: Workspace, lab: str) -> None:
     """Put beside each student's page the two files that `nbgrader release_feedback` asks for."""
     if not (workspace.exchange / workspace.name).is_dir():
         return
-    for student_id, page in pages.items():
+    for student_id in workspace.submitters(lab):
+        if not (page := workspace.feedback(student_id, lab)).is_file():
+            continue
         for name, default in ((TIMESTAMP_FILE, ""), (SECRET_FILE, secrets.token_hex(64))):
             path = workspace.submitted(student_id, lab) / name
             known = path.is_file() and not path.is_symlink() and path.stat().st_size < 1_000

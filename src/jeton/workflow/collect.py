@@ -94,7 +94,7 @@ def _take(
         except Refused as error:
             refusal = str(error)
         result.notes += [f"{student_id}: {note}" for note in handin.notes]
-    if refusal or any(outcome != "older" for outcome in outcomes):
+    if refusal or {"new", "replaced"}.intersection(outcomes):
         attempts.set_refusal(refusal)
     if refusal:
         rest = "Earlier work stands." if attempts.submitted.is_dir() else "Nothing is collected."

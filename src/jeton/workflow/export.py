@@ -35,10 +35,13 @@ class Exported:
     late: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     unmatched: list[str] = field(default_factory=list)
+    refused: list[str] = field(default_factory=list)
+    """Work that was handed in, but that `jeton collect` could not take."""
 
     @property
     def needs_a_person(self) -> bool:
-        return bool(self.unmatched) or any(state != "absent" for _, state in self.empty)
+        unfinished = any(state != "absent" for _, state in self.empty)
+        return unfinished or bool(self.unmatched or self.refused)
 
 
 def export(
@@ -103,7 +106,8 @@ def _finish(
             pages[who] = page
         history = read_history(workspace, who, lab)
         if history.refused:
-            result.notes.append(f"{lab}, {who}: `jeton collect` refused work: {history.refused}.")
+            lines = result.refused if standing.state == "absent" else result.notes
+            lines.append(f"{lab}, {who}: `jeton collect` refused work: {history.refused}.")
         if grade.score is None or grade.raw_score is None:
             result.empty.setdefault((lab, standing.state), []).append(who)
             continue
@@ -116,7 +120,7 @@ def _finish(
             undated.append(f"{who} (late for Canvas)" if history.marked_late else who)
     if undated:
         result.notes.append(f"{lab}: time unknown, so no penalty: {', '.join(undated)}.")
-    address_feedback(workspace, lab, pages)
+    address_feedback(workspace, lab)
     result.pages += len(pages)
     return grades, pages
 

@@ -49,7 +49,13 @@ def to_moodle(job: Job, lab: str) -> Output:
         )
     people = sheet.people()
     output = Output("")
-    grades = _by_key(job.grades[lab], _students(job, "moodle", people, output))
+    students = _students(job, "moodle", people, output)
+    for who, key in collected.items():
+        if students.get(key, who) != who:
+            output.unmatched.append(
+                f"`{key}` is {students.pop(key)} here, but its work was collected as {who}'s."
+            )
+    grades = _by_key(job.grades[lab], students)
     output.table, notes = sheet.filled(grades, job.workspace.cohort.language)
     output.notes += notes
     pages = {}
