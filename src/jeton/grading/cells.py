@@ -12,8 +12,9 @@ from typing import Any, Literal
 Role = Literal["free", "locked", "answer", "test", "written"]
 
 ID_NAME = "STUDENT_ID"
-_ID_LINE = re.compile(rf"^{ID_NAME}\s*=\s*([\"']).*?\1", re.MULTILINE)
-_MAGIC_LINE = re.compile(r"^([ \t]*)[%!].*$", re.MULTILINE)
+_ID_LINE = re.compile(rf"^{ID_NAME}\s*=\s*([\"'])(.*?)\1", re.MULTILINE)
+_MAGIC_LINE = re.compile(r"^([ \t]*)(?:%time +|([%!].*))", re.MULTILINE)
+_DEFINITION = re.compile(r"^(?:def|class) +(\w+)|^(\w+) *=(?!=)", re.MULTILINE)
 
 
 @dataclass(frozen=True)
@@ -34,7 +35,8 @@ class Cell:
     @cached_property
     def tree(self) -> ast.Module:
         """The source read as Python; empty if it is not Python."""
-        for source in (self.source, _MAGIC_LINE.sub(r"\1pass", self.source)):
+        plain = _MAGIC_LINE.sub(lambda line: line[1] + "pass" * bool(line[2]), self.source)
+        for source in dict.fromkeys([self.source, plain]):
             try:
                 with warnings.catch_warnings(action="ignore"):
                     return ast.parse(source)
@@ -44,20 +46,53 @@ class Cell:
 
     @cached_property
     def names(self) -> frozenset[str]:
-        """The global names that the source defines."""
-        return frozenset(_bound(self.tree))
+        """The global names that the source defines, or would but for a syntax error."""
+        if self.code and not self.tree.body:
+            return frozenset(map("".join, _DEFINITION.findall(self.source)))
+        return frozenset(name for name, _ in self._bindings)
+
+    @cached_property
+    def variables(self) -> frozenset[str]:
+        """The names that it assigns, unlike those of functions, classes and imports."""
+        return frozenset(name for name, node in self._bindings if isinstance(node, ast.Name))
+
+    @cached_property
+    def functions(self) -> dict[str, ast.FunctionDef]:
+        return {node.name: node for node in self.tree.body if isinstance(node, ast.FunctionDef)}
+
+    @cached_property
+    def outline(self) -> tuple[object, ...]:
+        """The code without its comments and strings: the same in each language's edition."""
+        parts: list[object] = []
+        waiting: list[ast.AST] = [*self.tree.body] if self.code else []
+        while waiting:
+            match node := waiting.pop():
+                case ast.JoinedStr() | ast.Constant(str()):
+                    parts.append("")
+                case ast.Constant(value):
+                    parts.append(value)
+                case ast.Name(name) | ast.alias(name) | ast.arg(name):
+                    parts.append(name)
+                case _:
+                    parts.append(getattr(node, "name", getattr(node, "attr", type(node).__name__)))
+                    waiting.extend(ast.iter_child_nodes(node))
+        return tuple(parts)
+
+    @cached_property
+    def _bindings(self) -> list[tuple[str, ast.AST]]:
+        return list(_bound(self.tree))
 
 
-def _bound(tree: ast.AST) -> Iterator[str]:
+def _bound(tree: ast.AST) -> Iterator[tuple[str, ast.AST]]:
     waiting = [tree]
     while waiting:
         node = waiting.pop()
         if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef):
-            yield node.name
+            yield node.name, node
         elif isinstance(node, ast.alias):
-            yield (node.asname or node.name).split(".")[0]
+            yield (node.asname or node.name).split(".")[0], node
         elif isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store):
-            yield node.id
+            yield node.id, node
         elif not isinstance(node, ast.comprehension | ast.Lambda):
             waiting.extend(ast.iter_child_nodes(node))
 
@@ -101,6 +136,12 @@ def with_student_id(cell: Cell, student_id: str) -> Cell:
     """The cell with its `STUDENT_ID = "…"` line, if it has one, filled in."""
     line = f"{ID_NAME} = {json.dumps(student_id, ensure_ascii=False)}"
     return replace(cell, source=_ID_LINE.sub(lambda _: line, cell.source)) if cell.code else cell
+
+
+def written_id(cell: Cell) -> str | None:
+    """The id on the cell's `STUDENT_ID = "…"` line."""
+    line = _ID_LINE.search(cell.source)
+    return line[2] if line else None
 
 
 def notebook_cell(cell: Cell, outputs: list[dict[str, Any]] | None = None) -> dict[str, Any]:

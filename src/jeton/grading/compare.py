@@ -55,8 +55,10 @@ def in_shape(value: Any, shape: Any) -> Any:
     if type(value) is shape:
         return value
     kind, parts = typing.get_origin(shape) or shape, typing.get_args(shape)
-    if kind in (Any, object) or (kind is np.ndarray and isinstance(value, np.ndarray)):
+    if kind in (Any, object):
         return value
+    if kind is np.ndarray and isinstance(value, np.ndarray):
+        return np.asarray(value)
     if kind in (typing.Union, types.UnionType):
         return _in_any_shape(value, parts)
     value = _unpacked(value)
@@ -125,8 +127,17 @@ class _Tuple(_Lenient, tuple[Any, ...]):
     __hash__ = tuple.__hash__
 
 
+class _Array(_Lenient, np.ndarray):  # type: ignore[misc]
+    """An array in an `assert` is right or wrong, where numpy would raise."""
+
+    def __bool__(self) -> bool:
+        return self.size == 1 and bool(self.item())
+
+
 def lenient(value: object) -> object:
-    """A student's container, as one for which lists equal tuples."""
+    """A student's container, as one for which lists equal tuples and arrays."""
+    if isinstance(value, np.ndarray):
+        return value.view(_Array)
     for plain, wrapped in ((list, _List), (tuple, _Tuple), (dict, _Dict)):
         if isinstance(value, plain):
             return wrapped(value)

@@ -1,11 +1,13 @@
 """The files of a submission that may be its notebook. Links are never followed."""
 
 import hashlib
+import mmap
 import os
 import re
 import stat
 import zipfile
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path, PurePosixPath
@@ -14,7 +16,11 @@ from jeton.course import Limits
 from jeton.course.messages import Message, say
 
 _NOTEBOOK = re.compile(r"\.ipynb(\.txt|\.json)?$", re.IGNORECASE)
-_CLUTTER = re.compile(r"__MACOSX|\.ipynb_checkpoints|\._.*|\.?venv|\.git|timestamp\.txt")
+_CLUTTER = re.compile(
+    r"__MACOSX|\.ipynb_checkpoints|\.virtual_documents|\._.*|\.?venv|site-packages|\.git"
+    r"|timestamp\.txt"
+)
+_ZIP_ENTRY = re.compile(b"PK\x01\x02")
 
 
 class Unreadable(Exception):
@@ -55,9 +61,11 @@ def notebook_files(folder: Path, limits: Limits) -> Iterator[NotebookFile | Unre
     for name, path, status in entries:
         try:
             if stat.S_ISLNK(status.st_mode) and (
-                path == folder or re.search(r"(?i)\.(ipynb|zip)", name)
+                len(entries) == 1 or re.search(r"(?i)\.(ipynb|zip)", name)
             ):
                 raise _link(name)
+            if stat.S_ISDIR(status.st_mode):
+                raise PermissionError
             if stat.S_ISREG(status.st_mode) and _NOTEBOOK.search(name):
                 _check_size(name, status.st_size, limits.notebook_mb)
                 yield NotebookFile(name, path.read_bytes())
@@ -76,23 +84,24 @@ def file_names(folder: Path) -> list[str]:
 
 
 def _walk(folder: Path) -> Iterator[tuple[str, Path, os.stat_result]]:
-    waiting = [("", folder)]
+    """The files under `folder`, and the folders that cannot be opened."""
+    waiting = [("", folder, folder.lstat())]
     while waiting:
-        name, path = waiting.pop()
-        status = path.lstat()
+        name, path, status = waiting.pop()
         if stat.S_ISDIR(status.st_mode):
-            inside = sorted(p for p in path.iterdir() if not _CLUTTER.fullmatch(p.name))
-            waiting += [(f"{name}/{p.name}".lstrip("/"), p) for p in reversed(inside)]
-        else:
-            yield name or path.name, path, status
+            with suppress(OSError):
+                inside = sorted(p for p in path.iterdir() if not _CLUTTER.fullmatch(p.name))
+                waiting += [(f"{name}/{p.name}".lstrip("/"), p, p.lstat()) for p in inside[::-1]]
+                continue
+        yield name or path.name, path, status
 
 
 def _zipped(name: str, path: Path, limits: Limits) -> Iterator[NotebookFile]:
     try:
+        if _has_more_entries(path, limits.archive_files):
+            raise _too_many(name, limits)
         with zipfile.ZipFile(path) as archive:
             members = archive.infolist()
-            if len(members) > limits.archive_files:
-                raise _too_many(name, limits)
             _check_size(name, sum(member.file_size for member in members), limits.archive_mb)
             paths = [PurePosixPath(member.filename.replace("\\", "/")) for member in members]
             if outside := [p for p in paths if p.is_absolute() or ".." in p.parts]:
@@ -108,6 +117,11 @@ def _zipped(name: str, path: Path, limits: Limits) -> Iterator[NotebookFile]:
                     if stat.S_ISLNK(member.external_attr >> 16):
                         raise _link(f"{name}/{inner}")
                     _check_size(f"{name}/{inner}", member.file_size, limits.notebook_mb)
+                    if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+                        # Python unpacks the others whole, whatever size the zip declares.
+                        raise Unreadable(
+                            say("{file} is not compressed in the standard way.", file=name)
+                        )
                     with archive.open(member) as file:
                         yield NotebookFile(f"{name}/{inner}", file.read(member.file_size))
     except Unreadable:
@@ -116,6 +130,12 @@ def _zipped(name: str, path: Path, limits: Limits) -> Iterator[NotebookFile]:
         raise Unreadable(
             say("{file} is damaged, has a password or is not a zip.", file=name)
         ) from None
+
+
+def _has_more_entries(path: Path, limit: int) -> bool:
+    """Count a zip's entries by their mark: `zipfile` would read millions before it told."""
+    with path.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as content:
+        return sum(1 for _ in islice(_ZIP_ENTRY.finditer(content), limit + 1)) > limit
 
 
 def _check_size(name: str, size: int, megabytes: float) -> None:

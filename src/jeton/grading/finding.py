@@ -1,6 +1,9 @@
 """Which of a submission's files is the notebook to grade."""
 
+import codecs
 import json
+import re
+from dataclasses import replace
 from itertools import islice
 from pathlib import Path, PurePosixPath
 from typing import Any
@@ -13,6 +16,7 @@ from jeton.grading.rebuild import Rebuilt, rebuild
 from jeton.grading.template import Template
 
 MAX_NOTEBOOKS = 20
+_PICTURE = re.compile(r"data:image/[\w+]{1,20};base64,[A-Za-z0-9+/=]+")
 
 
 def find_work(folder: Path, template: Template, limits: Limits) -> Rebuilt:
@@ -67,12 +71,17 @@ def _rebuild(file: NotebookFile, template: Template, limits: Limits) -> Rebuilt:
                 limit=limits.cells,
             )
         )
-    cells = read_cells(notebook)
-    if sum(len(cell.source) for cell in cells if cell.code) > limits.source_kb * 1000:
+    cells = [
+        cell if cell.code else replace(cell, source=_PICTURE.sub("picture", cell.source))
+        for cell in read_cells(notebook)
+    ]
+    if sum(len(cell.source) for cell in cells) > limits.source_kb * 1000:
         limit = f"{limits.source_kb:g}"
         raise Unreadable(
             say(
-                "{file} has more than the limit of {limit} kB of code.", file=file.name, limit=limit
+                "{file} has more than the limit of {limit} kB of code and text.",
+                file=file.name,
+                limit=limit,
             )
         )
     work = rebuild(cells, template)
@@ -92,7 +101,6 @@ def _rebuild(file: NotebookFile, template: Template, limits: Limits) -> Rebuilt:
         raise Unreadable(
             say("{file} has none of the answers of {lab}.", file=file.name, lab=template.lab)
         )
-    work.review.update(work.missing)
     work.notes.append(
         say(
             "Most of this lab's cells are not in the notebook. A person will check that it is "
@@ -103,7 +111,7 @@ def _rebuild(file: NotebookFile, template: Template, limits: Limits) -> Rebuilt:
 
 
 def _parse(file: NotebookFile) -> dict[str, Any]:
-    start = file.content[:200].lstrip().lower()
+    start = file.content.removeprefix(codecs.BOM_UTF8).lstrip()[:10].lower()
     if not start:
         raise Unreadable(say("{file} is empty.", file=file.name))
     for mark, kind in [(b"%pdf", "PDF"), (b"<", "HTML"), (b"pk\x03", "ZIP")]:

@@ -1,31 +1,21 @@
 """A student's cells in their order, with the release's own cells put back among them."""
 
 import re
+from collections import Counter
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 
 from jeton.course.messages import Message, say
 from jeton.grading.cells import ID_NAME, Cell
-from jeton.grading.matching import Match, match_cells
+from jeton.grading.matching import Match, as_code, join_halves, match_cells
+from jeton.grading.steps import Step, trace_names
 from jeton.grading.template import Template
 from jeton.grading.written import written_answers
 
 _SKIPPED = re.compile(
-    r"^\s*(![^=]|%(pip|conda|mamba|uv)\b|(from|import) google\.colab).*", re.MULTILINE
+    r"^[ \t]*(![^=\n]|%(pip|conda|mamba|uv|%bash|%sh)\b|pip install|(from|import) google\.colab).*",
+    re.MULTILINE,
 )
-
-
-@dataclass(frozen=True)
-class Step:
-    """One cell of the rebuilt notebook."""
-
-    cell: Cell
-    released: Cell | None = None
-    keep: frozenset[str] = frozenset()
-    """Names that the cell must leave as they were."""
-
-    @property
-    def by_student(self) -> bool:
-        return self.cell is not self.released
 
 
 @dataclass
@@ -39,6 +29,8 @@ class Rebuilt:
     missing: list[str] = field(default_factory=list)
     """The question of each answer cell that was not found."""
     review: set[str] = field(default_factory=set)
+    doubtful: set[str] = field(default_factory=set)
+    """The questions that a person must review if they lose points."""
     notes: list[Message] = field(default_factory=list)
 
     @property
@@ -49,44 +41,22 @@ class Rebuilt:
 def rebuild(cells: list[Cell], template: Template) -> Rebuilt:
     """Rebuild one notebook. Nothing of the student's metadata or outputs is kept."""
     work = Rebuilt()
-    matches = match_cells(cells, template)
-    work.written = written_answers(matches, template)
-    matches = _read_code_answers(matches, template, work)
-    present = {match.index for match in matches}
-    absent = [index for index in range(len(template.cells)) if index not in present]
-    work.missing = [
-        template.question_of[index] for index in absent if index in template.question_of
-    ]
-    defined = {ID_NAME}.union(
-        *(m.cell.names for m in matches if m.cell.code and _is_own(m, template))
-    )
-
-    def released(index: int) -> Step:
-        """A released cell. A blank answer or a restored free cell must not undo any work."""
-        cell = template.cells[index]
-        if index in template.asked_for:
-            return Step(cell, cell, template.asked_for[index] & defined)
-        restored = cell.code and cell.role == "free" and index not in present
-        return Step(cell, cell, cell.names & defined if restored else frozenset())
-
-    placed: set[int] = set()
-    for match in matches:
-        if match.index is None:
-            work.steps.append(Step(match.cell))
-            continue
-        first = match.index
-        while first > 0 and first - 1 not in present:
-            first -= 1
-        work.steps += [
-            released(index) for index in range(first, match.index) if index not in placed
-        ]
-        if _is_own(match, template) and template.cells[match.index].role != "written":
-            work.steps.append(Step(match.cell, template.cells[match.index]))
-        elif match.index not in placed:
-            work.steps.append(released(match.index))
-        placed.update(range(first, match.index + 1))
-    work.steps += [released(index) for index in absent if index not in placed]
-    work.notes += _repairs(cells, matches, absent, template, work)
+    joined = join_halves(cells, template)
+    if len(joined) < len(cells):
+        work.notes.append(say("A cell that was split in the middle of its code was joined again."))
+    matches = _without_text_answers(match_cells(joined, template), template, work)
+    _read_code_answers(matches, template, work)
+    work.steps = _steps(matches, template)
+    work.notes += _repairs(cells, work.steps, template)
+    if rivals := trace_names(work.steps, template):
+        work.doubtful.update(template.question_of[template.home_of[name]] for name in rivals)
+        work.notes.append(
+            say(
+                "Several cells define {names}. If that costs points, a person will review it.",
+                names=", ".join(rivals),
+            )
+        )
+    _read_written_answers(matches, template, work)
     return work
 
 
@@ -94,15 +64,19 @@ def _is_own(match: Match, template: Template) -> bool:
     return match.index is None or match.cell is not template.cells[match.index]
 
 
-def _read_code_answers(matches: list[Match], template: Template, work: Rebuilt) -> list[Match]:
-    """Note each question's code. An answer that is only in a text cell is run, and reviewed."""
-    in_code = {m.index for m in matches if m.cell.code and _is_own(m, template)}
+def _without_text_answers(matches: list[Match], template: Template, work: Rebuilt) -> list[Match]:
+    """An answer that is only in a text cell is run, and reviewed. A second copy is only text."""
+    own = [m for m in matches if m.cell.code and m.cell.tree.body and _is_own(m, template)]
+    in_code = {match.index for match in own}
     result = []
     for match in matches:
-        if match.index in template.question_of and _is_own(match, template):
+        if match.index in template.question_of and not match.cell.code:
             question = template.question_of[match.index]
-            if match.index not in in_code:
-                match = Match(replace(match.cell, code=True), match.index)
+            if match.index in in_code or not match.cell.text:
+                match = replace(match, index=None)
+                work.doubtful.add(question)
+            else:
+                match = replace(match, cell=as_code(match.cell))
                 work.review.add(question)
                 work.notes.append(
                     say(
@@ -111,61 +85,112 @@ def _read_code_answers(matches: list[Match], template: Template, work: Rebuilt) 
                         question=question,
                     )
                 )
-            if match.cell.code:
-                work.code[question] = f"{work.code.get(question, '')}\n{match.cell.source}".lstrip(
-                    "\n"
-                )
         result.append(match)
     return result
 
 
-def _repairs(
-    cells: list[Cell], matches: list[Match], absent: list[int], template: Template, work: Rebuilt
-) -> list[Message]:
-    notes = []
+def _read_code_answers(matches: list[Match], template: Template, work: Rebuilt) -> None:
+    """Note each question's code, wherever it stands, and the questions that have no cell."""
+    own = [m for m in matches if m.cell.code and m.cell.text and _is_own(m, template)]
+    present = {match.index for match in matches}
+    sources: dict[str, list[str]] = {}
+    for index, question in template.question_of.items():
+        names = template.asked_for[index]
+        if found := [m.cell.source for m in own if m.index == index or m.cell.names & names]:
+            sources.setdefault(question, []).extend(found)
+        elif index not in present:
+            work.missing.append(question)
+    work.code = {question: "\n".join(dict.fromkeys(found)) for question, found in sources.items()}
+    if work.missing:
+        work.doubtful.update(work.missing)
+        work.notes.append(
+            say(
+                "The notebook has no answer cell for {questions}: it was deleted, or the notebook "
+                "is from an earlier release. If that costs points, a person will review it.",
+                questions=", ".join(dict.fromkeys(work.missing)),
+            )
+        )
+
+
+def _read_written_answers(matches: list[Match], template: Template, work: Rebuilt) -> None:
+    for name, written in written_answers(matches, template).items():
+        work.written[name] = written.answer
+        if written.answer is None:
+            work.notes.append(
+                say(
+                    "No answer to {question} was found in its place. A person will look for it.",
+                    question=name,
+                )
+            )
+        elif written.moved:
+            work.notes.append(
+                say("Text beside the cell of {question} was read as its answer.", question=name)
+            )
+
+
+def _steps(matches: list[Match], template: Template) -> list[Step]:
+    """A missing released cell goes after its edited copy, or else before the next one."""
+    present = {match.index for match in matches}
+    defined = {ID_NAME}.union(
+        *(m.cell.names for m in matches if m.cell.code and _is_own(m, template))
+    )
+    steps: list[Step] = []
+    placed: set[int] = set()
+
+    def add_released(index: int) -> None:
+        """A blank answer or a restored free cell must not undo any work."""
+        cell, restored = template.cells[index], index not in present
+        keep = template.asked_for.get(index, cell.names if cell.code else frozenset()) & defined
+        yields = index in template.asked_for or (cell.role == "free" and restored)
+        if index not in placed:
+            steps.append(Step(cell, cell, keep if yields else frozenset(), restored))
+            placed.add(index)
+
+    def add_missing_before(index: int) -> None:
+        first = index
+        while first > 0 and first - 1 not in present:
+            first -= 1
+        for missing in range(first, index):
+            add_released(missing)
+
+    for match in matches:
+        for index in (match.edits, match.index):
+            if index is not None:
+                add_missing_before(index)
+        if match.index is None:
+            steps.append(Step(match.cell))
+        elif _is_own(match, template) and template.cells[match.index].role != "written":
+            steps.append(Step(match.cell, template.cells[match.index]))
+        else:
+            add_released(match.index)
+        if match.edits is not None and match.edits not in present:
+            add_released(match.edits)
+    add_missing_before(len(template.cells))
+    return steps
+
+
+def _repairs(cells: list[Cell], steps: list[Step], template: Template) -> Iterator[Message]:
     if not any(cell.role != "free" for cell in cells):
-        notes.append(
-            say(
-                "The notebook had lost its grading metadata. Its cells were recognised by their "
-                "content."
-            )
+        yield say(
+            "The notebook had lost its grading metadata. Its cells were recognised by their "
+            "content."
         )
-    if restored := [
-        template.cells[i].id
-        for i in absent
-        if template.cells[i].code and template.cells[i].role in ("locked", "test")
-    ]:
-        notes.append(
-            say(
-                "Read-only cells that were changed or missing were restored: {cells}.",
-                cells=", ".join(restored),
-            )
+    read_only = [s for s in steps if s.cell.code and s.cell.role in ("locked", "test")]
+    if restored := [step.cell.id for step in read_only if step.restored]:
+        yield say(
+            "Read-only cells that were changed or missing were restored: {cells}.",
+            cells=", ".join(restored),
         )
-    ids = [cell.id for cell in cells if cell.role != "free" and cell.id in template.by_id]
-    if twice := [name for name in dict.fromkeys(ids) if ids.count(name) > 1]:
-        notes.append(
-            say(
-                "Some cells were there more than once: {cells}. As in Jupyter, the last "
-                "definition counts.",
-                cells=", ".join(twice),
-            )
+    ids = Counter(cell.id for cell in cells if cell.role != "free" and cell.id in template.by_id)
+    if twice := [name for name, copies in ids.items() if copies > 1]:
+        yield say(
+            "Some cells were there more than once: {cells}. As in Jupyter, the last "
+            "definition counts.",
+            cells=", ".join(twice),
         )
-    if skipped := [
-        line[0].strip() for m in matches if m.cell.code for line in _SKIPPED.finditer(m.cell.source)
-    ]:
-        notes.append(
-            say(
-                "Lines such as {line} were skipped: the grader installs nothing and runs no "
-                "command.",
-                line=skipped[0][:80],
-            )
+    lines = (_SKIPPED.search(s.cell.source) for s in steps if s.cell.code and s.by_student)
+    if skipped := next(filter(None, lines), None):
+        yield say(
+            "Lines such as {line} were skipped: the grader installs nothing and runs no command.",
+            line=skipped[0].strip()[:80],
         )
-    notes += [
-        say(
-            "No answer to {question} was found in its place. A person will look for it.",
-            question=name,
-        )
-        for name, answer in work.written.items()
-        if answer is None
-    ]
-    return notes

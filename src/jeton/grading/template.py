@@ -24,6 +24,12 @@ class Template:
             for i, c in enumerate(self.cells)
             if copies[c.text] == 1 and c.role != "written"
         }
+        outlines = Counter(cell.outline for cell in self.cells)
+        self.by_outline = {
+            c.outline: i
+            for i, c in enumerate(self.cells)
+            if outlines[c.outline] == 1 and c.outline and c.role != "free"
+        }
         self.question_of: dict[int, str] = {}
         """For each answer cell, the question of the next test cell."""
         self.asked_for: dict[int, frozenset[str]] = {}
@@ -37,6 +43,17 @@ class Template:
                 self.question_of[index] = test.id
                 self.asked_for[index] = _defined(solved[cell.id]).intersection(mentioned) - taken
                 taken |= self.asked_for[index]
+        bindings = Counter(name for cell in self.solution if cell.code for name in cell.names)
+        self.home_of = {
+            name: index
+            for index, names in self.asked_for.items()
+            for name in names
+            if bindings[name] == 1
+        }
+        """The answer cell of each name that the lab asks for and never defines again."""
+        self.variables = frozenset[str]().union(*(c.variables for c in self.solution if c.code))
+        for cell in self.cells:  # Worked out once here, and not in each submission's process.
+            _ = cell.names, cell.variables, cell.functions
 
 
 def _defined(cell: Cell) -> frozenset[str]:

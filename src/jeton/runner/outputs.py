@@ -4,6 +4,8 @@ import base64
 import io
 from typing import Any
 
+_WRAPPING = 100  # What an output takes besides its content.
+
 
 class Outputs:
     """The outputs of the running cell. `room` is how many characters the notebook may still add."""
@@ -20,12 +22,14 @@ class Outputs:
         self._reserve = self.room // 2
 
     def write(self, stream: str, text: str) -> None:
-        kept = text[: max(self.room - self._reserve, 0)]
-        self._cut |= len(kept) < len(text)
-        if not kept:
+        if self.room <= self._reserve or not text:
+            self._cut |= bool(text)
             return
+        kept = text[: self.room - self._reserve]
+        self._cut |= len(kept) < len(text)
         self.room -= len(kept)
         if not self._items or self._items[-1].get("name") != stream:
+            self.room -= _WRAPPING
             self._items.append({"output_type": "stream", "name": stream, "text": []})
         self._items[-1]["text"].append(kept)
 
@@ -35,7 +39,7 @@ class Outputs:
             for mime, value in data.items()
             if mime in ("text/plain", "text/html", "image/png") and isinstance(value, str | bytes)
         }
-        size = 100 + sum(map(len, kept.values()))
+        size = _WRAPPING + sum(map(len, kept.values()))
         if size > self.room:
             self._cut = True
             return
@@ -65,8 +69,13 @@ class Stream(io.TextIOBase):
         return True
 
     def write(self, text: str) -> int:
+        if not isinstance(text, str):
+            raise TypeError(f"write() argument must be str, not {type(text).__name__}")
         self._outputs.write(self._name, text)
         return len(text)
+
+    def close(self) -> None:
+        """Stay open for the next cells."""
 
     def reconfigure(self, **_: object) -> None:
         """Accept the call with which Windows users ask for UTF-8."""

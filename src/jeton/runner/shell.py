@@ -1,8 +1,10 @@
 """IPython's own shell, with its outputs collected and nothing installed or timed."""
 
 import ast
+import copy
 import re
 import sys
+from collections.abc import Iterator
 from typing import Any
 from unittest.mock import MagicMock
 
@@ -23,8 +25,15 @@ _SKIPPED_MAGICS = {
     "load_ext",
     "reload_ext",
     "matplotlib",
+    "cd",
+    "reset",
+    "pdb",
+    "debug",
 }
-_TIMEIT_COUNTS = re.compile(r"^(\s*-[nr]\s*\d+)*")
+_PROGRAMS = {"bash", "sh", "shell", "cmd", "script", "python", "python3", "perl", "ruby"}
+_SURROUNDINGS = {"chdir", "subprocess", "listdir"}
+_TIMEIT_OPTIONS = re.compile(r"(\s*-[nrp]\s*\d+|\s*-[oqtc]+\b)*")
+_COUNTS = re.compile(r"-[nr]\s*\d+")
 
 outputs = Outputs()
 
@@ -49,24 +58,35 @@ class _Displays(DisplayPublisher):
 
 
 class _WithoutColab:
-    """Binds the names of a top-level `google.colab` import to objects that do nothing."""
+    """Binds the names of a top-level `google.colab` import to objects that do nothing.
+
+    One inside a `try` fails as it does anywhere but on Colab, which is what its author tests for.
+    """
 
     def visit(self, cell: ast.Module) -> ast.Module:
-        for index, node in enumerate(cell.body):
-            if isinstance(node, ast.Import | ast.ImportFrom) and " google.colab" in ast.unparse(
-                node
-            ):
-                names = " = ".join(
-                    a.asname or a.name.split(".")[0].strip("*") or "_" for a in node.names
-                )
-                cell.body[index] = ast.parse(f"{names} = get_ipython().stand_in()").body[0]
+        cell.body = [new for node in cell.body for new in self._replace(node)]
         return cell
+
+    def _replace(self, node: ast.stmt) -> Iterator[ast.stmt]:
+        if not isinstance(node, ast.Import | ast.ImportFrom) or "colab" not in ast.unparse(node):
+            yield node
+            return
+        package = f"{node.module}." if isinstance(node, ast.ImportFrom) else ""
+        for alias in node.names:
+            single: ast.Import | ast.ImportFrom = copy.copy(node)
+            single.names = [alias]
+            if f"{package}{alias.name}".startswith("google.colab"):
+                name = alias.asname or alias.name.split(".")[0].strip("*") or "_"
+                yield ast.parse(f"{name} = get_ipython().stand_in()").body[0]
+            else:
+                yield single
 
 
 class Shell(InteractiveShell):
     """Runs cells as a Jupyter kernel does."""
 
     stand_in = MagicMock
+    _not_imported: tuple[str, ...] = ()
 
     def enable_gui(self, gui: Any = None) -> None:
         pass
@@ -86,17 +106,39 @@ class Shell(InteractiveShell):
     def _showtraceback(self, etype: Any, evalue: Any, stb: Any) -> None:
         """Show nothing: the error goes back with the cell's result."""
 
+    async def run_code(self, code_obj: Any, result: Any = None, *, async_: bool = False) -> bool:
+        """Run a statement, and tell whether its cell ends there.
+
+        It goes on if the statement lacked only a package, a folder or a program of the student's
+        own machine. The error is still reported, unless an unrelated one follows.
+        """
+        earlier = result and result.error_in_exec
+        if not await super().run_code(code_obj, result, async_=async_):
+            return False
+        error = result and result.error_in_exec
+        if isinstance(earlier, ImportError) and getattr(error, "name", None) in self._not_imported:
+            result.error_in_exec = earlier
+        if isinstance(error, ImportError):
+            self._not_imported += code_obj.co_names
+            return False
+        return not (isinstance(error, OSError) and _SURROUNDINGS.intersection(code_obj.co_names))
+
     def run_line_magic(self, magic_name: str, line: str, _stack_depth: int = 1) -> Any:
         if magic_name in _SKIPPED_MAGICS or self.find_line_magic(magic_name) is None:
             return None
         return super().run_line_magic(magic_name, _once(magic_name, line), _stack_depth + 1)
 
     def run_cell_magic(self, magic_name: str, line: str, cell: str) -> Any:
+        if magic_name in _PROGRAMS:
+            return None
         return super().run_cell_magic(magic_name, _once(magic_name, line), cell)
 
 
 def _once(magic: str, line: str) -> str:
-    return _TIMEIT_COUNTS.sub("-n1 -r1 ", line, count=1) if magic == "timeit" else line
+    options = _TIMEIT_OPTIONS.match(line)
+    if magic != "timeit" or not options:
+        return line
+    return f"-n1 -r1 {_COUNTS.sub('', options[0])} {line[options.end() :].strip()}".rstrip()
 
 
 def new_shell() -> Shell:
