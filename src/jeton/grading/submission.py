@@ -35,8 +35,8 @@ def grade_submission(
         return Graded(report=Report(state="unreadable", notes=[error.cause]))
     with Sitting(hall, work, student_id) as sitting:
         outcomes = run_checks(sitting)
-    if sitting.student.out_of_time:
-        work.review.update(outcome.question for outcome in outcomes if outcome.failure)
+    failed = {outcome.question for outcome in outcomes if outcome.failure}
+    work.review |= failed if sitting.student.out_of_time else failed & work.doubtful
     manifest = hall.bundle.manifest
     report = Report(
         questions=[
