@@ -1,0 +1,28 @@
+"""Harmless edits to the real lab 1, whose cells depend on each other far more than the toy's."""
+
+import shutil
+
+import nbformat
+from courses import CourseFolder
+from submissions.notebooks import Notebook
+from submissions.random_edits import harmless
+
+from jeton.grading.bundle import open_bundle
+from jeton.release.attempts import Attempts
+
+STUDENTS = [f"s{number:02}" for number in range(1, 7)]
+
+
+def test_harmless_edits_cost_nothing(demo_course, tmp_path):
+    course = CourseFolder(shutil.copytree(demo_course.root, tmp_path / "course"), demo_course.lab)
+    workspace = course.workspace
+    attempts = Attempts(open_bundle(workspace, course.lab))
+    for student in STUDENTS:
+        course.hand_in(student, bytes(harmless(Notebook(attempts, student), student)))
+    course.grade()
+    status = course.status()
+    for student in STUDENTS:
+        standing = status[student]
+        assert standing["state"] in ("graded", "needs_review"), standing["flags"]
+        assert standing["auto_score"] == standing["auto_max"] > 0, standing
+        nbformat.validate(nbformat.read(workspace.autograded(student, course.lab), 4))
