@@ -6,6 +6,7 @@ import re
 import unicodedata
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 
 from charset_normalizer import from_bytes
@@ -21,10 +22,13 @@ _INVISIBLE = dict.fromkeys(map(ord, "\0\ufeff\u200b\u200e\u200f\u2060\x1a"))
 
 def words(text: str) -> list[str]:
     """The words of `text`, without case or accents."""
+    if text.isascii():
+        return re.findall(r"[a-z0-9]+", text.lower())
     letters = unicodedata.normalize("NFKD", text.casefold().replace("œ", "oe").replace("æ", "ae"))
     return re.findall(r"[^\W_]+", "".join(c for c in letters if not unicodedata.combining(c)))
 
 
+@lru_cache(maxsize=4096)
 def fold(text: str) -> str:
     """What is left of a header or a name however it was typed.
 

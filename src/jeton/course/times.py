@@ -2,6 +2,7 @@
 
 import difflib
 import re
+import stat
 from datetime import UTC, date, datetime, timedelta
 from pathlib import Path
 from typing import Annotated
@@ -41,10 +42,13 @@ def _zone_of_stamp(name: str) -> ZoneInfo:
 def read_timestamp(folder: Path) -> datetime | None:
     """The time in the folder's `timestamp.txt`. A missing or garbled one is an unknown time."""
     path = folder / TIMESTAMP_FILE
-    if not path.is_file() or path.is_symlink():
+    try:
+        if not stat.S_ISREG(path.lstat().st_mode):
+            return None
+    except (FileNotFoundError, NotADirectoryError):
         return None
-    with path.open(encoding="utf-8-sig", errors="replace") as file:
-        return parse_timestamp(file.read(100))
+    with path.open("rb", buffering=0) as file:
+        return parse_timestamp(file.read(100).decode("utf-8-sig", errors="replace"))
 
 
 def format_timestamp(time: datetime) -> str:
