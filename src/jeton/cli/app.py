@@ -2,7 +2,7 @@
 
 import typer
 
-from jeton.cli import collect, export, grade, release, setup, status
+from jeton.cli import collect, export, grade, release, report, review, setup, status
 
 app = typer.Typer(
     help="Release, grade and return the labs of the Jeton course. Run it in the course folder.",
@@ -22,6 +22,8 @@ for command in (
     collect.collect,
     grade.grade,
     status.status,
+    review.review,
+    report.report,
     export.export,
     release.gradescope,
 ):

@@ -37,7 +37,13 @@ _CLEANER = nh3.Cleaner(
     },
 )
 _BASE64 = re.compile(r"[A-Za-z0-9+/=\n]*")
-_RUBRIC = "> **Rubric, for staff only**\n>\n"
+_RUBRIC = "> **For staff only**\n>\n"
+_WARNING = (
+    "**Do not run this notebook.** It is a student's code, and a kernel would give it all your "
+    "rights. Read it in `jeton review`, and run it with `jeton grade`."
+)
+# No such kernel exists, so Jupyter has none to start without asking.
+_METADATA = {"kernelspec": {"name": "do-not-run", "display_name": "Do not run a student's code"}}
 
 
 def autograded_notebook(hall: Hall, execution: Execution, report: Report) -> str:
@@ -48,11 +54,9 @@ def autograded_notebook(hall: Hall, execution: Execution, report: Report) -> str
     ranked = sorted(enumerate(execution.steps), key=lambda pair: pair[1].by_student)
     owner = {step.released.id: position for position, step in ranked if step.released}
     room = hall.limits.output_kb * 1000
-    cells = (
-        [notebook_cell(Cell(False, _as_text("\n".join(map(str, report.notes))), "jeton-notes"))]
-        if report.notes
-        else []
-    )
+    cells = [notebook_cell(Cell(False, _WARNING, "jeton-warning"))]
+    if notes := "\n".join(map(str, report.notes)):
+        cells.append(notebook_cell(Cell(False, _as_text(notes), "jeton-notes")))
     for position, step in enumerate(execution.steps):
         released = step.released if step.released and owner[step.released.id] == position else None
         name, metadata = (released.id, released.metadata) if released else (f"jeton-{position}", {})
@@ -61,6 +65,7 @@ def autograded_notebook(hall: Hall, execution: Execution, report: Report) -> str
             if step.cell.code or not step.by_student
             else _as_text(step.cell.source)
         )
+        code = step.cell.code
         outputs, room = _outputs(execution.results.get(position, CellResult()), room)
         if released and released.role == "test":
             outputs = _score(results[name])
@@ -68,17 +73,15 @@ def autograded_notebook(hall: Hall, execution: Execution, report: Report) -> str
             rubric = _RUBRIC + "\n".join(f"> {line}" for line in rubrics[name].splitlines())
             cells.append(notebook_cell(Cell(False, rubric, f"jeton-rubric-{position}")))
             if results[name].review:
-                source = _as_text(
-                    results[name].answer
-                    or "(No answer was found here. Look for it in the notebook.)"
-                )
-        cells.append(notebook_cell(Cell(step.cell.code, source, name, metadata=metadata), outputs))
-    return json.dumps(hall.template.notebook | {"cells": cells})
+                missing = "(No answer was found here. Look for it in the notebook.)"
+                code, source = False, _as_text(results[name].answer or missing)
+        cells.append(notebook_cell(Cell(code, source, name, metadata=metadata), outputs))
+    return json.dumps(hall.template.notebook | {"cells": cells, "metadata": _METADATA})
 
 
 def _as_text(text: str) -> str:
     """Markdown that shows `text` letter for letter: one line of HTML, with no link or formula."""
-    escaped = re.sub(r"[\r\n$\\`\[]", lambda found: f"&#{ord(found[0])};", html.escape(text))
+    escaped = re.sub(r"[\r\n$\\`\[=]", lambda found: f"&#{ord(found[0])};", html.escape(text))
     return f'<pre style="white-space: pre-wrap; font-family: inherit">{escaped}</pre>'
 
 

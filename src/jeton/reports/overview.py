@@ -1,0 +1,115 @@
+"""The class report: one page for the instructor that needs no other file."""
+
+import math
+import statistics
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from jeton.course.standing import Standing
+from jeton.course.templates import templates
+from jeton.grading.bundle import Bundle, Manifest, Question
+from jeton.reports.alike import alike_answers
+from jeton.reports.feedback import with_code
+
+
+@dataclass(frozen=True)
+class Distribution:
+    """Scores out of `most`, counted in bars that are `step` points wide."""
+
+    title: str
+    scores: list[float]
+    most: float
+
+    @property
+    def step(self) -> int:
+        return max(1, math.ceil(self.most / 20))
+
+    @property
+    def bars(self) -> list[tuple[int, int]]:
+        """Each bar's lowest score and its count. Extra credit falls in the last."""
+        counts = Counter(min(score, self.most) // self.step for score in self.scores)
+        return [(n * self.step, counts[n]) for n in range(int(self.most // self.step) + 1)]
+
+    @property
+    def mean(self) -> float:
+        return round(statistics.fmean(self.scores), 2)
+
+    @property
+    def median(self) -> float:
+        return round(statistics.median(self.scores), 2)
+
+
+@dataclass(frozen=True)
+class Success:
+    """How the class did on one question. An answer that waits for a person is in no mean."""
+
+    question: Question
+    shares: dict[str, int]
+    """How many students got all the points (`good`), `part` or `none` of them, or `wait`."""
+    mean: float | None
+
+
+@dataclass(frozen=True)
+class Slip:
+    """A known mistake, with how many students made it and in which questions."""
+
+    name: str
+    hint: str
+    students: int
+    questions: list[str]
+
+
+def class_page(bundle: Bundle, cohort: str, standings: Sequence[Standing]) -> str:
+    """The page. Only work that is graded under the present release counts in its figures."""
+    manifest = bundle.manifest
+    graded = [s for s in standings if s.state in ("graded", "needs_review")]
+    automatic = [s.auto_score for s in graded if s.auto_score is not None]
+    totals = [score for s in graded if (score := s.score) is not None]
+    distributions = [Distribution("Total", totals, manifest.total("code", "written"))]
+    if manifest.total("written"):
+        distributions.insert(0, Distribution("Automatic points", automatic, manifest.total("code")))
+    page = templates("jeton.reports").get_template("class.html")
+    return page.render(
+        title=manifest.title,
+        lab=manifest.lab,
+        cohort=cohort,
+        states=Counter(standing.state for standing in standings),
+        graded=len(graded),
+        distributions=distributions,
+        successes=[_success(question, graded) for question in manifest.questions],
+        slips=_slips(manifest, graded),
+        alike=alike_answers(bundle, graded),
+        with_code=with_code,
+    )
+
+
+def _success(question: Question, graded: Sequence[Standing]) -> Success:
+    marks = (standing.marks[question.name] for standing in graded)
+    points = [p for mark in marks if not mark.pending and (p := mark.points) is not None]
+    full = sum(p >= question.points for p in points)
+    part = sum(0 < p < question.points for p in points)
+    shares = {
+        "good": full,
+        "part": part,
+        "none": len(points) - full - part,
+        "wait": len(graded) - len(points),
+    }
+    return Success(question, shares, round(statistics.fmean(points), 2) if points else None)
+
+
+def _slips(manifest: Manifest, graded: Sequence[Standing]) -> list[Slip]:
+    """Commonest first. A student counts once, however many questions the mistake cost."""
+    students: dict[str, set[str]] = defaultdict(set)
+    questions: dict[str, dict[str, None]] = defaultdict(dict)
+    for standing in graded:
+        for result in standing.report.questions if standing.report else []:
+            for name in result.mistakes:
+                students[name].add(standing.student.id)
+                questions[name][result.name] = None
+    slips = [
+        Slip(m.name, m.hint, len(students[m.name]), list(questions[m.name]))
+        for m in manifest.mistakes
+        if m.name in students
+    ]
+    return sorted(slips, key=lambda slip: -slip.students)

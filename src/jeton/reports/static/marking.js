@@ -1,0 +1,67 @@
+// The page of one submission: its list of questions, and saving that loses nothing.
+
+const entry = (name) => $(".question").filter((_, button) => button.dataset.name === name);
+const scoreField = (name) => $("input.score").filter((_, input) => input.id === name);
+
+// A mark says which answer it is for. The server refuses it if a regrade has changed that answer.
+Grade.prototype.sync = function (method, grade, options) {
+  options.headers = { "X-Jeton-Seen": entry(grade.get("name")).attr("data-seen") };
+  return Backbone.sync(method, grade, options);
+};
+
+function showGrade(grade) {
+  const { name, manual_score, auto_score, extra_credit, max_score } = grade.attributes;
+  const waiting = grade.get("needs_manual_grade");
+  const points = roundToPrecision((manual_score ?? auto_score) + extra_credit, 2);
+  entry(name)
+    .attr("data-state", waiting ? "waiting" : points < max_score ? "short" : "full")
+    .find("b")
+    .text(waiting ? "to mark" : `${points} / ${max_score}`);
+  scoreField(name)
+    .closest(".nbgrader_cell")
+    .find(".mark-graded")
+    .text("Accept the automatic score")
+    .toggle(waiting && auto_score !== null);
+}
+
+// Once the marks are loaded, go to the field that the address names, or else to the first to mark.
+$(document).one("ajaxStop", () => {
+  formgrader.grades.each(showGrade);
+  formgrader.grades.on("sync", showGrade);
+  $(".comment").attr("placeholder", "A comment for the student, in plain text");
+  $("input.score, input.extra-credit").attr({ min: 0, step: "any" });
+  $("input.extra-credit").removeClass("tabbable");
+  const asked = new URLSearchParams(location.search).get("index");
+  const waiting = $("input.score.needs_manual_grade");
+  const field = Number(asked) > 0 ? $(".tabbable").eq(Number(asked)) : waiting.first();
+  formgrader.last_selected = $("aside .tabbable");
+  field.trigger("focus");
+  document.body.dataset.ready = "";
+});
+
+// Keep the rubric in sight above the answer, and leave the page still for a link in the margin.
+FormGrader.prototype.getScrollPosition = function () {
+  const step = this.last_selected.closest(".step");
+  if (!step.length) return window.scrollY;
+  const spare = Math.max(20, $(window).height() - step.outerHeight() - 30);
+  return step.offset().top - spare * (step.prev(".rubric").length ? 1 : 0.4);
+};
+FormGrader.prototype.scrollToLastSelected = function () {
+  this.setCurrentIndex();
+  history.replaceState(history.state, "", this.navigateTo(""));
+  window.scrollTo(0, this.getScrollPosition());
+};
+
+$(document).on("click", ".question", (event) => {
+  const field = scoreField(event.currentTarget.dataset.name);
+  formgrader.last_selected = $();
+  field.trigger("focus");
+});
+
+// Leave the page only when what was typed has been saved.
+$(document).on("click", "aside a", (event) => {
+  if (!$.active) return;
+  event.preventDefault();
+  const { href } = event.currentTarget;
+  $(document).one("ajaxStop", () => $("#failure").length || location.assign(href));
+});

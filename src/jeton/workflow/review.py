@@ -1,0 +1,75 @@
+"""`jeton review`: nbgrader's formgrader on one cohort, in a server that has no kernel to offer."""
+
+import asyncio
+import secrets
+import signal
+import socket
+import tempfile
+import threading
+import webbrowser
+from collections.abc import Callable
+from pathlib import Path
+
+from jeton.course import Workspace
+from jeton.course.records import back_up
+from jeton.errors import UsageError
+from jeton.workflow.status import released_labs
+
+LOOPBACK = "127.0.0.1"
+
+
+def review(
+    workspace: Workspace, port: int, browser: bool, ready: Callable[[str, Path], None]
+) -> None:
+    """Serve until interrupted. Port 0 is any free one. `ready` gets the address and the backup."""
+    if not released_labs(workspace):
+        raise UsageError(
+            f"No lab is released to the cohort `{workspace.name}`, so there is nothing to review. "
+            "Name another with `--cohort`, or run `jeton release LAB`."
+        )
+    try:
+        listener = socket.create_server((LOOPBACK, port))
+    except OSError as error:
+        raise UsageError(
+            f"Port {port} cannot be used: {error.strerror}. Leave out `--port` to get a free one."
+        ) from None
+    token = secrets.token_hex(24)
+    address = f"http://{LOOPBACK}:{listener.getsockname()[1]}/?token={token}"
+    # The browser is given a private file, since every user of the host can read its arguments.
+    with (
+        listener,
+        tempfile.NamedTemporaryFile(
+            "w", prefix="review-", suffix=".html", dir=workspace.folder("state")
+        ) as link,
+    ):
+        link.write(f'<meta http-equiv="refresh" content="0;url={address}">')
+        link.flush()
+        with workspace.lock():
+            backup = back_up(workspace)
+
+        def announce() -> None:
+            ready(address, backup)
+            if browser:
+                page = Path(link.name).as_uri()
+                threading.Thread(target=webbrowser.open, args=[page], daemon=True).start()
+
+        asyncio.run(_serve(workspace, listener, token, announce))
+
+
+async def _serve(
+    workspace: Workspace, listener: socket.socket, token: str, announce: Callable[[], None]
+) -> None:
+    from tornado.httpserver import HTTPServer
+
+    from jeton.workflow.formgrader import application
+
+    server = HTTPServer(application(workspace, token))
+    listener.setblocking(False)
+    server.add_socket(listener)
+    stop = asyncio.Event()
+    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        asyncio.get_running_loop().add_signal_handler(number, stop.set)
+    announce()
+    await stop.wait()
+    server.stop()
+    await server.close_all_connections()

@@ -1,0 +1,425 @@
+"""Alike answers, on model-written solutions of lab 1's functions."""
+
+import itertools
+import random
+import re
+
+import pytest
+
+from jeton.reports import similarity
+from jeton.reports.shapes import CodeReader, prose_shape
+from jeton.reports.similarity import matches
+
+READER = CodeReader(["Counter() char_tokens() count_pairs() merge_pair() encode()"])
+
+# Each function's honest answers. Most begin with the textbook one, written twice.
+HONEST = {
+    "count_pairs": """
+def count_pairs(corpus):
+    counts = Counter()
+    for word, freq in corpus.items():
+        for i in range(len(word) - 1):
+            counts[(word[i], word[i + 1])] += freq
+    return counts
+
+def count_pairs(corpus):
+    pairs = Counter()
+    for symbols, n in corpus.items():
+        for k in range(len(symbols) - 1):
+            pairs[symbols[k], symbols[k + 1]] += n
+    return pairs
+
+def count_pairs(corpus):
+    result = {}
+    for word in corpus:
+        for i in range(0, len(word) - 1):
+            pair = (word[i], word[i + 1])
+            if pair in result:
+                result[pair] = result[pair] + corpus[word]
+            else:
+                result[pair] = corpus[word]
+    return result
+
+def count_pairs(corpus):
+    d = {}
+    for w in corpus:
+        for j in range(len(w) - 1):
+            p = (w[j], w[j + 1])
+            if p in d:
+                d[p] += corpus[w]
+            else:
+                d[p] = corpus[w]
+    return d
+""",
+    "merge_pair": """
+def merge_pair(symbols, pair):
+    out = []
+    i = 0
+    while i < len(symbols):
+        if i < len(symbols) - 1 and symbols[i] == pair[0] and symbols[i + 1] == pair[1]:
+            out.append(pair[0] + pair[1])
+            i += 2
+        else:
+            out.append(symbols[i])
+            i += 1
+    return tuple(out)
+
+def merge_pair(symbols, pair):
+    merged = []
+    k = 0
+    while k < len(symbols):
+        if k + 1 < len(symbols) and symbols[k] == pair[0] and symbols[k + 1] == pair[1]:
+            merged.append(symbols[k] + symbols[k + 1])
+            k += 2
+        else:
+            merged.append(symbols[k])
+            k += 1
+    return tuple(merged)
+
+def merge_pair(symbols, pair):
+    new = []
+    i = 0
+    while i < len(symbols):
+        if i < len(symbols) - 1 and (symbols[i], symbols[i + 1]) == pair:
+            new.append(symbols[i] + symbols[i + 1])
+            i = i + 2
+        else:
+            new.append(symbols[i])
+            i = i + 1
+    return tuple(new)
+
+def merge_pair(symbols, pair):
+    result, skip = [], False
+    for here, after in zip(symbols, symbols[1:] + (None,)):
+        if skip:
+            skip = False
+            continue
+        skip = (here, after) == pair
+        result.append(here + after if skip else here)
+    return tuple(result)
+""",
+    "train_bpe": """
+def train_bpe(words, n_merges):
+    corpus = Counter(char_tokens(w) for w in words)
+    merges = []
+    for _ in range(n_merges):
+        counts = count_pairs(corpus)
+        if not counts:
+            break
+        best = max(counts, key=lambda p: (counts[p], p))
+        if counts[best] < 2:
+            break
+        merges.append(best)
+        corpus = {merge_pair(w, best): f for w, f in corpus.items()}
+    return merges
+
+def train_bpe(words, n_merges):
+    vocab = Counter(char_tokens(word) for word in words)
+    result = []
+    for step in range(n_merges):
+        pairs = count_pairs(vocab)
+        if len(pairs) == 0:
+            break
+        top = max(pairs, key=lambda pair: (pairs[pair], pair))
+        if pairs[top] < 2:
+            break
+        vocab = {merge_pair(word, top): n for word, n in vocab.items()}
+        result.append(top)
+    return result
+
+def train_bpe(words, n_merges):
+    corpus = {}
+    for word in words:
+        symbols = char_tokens(word)
+        corpus[symbols] = corpus.get(symbols, 0) + 1
+    merges = []
+    while len(merges) < n_merges:
+        counts = count_pairs(corpus)
+        best_pair = None
+        best_count = 1
+        for pair, count in counts.items():
+            if count > best_count or (count == best_count and best_pair and pair > best_pair):
+                best_pair = pair
+                best_count = count
+        if best_pair is None:
+            break
+        merges.append(best_pair)
+        new_corpus = {}
+        for symbols, freq in corpus.items():
+            new_corpus[merge_pair(symbols, best_pair)] = freq
+        corpus = new_corpus
+    return merges
+
+def train_bpe(words, n_merges):
+    freq = Counter(words)
+    corpus = {char_tokens(w): c for w, c in freq.items()}
+    merges = []
+    for i in range(n_merges):
+        stats = count_pairs(corpus)
+        if not stats:
+            return merges
+        pair, n = max(stats.items(), key=lambda kv: (kv[1], kv[0]))
+        if n == 1:
+            return merges
+        merges.append(pair)
+        updated = Counter()
+        for w, c in corpus.items():
+            updated[merge_pair(w, pair)] += c
+        corpus = updated
+    return merges
+
+def train_bpe(words, n_merges):
+    table = dict(Counter([char_tokens(m) for m in words]))
+    fusions = []
+    for tour in range(n_merges):
+        paires = count_pairs(table)
+        classement = sorted([(n, p) for p, n in paires.items() if n >= 2], reverse=True)
+        if classement == []:
+            break
+        gagnante = classement[0][1]
+        fusions += [gagnante]
+        for mot in list(table.keys()):
+            nouveau = merge_pair(mot, gagnante)
+            if nouveau != mot:
+                table[nouveau] = table.pop(mot)
+    return fusions
+
+def train_bpe(words, n_merges):
+    corpus = {}
+    for w in words:
+        t = char_tokens(w)
+        if t not in corpus:
+            corpus[t] = 0
+        corpus[t] += 1
+    merges = []
+    for _ in range(n_merges):
+        pairs = count_pairs(corpus)
+        if not pairs or max(pairs.values()) < 2:
+            break
+        highest = max(pairs.values())
+        tied = [p for p in pairs if pairs[p] == highest]
+        best = max(tied)
+        merges.append(best)
+        corpus = {merge_pair(t, best): n for t, n in corpus.items()}
+    return merges
+""",
+    "make_bpe": """
+def make_bpe(merges):
+    def encode(word):
+        symbols = char_tokens(word)
+        for pair in merges:
+            symbols = merge_pair(symbols, pair)
+        return list(symbols)
+    def decode(tokens):
+        return "".join(tokens).replace(END, " ").strip()
+    return encode, decode
+
+def make_bpe(merges):
+    def encode(word):
+        s = char_tokens(word)
+        for m in merges:
+            s = merge_pair(s, m)
+        return list(s)
+    def decode(tokens):
+        return ''.join(tokens).replace(END, ' ').strip()
+    return encode, decode
+
+def make_bpe(merges):
+    ranks = {pair: i for i, pair in enumerate(merges)}
+    def encode(word):
+        symbols = char_tokens(word)
+        while len(symbols) > 1:
+            pairs = [p for p in zip(symbols, symbols[1:]) if p in ranks]
+            if not pairs:
+                break
+            best = min(pairs, key=lambda p: ranks[p])
+            symbols = merge_pair(symbols, best)
+        return list(symbols)
+    def decode(tokens):
+        text = "".join(tokens).replace(END, " ")
+        return text.rstrip(" ")
+    return encode, decode
+
+def make_bpe(merges):
+    rank = {}
+    for i in range(len(merges)):
+        rank[merges[i]] = i
+    def encode(word):
+        parts = char_tokens(word)
+        while True:
+            found = None
+            for i in range(len(parts) - 1):
+                pair = (parts[i], parts[i + 1])
+                if pair in rank and (found is None or rank[pair] < rank[found]):
+                    found = pair
+            if found is None:
+                return list(parts)
+            parts = merge_pair(parts, found)
+    def decode(tokens):
+        words = "".join(tokens).split(END)
+        return " ".join(w for w in words if w)
+    return encode, decode
+
+def make_bpe(merges):
+    order = {m: r for r, m in enumerate(merges)}
+    def encode(word):
+        toks = char_tokens(word)
+        while len(toks) >= 2:
+            pair = min(zip(toks, toks[1:]), key=lambda p: order.get(p, float("inf")))
+            if pair not in order:
+                break
+            toks = merge_pair(toks, pair)
+        return list(toks)
+    def decode(tokens):
+        return "".join(tokens).replace("</w>", " ").strip()
+    return encode, decode
+""",
+}
+ANSWERS = {name: text.strip().split("\n\n") for name, text in HONEST.items()}
+
+# The third `train_bpe`, disguised: names, comments, annotations, layout, order and small edits.
+COPY = '''
+def train_bpe(words: list[str], n_merges: int) -> list[Pair]:
+    """My own trainer."""
+    learned = []  # what we return
+    # first count the words
+    table = dict()
+    for w in words:
+        t = char_tokens(w)
+        table[t] = 1 + table.get(t, 0)
+    while n_merges > len(learned):
+        stats = count_pairs(table)
+        print("step", len(learned))
+        top_n = 1
+        top = None
+        for p, max in stats.items():
+            if max > top_n or (
+                max == top_n and top and p > top  # the tie rule
+            ):
+                top, top_n = p, max
+        if not top:
+            break
+        after = {}
+        for t, f in table.items():
+            after[merge_pair(t, top)] = f
+        table = after
+        learned.append(top)
+    return learned
+'''
+
+
+def groups(answers, given=""):
+    shapes = {student: READER.shape(code, given) for student, code in dict(answers).items()}
+    return sorted(match.students for match in matches(shapes, "code") if not match.widespread)
+
+
+def renamed(code):
+    own = set(re.findall(r"(\w+) = |for (\w+) in", code))
+    for name in set(itertools.chain(*own)) - {""}:
+        code = re.sub(rf"(?<![.\w]){name}\b", f"my_{name}", code)
+    return code.replace(":\n", ":  # a new comment\n")
+
+
+@pytest.mark.parametrize("function", ANSWERS)
+def test_honest_answers_raise_nothing(function):
+    assert groups(enumerate(ANSWERS[function])) == []
+
+
+@pytest.mark.parametrize("function", ["count_pairs", "merge_pair"])
+def test_a_short_function_raises_nothing_even_if_it_is_the_same(function):
+    for code in ANSWERS[function]:
+        assert groups({"a": code, "b": code}) == []
+
+
+@pytest.mark.parametrize(
+    ("function", "number"),
+    [("train_bpe", n) for n in (2, 3, 4, 5)] + [("make_bpe", n) for n in (2, 3)],
+)
+def test_a_renamed_copy_is_found(function, number):
+    answers = {f"s{n}": code for n, code in enumerate(ANSWERS[function])}
+    copy = renamed(answers[f"s{number}"])
+    assert groups(answers | {"copy": copy}) == [("copy", f"s{number}")]
+
+
+@pytest.mark.parametrize("copy", [COPY, COPY.replace("in words:", "in words")])
+def test_an_edited_copy_is_found_even_with_a_syntax_error(copy):
+    answers = {f"s{n}": code for n, code in enumerate(ANSWERS["train_bpe"])}
+    assert groups(answers | {"copy": copy}) == [("copy", "s2")]
+
+
+def test_blank_answers_given_code_and_typed_in_data_raise_nothing():
+    given = ANSWERS["train_bpe"][2]
+    assert groups({"a": "", "b": ""}) == []
+    assert groups({"a": given, "b": given}) == [("a", "b")]
+    assert groups({"a": f"{given}\nx = 1", "b": f"{given}\nx = 1"}, given) == []
+    data = f"my_merges = {[(chr(97 + n), '</w>') for n in range(26)]}\nids = {list(range(99))}"
+    assert groups({"a": data, "b": data}) == []
+
+
+def test_what_many_wrote_is_widespread_and_no_group():
+    shapes = {f"s{n:02}": READER.shape(ANSWERS["train_bpe"][2]) for n in range(30)}
+    assert [(len(m.students), m.widespread) for m in matches(shapes, "code")] == [(30, True)]
+
+
+def test_written_answers():
+    question = "Which of the two curves would you trust to plan a budget, and why? " * 2
+    original = (
+        "I would trust the held-out curve, because the late merges only memorise rare words of "
+        "the training passage, and a tokenizer spends its life on text that it has never seen."
+    )
+    texts = {
+        "original": original,
+        "copy": original.replace("because", "since").replace("I would", "I'd").upper(),
+        "honest": "I would trust the held-out curve. The training curve is too optimistic since "
+        "the merges were chosen on that very text, so new text will need more tokens per word.",
+        "short": "The held-out curve.",
+        "short too": "The held-out curve.",
+        "quotes": f"> {question}\nHeld-out.",
+        "quotes too": f"{question}\nThe second.",
+    }
+    shapes = {name: prose_shape(text, {question.strip()}) for name, text in texts.items()}
+    assert [match.students for match in matches(shapes, "written")] == [("copy", "original")]
+
+
+# The usual ways to write each step of `train_bpe`. An invented student picks one of each.
+STEPS = [
+    [
+        "c = Counter(char_tokens(w) for w in words)",
+        "c = {char_tokens(w): n for w, n in Counter(words).items()}",
+        "c = {}\nfor w in words:\n t = char_tokens(w)\n c[t] = c.get(t, 0) + 1",
+        "c = Counter()\nfor w in words:\n c[char_tokens(w)] += 1",
+    ],
+    ["m = []\nfor _ in range(n):", "m = []\nwhile len(m) < n:"],
+    [f"p = count_pairs(c)\nif {test}: break" for test in ("not p", "len(p) == 0")],
+    [
+        "b = max(p, key=lambda q: (p[q], q))",
+        "b = max(p.items(), key=lambda q: (q[1], q[0]))[0]",
+        "h = max(p.values())\nb = max(q for q in p if p[q] == h)",
+        "b = sorted(p, key=lambda q: (p[q], q))[-1]",
+    ],
+    [f"if p[b] {test}: break\nm.append(b)" for test in ("< 2", "== 1", "<= 1")],
+    [
+        "c = {merge_pair(w, b): f for w, f in c.items()}\nreturn m",
+        "d = {}\nfor w, f in c.items():\n d[merge_pair(w, b)] = f\nc = d\nreturn m",
+        "d = Counter()\nfor w in c:\n d[merge_pair(w, b)] += c[w]\nc = d\nreturn m",
+    ],
+]
+
+
+def invented_class(size):
+    choose = random.Random(size).choice
+    return {f"s{n}": "\n".join(map(choose, STEPS)) for n in range(size)}
+
+
+@pytest.mark.parametrize("size", [30, 300, 3000])
+def test_only_the_copy_stands_out_of_a_class_that_writes_the_usual_things(size, monkeypatch):
+    compared = []
+    compare = similarity.Indel.normalized_similarity
+    monkeypatch.setattr(
+        similarity.Indel,
+        "normalized_similarity",
+        lambda *pair, **options: compared.append(pair) or compare(*pair, **options),
+    )
+    answers = invented_class(size) | {"original": ANSWERS["train_bpe"][2], "copy": COPY}
+    assert groups(answers) == [("copy", "original")]
+    assert len(compared) < size
