@@ -35,4 +35,4 @@ def feedback_page(manifest: Manifest, standing: Standing, late: Lateness | None 
 
 def with_code(text: str) -> Markup:
     """Text as HTML, with what stands between backticks as code."""
-    return Markup(re.sub(r"`([^`]+)`", r"<code>\1</code>", escape(text)))
+    return Markup(re.sub(r"`([^`]+)`", r"<code>\1</code>", str(escape(text))))
