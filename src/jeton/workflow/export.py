@@ -106,7 +106,7 @@ def _finish(
             pages[who] = page
         history = read_history(workspace, who, lab)
         if history.refused:
-            lines = result.refused if standing.state == "absent" else result.notes
+            lines = result.notes if standing.report else result.refused
             lines.append(f"{lab}, {who}: `jeton collect` refused work: {history.refused}.")
         if grade.score is None or grade.raw_score is None:
             result.empty.setdefault((lab, standing.state), []).append(who)

@@ -11,6 +11,7 @@ from jeton.course.roster import Student, read_roster
 from jeton.course.standing import Mark, Standing, State
 from jeton.grading.bundle import Bundle, open_bundle
 from jeton.grading.files import submission_digest
+from jeton.lms.history import read_history
 
 
 def released_labs(workspace: Workspace) -> list[str]:
@@ -62,18 +63,17 @@ class ClassSheet:
             student, "absent", manifest.total("code"), manifest.total("code", "written"), unknown
         )
         record = records.record(self.lab, student.id)
+        refused = read_history(self.workspace, student.id, self.lab).refused
+        flags = [f"`jeton collect` refused the last upload: {refused}."] if refused else []
         if work is None:
-            return replace(
-                standing,
-                flags=["The work that was graded is no longer in `submitted/`."]
-                * bool(record.work),
-            )
-        flags = self._circumstances(student)
+            if record.work:
+                flags.append("The work that was graded is no longer in `submitted/`.")
+            return replace(standing, state="unreadable" if refused else "absent", flags=flags)
+        flags += self._circumstances(student)
         if (record.work, record.rules) != (work, self.rules):
-            changed = "The work" if record.work != work else "The release or a limit"
-            flags += [f"{changed} has changed since grading. Run `jeton grade {self.lab}`."] * bool(
-                record.work
-            )
+            if record.work:
+                changed = "The work" if record.work != work else "The release or a limit"
+                flags.append(f"{changed} has changed since grading. Run `jeton grade {self.lab}`.")
             return replace(standing, state="submitted", flags=flags)
         if record.problem and record.problem.state == "unreadable":
             return replace(
