@@ -7,6 +7,7 @@ import json
 import math
 import os
 import resource
+import signal
 import socket
 import sys
 import traceback
@@ -44,6 +45,12 @@ class Examiner:
         self._hall = hall
         self._checks: dict[pytest.Item, Check] = {}
         self._errors: list[BaseException] = []
+        self._skipped: list[str] = []
+
+    def pytest_collectreport(self, report: pytest.CollectReport) -> None:
+        """A file that skips itself has no checks, so its questions would be given away."""
+        if report.skipped:
+            self._skipped.append(Path(report.nodeid).name)
 
     @pytest.fixture
     def jeton_sitting(self) -> Sitting:
@@ -75,6 +82,7 @@ class Examiner:
     def _grade(self, connection: socket.socket) -> None:
         seconds = math.ceil(self._hall.limits.total_cpu_seconds) + 10  # Ends a check that loops.
         resource.setrlimit(resource.RLIMIT_CPU, (seconds, seconds))
+        signal.alarm(2 * math.ceil(self._hall.limits.wall_seconds) + 60)  # And one that waits.
         channel = Channel(connection)
         job = json.loads(channel.receive())
         try:
@@ -93,6 +101,8 @@ class Examiner:
         )
 
     def _run_checks(self, sitting: Sitting) -> list[Outcome]:
+        if self._skipped:
+            raise CheckFault(f"The checks in `{self._skipped[0]}` were skipped.")
         self._sitting = sitting
         items = list(self._checks)
         return [
