@@ -56,7 +56,7 @@ def pytest_pyfunc_call(pyfuncitem: pytest.Function) -> bool | None:
         _compared.clear()
         try:
             result = pyfuncitem.obj(**arguments)
-        except StudentFailure:
+        except (StudentFailure, pytest.xfail.Exception):
             raise
         except (AssertionError, pytest.fail.Exception):  # Its own text would quote the check.
             for left, right in _compared:
