@@ -167,6 +167,11 @@ CASES = {
     "written_far_away": Case(
         lambda n: n.blank("why").after("intro", text(ANSWER)), LOOK, written=None
     ),
+    "written_far_away_with_a_note_nearby": Case(
+        lambda n: n.write(why="To do.").after("intro", text(ANSWER)).bare(),
+        "check the notebook's other text",
+        written="To do.",
+    ),
     "written_cell_deleted": Case(lambda n: n.delete("why"), LOOK, written=None),
     "written_blank_without_ids": Case(lambda n: n.blank("why").bare(), LOST, written=""),
     "written_with_a_huge_picture": Case(

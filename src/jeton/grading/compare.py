@@ -127,7 +127,7 @@ class _Tuple(_Lenient, tuple[Any, ...]):
     __hash__ = tuple.__hash__
 
 
-class _Array(_Lenient, np.ndarray):  # type: ignore[misc]
+class _Array(_Lenient, np.ndarray):
     """An array in an `assert` is right or wrong, where numpy would raise."""
 
     def __bool__(self) -> bool:

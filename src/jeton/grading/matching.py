@@ -11,7 +11,7 @@ from jeton.grading.template import Template
 
 _FENCED = re.compile(r"^```\w* *\n(.*?)(?:^```|\Z)", re.MULTILINE | re.DOTALL)
 _MAX_JOINS = 20
-_LONGEST_HALF = 20_000
+_LONGEST = 20_000  # A longer cell is neither a half nor a released one.
 
 
 @dataclass(frozen=True)
@@ -42,7 +42,7 @@ def join_halves(cells: list[Cell], template: Template) -> list[Cell]:
 
 def _may_be_halves(first: Cell, second: Cell, template: Template) -> bool:
     return all(
-        cell.code and 0 < len(cell.text) < _LONGEST_HALF and cell.text not in template.by_text
+        cell.code and 0 < len(cell.text) < _LONGEST and cell.text not in template.by_text
         for cell in (first, second)
     ) and (second.text[0] in " \t" or not (first.tree.body or second.tree.body))
 
@@ -88,7 +88,7 @@ def _by_text_or_id(cell: Cell, template: Template) -> Match:
     index = template.by_id.get(cell.id)
     if index is not None and cell.text == template.cells[index].text:
         return Match(template.cells[index], index)
-    twin = template.by_outline.get(cell.outline)
+    twin = template.by_outline.get(cell.outline) if len(cell.text) < _LONGEST else None
     if twin is not None and _is_edition(cell, twin, index, template):
         return Match(template.cells[twin], twin)
     if index is None:

@@ -122,6 +122,14 @@ def _read_written_answers(matches: list[Match], template: Template, work: Rebuil
                     question=name,
                 )
             )
+        elif written.unsure and not written.in_its_cell:
+            work.notes.append(
+                say(
+                    "The answer to {question} was taken from the nearest text. A person will "
+                    "check the notebook's other text too.",
+                    question=name,
+                )
+            )
         elif written.moved:
             work.notes.append(
                 say("Text beside the cell of {question} was read as its answer.", question=name)

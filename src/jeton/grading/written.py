@@ -16,6 +16,7 @@ class Written:
     """Whether some of it was not in the answer's cell."""
     unsure: bool = False
     """Whether the notebook has other text that might be the answer."""
+    in_its_cell: bool = False
 
     @property
     def answer(self) -> str | None:
@@ -34,6 +35,7 @@ def written_answers(matches: list[Match], template: Template) -> dict[str, Writt
         before = before if place is None else place
         if match.index in found:
             found[match.index].texts.append(_added(cell, template.cells[match.index]))
+            found[match.index].in_its_cell |= bool(found[match.index].texts[-1])
         if match.index is not None or (cell.code and (cell.names or match.edits is not None)):
             continue
         after = next((p for p in places[position + 1 :] if p is not None), len(template.cells))
