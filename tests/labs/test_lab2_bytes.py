@@ -77,6 +77,19 @@ def test_reported_values_differ_between_variants(solution):
         assert len({round(lab[name], 3) for lab in labs}) >= 6, name
 
 
+@pytest.mark.parametrize("number", range(8))
+def test_what_the_lesson_says_holds_in_every_variant(solution, number):
+    lab = solution("lab2_bytes", variant=number)
+    shown = [left + right for left, right in lab.my_merges[:25] + lab.my_merges[-15:]]
+    dose = lab.char_tokenizer.encode("prendre une dose de trois µg")
+
+    assert len(lab.my_merges) == lab.steps[-1]
+    assert {"é".encode(), "’".encode(), b"\xe2\x80"} <= set(shown)
+    assert lab.char_tokenizer.decode(dose) == "prendre une dose de trois <unk>g"
+    assert lab.char_tokenizer.encode("€$🥐") == [0, 0, 0]
+    assert len(lab.encode("θάλασσα", lab.my_vocab, lab.my_ranks)) == 14
+
+
 def test_the_tale_is_long_french_in_nfc(lab):
     tale = lab.labkit.text("imprimerie.txt")
     assert sum(word[0].isalpha() for word in tale.split()) >= 2500

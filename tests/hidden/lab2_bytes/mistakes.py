@@ -29,6 +29,13 @@ MISTAKES = [
         edits={', "\\u202f": " "': ""},
     ),
     Mistake(
+        "nothing_changed",
+        costs=["normalize"],
+        hint="Your code returns the text as it came. A string never changes in place: "
+        "keep the result of each call.",
+        edits={'return unicodedata.normalize("NFC", text).translate(plain)': "return text"},
+    ),
+    Mistake(
         "nfc_counted",
         costs=["n_tokens_nfd"],
         hint="This is the count for the text as it is, in NFC. Decompose it before you encode it.",

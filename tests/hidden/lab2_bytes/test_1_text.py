@@ -1,6 +1,6 @@
 """Normalisation and pre-tokenization."""
 
-from jeton.grading.checks import agree, check
+from jeton.grading.checks import agree, check, fail
 
 
 @check("normalize", points=0.5, hint="Make all three changes, everywhere in the text.")
@@ -11,6 +11,9 @@ def test_doubles_get_one_spelling(student, reference):
 
 @check("normalize", points=0.5, hint="Only the three listed changes are wanted.")
 def test_the_rest_is_kept(student, reference):
+    all_three = "l’e\u0301te\u0301\u00a0!"
+    if student.normalize(all_three) == all_three:
+        fail("{call} returned the text unchanged.", mistake="nothing_changed")
     texts = ["Œil", "9 m²", "½ ﬁlet…", " a  b\n", "«‘海»"]
     agree(student.normalize, reference.normalize, [(text,) for text in texts])
 
