@@ -21,6 +21,9 @@ from jeton.runner.session import Session
 
 current_student: ContextVar[StudentSide] = ContextVar("current_student")
 
+# A cell for notebooks that nobody will look at. Drawing is a third of the time of a lab.
+NO_PICTURES = "get_ipython().display_formatter.formatters['image/png'].enabled = False"
+
 
 @dataclass(frozen=True)
 class Hall:
@@ -92,6 +95,7 @@ class Sitting(ExitStack):
 
     def _run_solution(self) -> Session:
         session = self._session()
+        session.run(NO_PICTURES)
         for cell in self._hall.template.solution:
             if cell.code and (
                 error := session.run(with_student_id(cell, self.declared_id).source).error

@@ -10,8 +10,10 @@ from pathlib import Path
 from jeton.course.files import write_file
 from jeton.grading.answers import Mistake
 from jeton.grading.bundle import Bundle, KnownMistake
+from jeton.grading.cells import Cell, notebook_cell
 from jeton.grading.grader import Grader, Submission
 from jeton.grading.outcomes import recognise
+from jeton.grading.sitting import NO_PICTURES
 from jeton.grading.submission import Graded
 from jeton.release.attempts import Attempts
 from jeton.release.hidden import Hidden
@@ -98,7 +100,11 @@ class Gate:
         submissions = {}
         for number, trial in enumerate(trials):
             student = self._attempts.id_for(number)
-            folder = self._attempts.write(self._scratch / str(number), student, trial.cells)
+            notebook = self._attempts.notebook(student, trial.cells)
+            if trials is not self._solutions:
+                notebook["cells"].insert(0, notebook_cell(Cell(True, NO_PICTURES)))
+            folder = self._scratch / str(number)
+            write_file(folder / self._bundle.notebook.name, json.dumps(notebook))
             submissions[Submission(folder, student)] = trial.name
         for submission, graded in grader.grade_all(submissions, details=True):
             self._results[submissions[submission]] = graded
