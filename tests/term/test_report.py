@@ -12,6 +12,7 @@ from jeton.course.gradebook import Gradebook
 from jeton.errors import UsageError
 from jeton.grading.bundle import open_bundle
 from jeton.reports.alike import alike_answers
+from jeton.reports.feedback import with_code
 from jeton.reports.overview import Distribution
 from jeton.workflow.grade import grade
 from jeton.workflow.report import write_report
@@ -104,6 +105,10 @@ def test_mistakes_come_commonest_first_with_their_hints(page):
         "2 floor in n_chunks Your code rounds down.",
         "1 capitals_kept in split Your code keeps capitals.",
     ]
+
+
+def test_code_in_a_hint_is_escaped_once():
+    assert with_code("Keep `</w>` & <b>.") == "Keep <code>&lt;/w&gt;</code> &amp; &lt;b&gt;."
 
 
 def test_a_copy_is_shown_as_text_and_costs_nothing(course, page):

@@ -222,7 +222,12 @@ def test_an_override_does_not_hide_a_new_score(course, page, regraded):
     assert (marks["n_chunks"].points, marks["n_chunks"].pending) == (2, True)
     assert marks["split"].points == 1  # This answer and its score are as they were.
     open_work(page, "s04")
-    page.get_by_text("Accept the automatic score").click()
+    expect(page.locator("#n_chunks")).to_be_focused()
+    with page.expect_navigation():
+        page.keyboard.press("Control+.")  # Passing over a question decides nothing.
+    assert standing(course, "s04").marks["n_chunks"].pending
+    open_work(page, "s04")
+    page.get_by_text("Accept the automatic score").filter(visible=True).click()
     expect(page.locator(".question[data-name=n_chunks] b")).to_have_text("2 / 2")
     assert not standing(course, "s04").marks["n_chunks"].pending
 

@@ -58,10 +58,16 @@ $(document).on("click", ".question", (event) => {
   field.trigger("focus");
 });
 
-// Leave the page only when what was typed has been saved.
+// Leave the page only once what was typed is saved. Formgrader's own way also saves a field that
+// was not touched, which would accept a score under review or erase a colleague's mark.
+FormGrader.prototype.save = function (leave) {
+  const go = () => (!$("#failure").length || confirm("Something was not saved. Leave?")) && leave();
+  document.activeElement.blur();
+  if ($.active) $(document).one("ajaxStop", go);
+  else go();
+};
 $(document).on("click", "aside a", (event) => {
-  if (!$.active) return;
   event.preventDefault();
   const { href } = event.currentTarget;
-  $(document).one("ajaxStop", () => $("#failure").length || location.assign(href));
+  formgrader.save(() => location.assign(href));
 });
