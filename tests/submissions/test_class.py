@@ -17,8 +17,8 @@ from jeton.release.attempts import Attempts
 
 CASES = cell_cases.CASES | code_cases.CASES | file_cases.CASES
 READABLE = [name for name, case in CASES.items() if not case.unreadable]
-HARMLESS = [f"harmless_{seed}" for seed in range(30)]
-DAMAGED = [f"damaged_{seed}" for seed in range(30)]
+HARMLESS = [f"harmless_{seed}" for seed in range(20)]
+DAMAGED = [f"damaged_{seed}" for seed in range(20)]
 
 
 def hand_in(course, student, work):

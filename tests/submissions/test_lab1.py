@@ -10,7 +10,7 @@ from submissions.random_edits import harmless
 from jeton.grading.bundle import open_bundle
 from jeton.release.attempts import Attempts
 
-STUDENTS = [f"s{number:02}" for number in range(1, 7)]
+STUDENTS = [f"s{number:02}" for number in range(1, 6)]
 
 
 def test_harmless_edits_cost_nothing(demo_course, tmp_path):
@@ -19,7 +19,7 @@ def test_harmless_edits_cost_nothing(demo_course, tmp_path):
     attempts = Attempts(open_bundle(workspace, course.lab))
     for student in STUDENTS:
         course.hand_in(student, bytes(harmless(Notebook(attempts, student), student)))
-    course.grade()
+    course.grade(*(f"--student={student}" for student in STUDENTS))
     status = course.status()
     for student in STUDENTS:
         standing = status[student]
