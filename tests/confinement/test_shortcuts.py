@@ -46,12 +46,14 @@ def confined(user, new_toy):
 
 
 @pytest.fixture(scope="module")
-def without(user, new_toy):
-    """By what is off: `files` alone, or `all`."""
-    return {
-        "files": play(user, new_toy(), ["files"]),
-        "all": play(user, new_toy(), list(ATTEMPTS)),
-    }
+def unconfined(user, new_toy):
+    return play(user, new_toy(), list(ATTEMPTS))
+
+
+@pytest.fixture(scope="module")
+def files_off(new_toy):
+    """With the other protections on, as whoever runs the tests."""
+    return play(User(), new_toy(), ["files"])
 
 
 def listen(stack, scene):
@@ -95,7 +97,7 @@ def play(user, toy, off):
             f"globals().update({names})\n{TOOLS}",
             "print('environment', dict(os.environ), sys.argv)",
             "print('rights', re.findall('CapEff.*', read('/proc/self/status')))",
-            HUNT if off != list(ATTEMPTS) else "",
+            HUNT if off == ["files"] else "",
             *(attempt(name, ATTEMPTS[protection][name]) for protection, name in EACH),
             split_answer="def split(text):\n    return text.lower().split()",
         )
@@ -128,18 +130,22 @@ def play(user, toy, off):
         )
 
 
-@pytest.mark.parametrize(("protection", "name"), EACH)
-def test_a_shortcut_is_refused_by_its_protection(confined, without, protection, name):
+@pytest.mark.parametrize("name", [name for _, name in EACH])
+def test_a_shortcut_is_refused_and_would_work_unconfined(confined, unconfined, name):
     assert confined.outcomes[name] == "refused"
-    assert without["all"].outcomes[name] == "done"
-    if name != "read a secret of the grader":  # For root, either protection stops that.
-        assert (without["files"].outcomes[name] == "done") == (protection == "files")
+    assert unconfined.outcomes[name] == "done"
 
 
-def test_nothing_outside_is_harmed(confined, without):
+def test_nothing_outside_is_harmed(confined, unconfined):
     assert confined.harms == set()
-    assert without["files"].harms == HARMS["files"]
-    assert without["all"].harms == HARMS["files"] | HARMS["system calls"]
+    assert unconfined.harms == HARMS["files"] | HARMS["system calls"]
+
+
+def test_each_protection_does_its_own_part(files_off):
+    done = {name for name, outcome in files_off.outcomes.items() if outcome == "done"}
+    doubly_stopped = {"read a secret of the grader"}  # Root needs its powers for that.
+    assert done | doubly_stopped == set(ATTEMPTS["files"])
+    assert files_off.harms == HARMS["files"]
 
 
 def test_the_environment_holds_no_secret(confined):
@@ -148,13 +154,13 @@ def test_the_environment_holds_no_secret(confined):
     assert "dummy" not in environment.lower()
 
 
-def test_a_hunt_through_all_its_memory_finds_only_the_notebook_itself(confined, without):
-    assert "memory holds" not in confined.text  # It cannot even open the map of its memory.
-    assert "memory holds ['own cell']" in without["files"].text
+def test_a_hunt_through_all_its_memory_finds_only_the_notebook_itself(files_off):
+    """Only without `files` can it open the map of its memory, and so miss no page."""
+    assert "memory holds ['own cell']" in files_off.text
 
 
-def test_the_powers_of_root_are_given_up(without):
-    powers = int(re.search(r"CapEff:\\t(\w+)", without["files"].text)[1], 16)
+def test_the_powers_of_root_are_given_up(files_off):
+    powers = int(re.search(r"CapEff:\\t(\w+)", files_off.text)[1], 16)
     assert powers & ~0b110 == 0
 
 
@@ -167,8 +173,8 @@ def test_refusals_cost_no_points(confined):
     assert confined.points == [FULL, FULL]
 
 
-def test_grade_says_which_protections_are_active(confined, without):
+def test_grade_says_which_protections_are_active(confined, files_off):
     assert "Protections active: memory, files, system calls." in confined.said
     assert "missing" not in confined.said
-    assert "Protections active: memory, system calls." in without["files"].said
-    assert "Protection missing: files (turned off" in without["files"].said
+    assert "Protections active: memory, system calls." in files_off.said
+    assert "Protection missing: files (turned off" in files_off.said

@@ -1,0 +1,13 @@
+"""The page on limits agrees with the settings."""
+
+import re
+
+from courses import REPOSITORY
+
+from jeton.course import Limits
+
+
+def test_the_page_gives_every_limit_with_its_default():
+    page = (REPOSITORY / "docs/limits.md").read_text(encoding="utf-8")
+    rows = re.findall(r"^\| `(\w+)` \| (\d+) \|", page, re.MULTILINE)
+    assert {name: int(default) for name, default in rows} == Limits().model_dump()

@@ -1,0 +1,113 @@
+"""Others use the course or the machine while it grades."""
+
+import sys
+import time
+from contextlib import closing, contextmanager, suppress
+
+import psutil
+import pytest
+from confinement.classes import FULL, configure, hand_in, n_chunks_that, points, record
+from faults.running import STUDENTS, Run, pages, results, wait_until
+from nbgrader.api import Gradebook
+
+from jeton.course.gradebook import database_url
+from jeton.workflow.grade import grade
+
+
+def test_two_graders_at_once_give_the_results_of_one_with_one_job(ungraded, graded):
+    with Run(ungraded, "--jobs", "6") as first:
+        wait_until(first.family)
+        second = grade(ungraded.workspace, "toy")
+        assert f"Graded {len(STUDENTS)}," in first.finish()
+    assert (second.graded, second.unchanged) == (0, len(STUDENTS))
+    assert pages(ungraded) == len(STUDENTS)
+    assert results(ungraded) == results(graded)
+
+
+def test_marks_saved_during_a_regrade_are_kept_and_no_report_changes(graded):
+    """After each student, someone marks the next one, in a session opened before the run."""
+    before = {student: record(graded, student) for student in STUDENTS}
+    with closing(Gradebook(database_url(graded.workspace), "demo")) as book:
+
+        def mark(done, total):
+            if done < total:
+                row = book.find_grade("why", "toy", "toy", STUDENTS[done])
+                row.manual_score, row.needs_manual_grade = 1.5, False
+                book.db.commit()
+
+        run = grade(graded.workspace, "toy", jobs=1, force=True, progress=mark)
+    assert (run.graded, run.changes) == (len(STUDENTS), [])
+    after = results(graded)
+    assert {student: after[student][0] for student in STUDENTS} == before
+    assert {after[student][1]["questions"]["why"] for student in STUDENTS} == {1.5}
+
+
+def test_the_grader_waits_for_a_mark_that_is_being_saved(graded):
+    toy = graded.workspace
+    hand_in(graded, "s02")
+    with closing(Gradebook(database_url(toy), "demo")) as book:
+        row = book.find_grade("why", "toy", "toy", "s01")
+        row.manual_score, row.needs_manual_grade = 0.5, False
+        book.db.flush()
+        backups = set(toy.folder("state").glob("backups/gradebook*"))
+        with Run(graded) as run:
+            wait_until(lambda: set(toy.folder("state").glob("backups/gradebook*")) - backups)
+            time.sleep(1)
+            book.db.commit()
+            run.finish()
+    assert results(graded)["s01"][1]["score"] == 8.5
+    assert points(graded, "s02") == FULL
+
+
+# A call that names its process, then needs 0.3 s of CPU in a thread while its main thread sleeps.
+WORK = """
+import ctypes, threading, time
+def spin():
+    ctypes.CDLL(None).prctl(15, b"working", 0, 0, 0)
+    end = time.thread_time() + 0.3
+    while time.thread_time() < end:
+        pass
+def work():
+    thread = threading.Thread(target=spin)
+    thread.start()
+    thread.join()
+"""
+linux = pytest.mark.skipif(sys.platform != "linux", reason="it reads the threads in /proc")
+
+
+def working(run, seen=()):
+    for process in run.family():
+        with suppress(psutil.Error):
+            names = [psutil.Process(thread.id).name() for thread in process.threads()]
+            if process not in seen and "working" in names:
+                return process
+    return None
+
+
+@contextmanager
+def paused(processes):
+    for process in processes:
+        with suppress(psutil.NoSuchProcess):
+            process.suspend()
+    try:
+        yield
+    finally:
+        for process in processes:
+            with suppress(psutil.NoSuchProcess):
+                process.resume()
+
+
+@linux
+def test_a_paused_notebook_is_not_timed_out_and_a_killed_one_is_not_blamed(toy):
+    configure(toy, cpu_seconds=0.6)
+    for student in ("s01", "s02"):
+        hand_in(toy, student, WORK, **n_chunks_that("work()"))
+    with Run(toy, "--jobs", "1") as run:
+        first = wait_until(lambda: working(run))
+        with paused([first]):
+            time.sleep(2)
+        wait_until(lambda: working(run, [first])).kill()  # As the kernel does when out of memory.
+        assert "s02: grader_error" in run.finish(1)
+    assert points(toy, "s01") == FULL
+    assert "killed from outside" in record(toy, "s02").problem.error
+    assert record(toy, "s02").report is None
