@@ -1,0 +1,160 @@
+"""The French edition: complete, current, and worth the same points."""
+
+import ast
+import json
+import re
+import shutil
+
+import pytest
+from babel.messages.extract import DEFAULT_KEYWORDS, extract_from_dir
+from babel.messages.pofile import read_po, write_po
+from courses import REPOSITORY, copy_course
+
+from jeton.course import Workspace
+from jeton.course.messages import tool_catalogue
+from jeton.errors import JetonError
+from jeton.grading.cells import Cell, read_cells
+from jeton.release.draft import Source, build_draft
+from jeton.release.messages import translate_cell
+from jeton.release.translation import current_translations
+from jeton.workflow.release import release, translate
+
+LABS = list(Workspace.open(REPOSITORY).course.labs)
+FIELD = re.compile(r"\{\w+\}|%\(\w+\)s")
+
+
+def french_course(folder):
+    course = copy_course(folder)
+    course.edit("course_config.py", "seed=314,", 'seed=314, language="fr",')
+    return course
+
+
+def test_every_sentence_of_the_tool_is_translated():
+    methods = [("**.py", "python"), ("**/templates/**", "jinja2")]
+    keywords = DEFAULT_KEYWORDS | dict.fromkeys(["say", "fail", "_say"])
+    sentences = {
+        found[2] for found in extract_from_dir(REPOSITORY / "src", methods, keywords=keywords)
+    }
+    catalogue = tool_catalogue("fr")
+    assert len(sentences) > 80
+    assert catalogue.keys() == sentences
+    for english, french in catalogue.items():
+        assert set(FIELD.findall(english)) == set(FIELD.findall(french))
+        assert not re.search(r" [:;?!]", french)
+
+
+class WithoutProse(ast.NodeTransformer):
+    """Blanks what a translation may touch, so that only the code is left."""
+
+    def visit_Constant(self, node):
+        return ast.Constant("") if isinstance(node.value, str) else node
+
+    def visit_JoinedStr(self, node):
+        return ast.Constant("")
+
+
+@pytest.mark.parametrize("lab", LABS)
+def test_lab_is_all_in_french_and_its_code_is_the_same(lab, tmp_path):
+    workspaces = Workspace.open(REPOSITORY), french_course(tmp_path / "course").workspace
+    english, french = (
+        read_cells(
+            json.loads(
+                build_draft(
+                    w, lab, Source(w, lab), tmp_path / w.cohort.language
+                ).notebook.read_bytes()
+            )
+        )
+        for w in workspaces
+    )
+    for before, after in zip(english, french, strict=True):
+        assert (before.id, before.role) == (after.id, after.role)
+        if before.code:
+            code = [
+                ast.dump(WithoutProse().visit(ast.parse(cell.source))) for cell in (before, after)
+            ]
+            assert code[0] == code[1], before.id
+        else:
+            assert before.source != after.source
+            prose = re.sub(r"```.*?```|`[^`]*`|\$[^$]*\$|\|", "_", after.source, flags=re.DOTALL)
+            assert not re.search(r"\w [:;?!](\s|$)", prose), before.id
+    assert "VOTRE CODE ICI" in "".join(cell.source for cell in french)
+
+
+def test_same_answers_earn_the_same_grade_in_both_languages(demo_course, tmp_path):
+    course = french_course(tmp_path)
+    course.jeton("release", "lab1_bpe")
+    for student in ("s01", "s02", "s05", "s07", "s10"):
+        path = demo_course.workspace.submitted(student, "lab1_bpe") / "lab1_bpe.ipynb"
+        answers = {
+            c.id: c.source for c in read_cells(json.loads(path.read_bytes())) if c.role == "answer"
+        }
+        course.hand_in(student, course.notebook(student, **answers))
+    shutil.copytree(
+        demo_course.workspace.submitted("s04", "lab1_bpe"),
+        course.workspace.submitted("s04", "lab1_bpe"),
+    )
+    course.grade()
+    french, english = course.status(), demo_course.status()
+    for student in ("s01", "s02", "s04", "s05", "s07", "s10"):
+        assert french[student]["auto_score"] == english[student]["auto_score"]
+    page = course.feedback("s05")
+    assert 'lang="fr"' in page
+    assert "0,5 sur 0,5" in page
+    assert "on attendait" in page
+    assert not re.search(
+        r"\b(expected|returned|Your|the)\b",
+        re.sub(r"<(code|style)>.*?</\1>", "", page, flags=re.DOTALL),
+    )
+    assert "## Rendre le travail" in (course.workspace.release("lab1_bpe") / "README.md").read_text(
+        encoding="utf-8"
+    )
+
+
+def test_gate_refuses_a_missing_outdated_or_broken_translation(toy):
+    toy.edit("course_config.py", "seed=1", 'seed=1, language="fr"')
+    with pytest.raises(JetonError, match="missing or outdated.*jeton translate toy --language fr"):
+        release(toy.workspace, "toy")
+    assert "empty or fuzzy" in toy.jeton("translate", "toy", status=1).stdout
+    path = toy.root / "locale/fr/toy.po"
+    with path.open("rb") as file:
+        catalogue = read_po(file)
+    for entry in catalogue:
+        entry.string = f"{entry.id} (fr)" if entry.id else entry.string
+    with path.open("wb") as file:
+        write_po(file, catalogue)
+    messages = Source(toy.workspace, "toy").messages()
+    assert current_translations(toy.workspace, "toy", messages)["Mind the capitals."].endswith(
+        "(fr)"
+    )
+
+    toy.edit("locale/fr/toy.po", "Mind the capitals. (fr)", "Voyez {ceci}.")
+    with pytest.raises(JetonError, match="must keep the same"):
+        release(toy.workspace, "toy")
+    toy.edit("source/toy/toy.ipynb", "Small and quick", "Small and very quick")
+    assert translate(toy.workspace, "toy", "fr") == (path, 1)
+    with pytest.raises(JetonError, match="1 of .* missing or outdated, the first in cell intro"):
+        release(toy.workspace, "toy")
+
+
+def test_only_prose_is_translated_in_code():
+    source = """def f(é):
+    '''Count it.
+
+    >>> f("the data")
+    '''
+    # One line,
+    # and another.
+    assert é == "the data", f"Not {é!r:>3} again."  # A remark.
+    return labkit.tr("A label")"""
+    assert (
+        translate_cell(Cell(True, source), lambda text: text.replace("a", "à"))
+        == """def f(é):
+    '''Count it.
+
+    >>> f("the data")
+    '''
+    # One line,
+    # ànd ànother.
+    assert é == "the data", f'Not {é!r:>3} àgàin.'  # A remàrk.
+    return "A làbel\""""
+    )
