@@ -9,19 +9,21 @@ from jeton.grading.checks import StudentFailure, imported
 
 
 def sparse_corpus():
-    """200 stems, and 1,500 words in which each stem occurs three times.
+    """250 stems, and 2,000 words in which each stem occurs twice.
 
-    With so large an alphabet other pairs hardly repeat. A merge changes about three words, so the
-    naive trainer takes the same time for each, and 1,000 merges make every stem under any tie rule.
+    With so large an alphabet, and no two words that end alike, other pairs hardly repeat. A merge
+    changes two words, so the naive trainer takes the same time for each, a heap has little to do,
+    and 1,000 merges make nearly every stem under any tie rule.
     """
     rng = random.Random(1)
     alphabet = [chr(0x4E00 + i) for i in range(3000)]
 
     def letters(n):
-        return "".join(rng.sample(alphabet, n))
+        return "".join(rng.choices(alphabet, k=n))
 
-    stems = [letters(5) for _ in range(200)]
-    return stems, [stem + letters(2) for stem in stems * 3] + [letters(8) for _ in range(900)]
+    stems = [letters(5) for _ in range(250)]
+    starts = stems * 2 + [letters(7) for _ in range(1500)]
+    return stems, [start + last for start, last in zip(starts, alphabet, strict=False)]
 
 
 def byte_tokenizer(template="$A", specials=(), prefix_space=False, merges=()):

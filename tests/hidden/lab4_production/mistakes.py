@@ -108,8 +108,8 @@ MISTAKES = [
     Mistake(
         "recounts",
         costs=["train_fast"],
-        hint="Your trainer is about as slow as one that starts again at each merge. Look for a "
-        "step that reads all the words or all the pairs each time.",
+        hint="Your trainer does too much at each merge. Look for a step that reads all the words, "
+        "all the pairs or the whole heap each time.",
         cells={"train_fast_answer": NAIVE + "\ntrain_fast = train_naive"},
     ),
     Mistake(

@@ -21,7 +21,7 @@ from .naive import train_naive
 HELPERS = ["index_pairs", "merge_word", "priority"]
 SPEED_UP = 4
 MERGES = 1000
-SAMPLE = 30  # The naive trainer is timed on this many merges.
+SAMPLE = 8  # The naive trainer is timed on this many merges.
 
 TABLES = [
     ([("o", "u")], [3]),
@@ -168,6 +168,13 @@ def test_stops_early(student):
     expect_naive_merges(student, [([], 3), (["ou"], 3), (["or", "os"], 2), (["a", "a"], 5)])
 
 
+def seconds_allowed(words):
+    """A share of the naive trainer's CPU time, measured now. Noise here can only add to it."""
+    started = time.process_time()
+    train_naive(words, SAMPLE)
+    return (time.process_time() - started) * MERGES / SAMPLE / SPEED_UP
+
+
 @check(
     "train_fast",
     points=1.5,
@@ -175,16 +182,18 @@ def test_stops_early(student):
 )
 def test_speed(student):
     stems, words = sparse_corpus()
-    started = time.process_time()
-    train_naive(words, SAMPLE)
-    allowed = (time.process_time() - started) * MERGES / SAMPLE / SPEED_UP
     trained(student, words[:3], 5)
+    allowed = seconds_allowed(words)
     with without_library(student):
         # A slow trainer shows itself on a part of the work, far from the limit on CPU time.
-        for n_merges in (MERGES // 3, MERGES):
-            merges, seconds = timed(student.train_fast, words, n_merges)
-            if seconds > allowed:
-                fail("Your trainer took more than a quarter of the naive time.", mistake="recounts")
+        merges, seconds = timed(student.train_fast, words, MERGES * 2 // 5)
+        if seconds <= allowed:
+            merges, seconds = timed(student.train_fast, words, MERGES)
+            if allowed < seconds < 2 * allowed:  # A busy moment can do that: time both again.
+                allowed = seconds_allowed(words)
+                merges, seconds = timed(student.train_fast, words, MERGES)
+    if seconds > allowed:
+        fail("Your trainer took more than a quarter of the naive time.", mistake="recounts")
     # The other checks charge for inexact merges. Here they only have to show that work was done.
     learned = {left + right for left, right in shaped(merges, list[tuple[str, str]])}
     if len(learned.intersection(stems)) < len(stems) / 2:
