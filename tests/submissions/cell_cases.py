@@ -114,6 +114,12 @@ CASES = {
         lambda n: n.append("for count in range(3):\n    print(count)"), "something else: `count`"
     ),
     "builtin_name_reused": Case(lambda n: n.append("len = 3"), "something else: `len`"),
+    "imported_name_reused": Case(
+        lambda n: n.write(
+            split_answer="def split(text):\n    assert labkit.text\n    return text.lower().split()"
+        ).append("labkit = ['a', 'list']"),
+        "something else: `labkit`",
+    ),
     "function_wrapped_below": Case(
         lambda n: n.write(split_answer=OLD_SPLIT).append(
             "split = lambda text, old=split: old(text.lower())"

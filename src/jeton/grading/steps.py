@@ -9,6 +9,7 @@ import builtins
 import re
 from collections import defaultdict
 from contextlib import suppress
+from copy import copy
 from dataclasses import dataclass, field
 
 from jeton.grading.cells import Cell
@@ -33,7 +34,7 @@ class Step:
     reuses: dict[str, int] = field(default_factory=dict)
     """The reported values that it assigns after their test cell, with that cell's position."""
     hides: dict[str, str] = field(default_factory=dict)
-    """The functions whose names it takes for variables, with the code that brings each back."""
+    """The functions and imports whose names it takes, with the code that brings each back."""
     peeks: bool = False
     """Whether it asks for an id's data without putting them in the place of the lab's."""
 
@@ -74,4 +75,30 @@ def trace_names(steps: list[Step], template: Template) -> list[str]:
             with suppress(RecursionError, ValueError):
                 if name in called:
                     step.hides[name] = ast.unparse(function) if function else f"del {name}"
+    _trace_imports(steps)
     return sorted(name for name, texts in versions.items() if len(texts) > 1)
+
+
+def _trace_imports(steps: list[Step]) -> None:
+    """Note each variable, such as `models = [...]`, that takes an import from earlier functions."""
+    imports: dict[str, str] = {}
+    for position, step in enumerate(steps):
+        if not step.cell.code:
+            continue
+        if step.by_student:
+            for name in step.cell.variables & imports.keys():
+                if _read_in(steps[:position], name) and not _read_in(steps[position:], name):
+                    step.hides[name] = imports[name]
+            continue
+        for node in step.cell.tree.body:
+            if isinstance(node, ast.Import | ast.ImportFrom):
+                for alias in node.names:
+                    alone = copy(node)
+                    alone.names = [alias]
+                    imports[alias.asname or alias.name.split(".")[0]] = ast.unparse(alone)
+
+
+def _read_in(steps: list[Step], name: str) -> bool:
+    """Whether a function of these cells mentions the name."""
+    functions = (f for step in steps if step.cell.code for f in step.cell.functions.values())
+    return any(isinstance(n, ast.Name) and n.id == name for f in functions for n in ast.walk(f))
