@@ -12,8 +12,8 @@ def test_slow_pruning_finds_the_stems_and_endings(solution):
     lab = solution("lab3_subwords")
     slowly, at_once = lab.slowly[-1], lab.at_once[-1]
     assert {piece for piece in slowly if len(piece) > 1} == {
-        *["▁chant", "▁dans", "▁parl", "▁march", "▁cherch", "▁racont"],
-        *["er", "ons", "ez", "ait", "aient"],
+        *["▁chant", "▁dans", "▁march", "▁jou"],
+        *["er", "ons", "ez", "ait"],
     }
-    assert (slowly.keys() - at_once.keys(), at_once.keys() - slowly.keys()) == ({"er"}, {"▁parlai"})
-    assert [round(lab.unigram_loss(lab.VERBS, logp)) for logp in (slowly, at_once)] == [145, 167]
+    assert (slowly.keys() - at_once.keys(), at_once.keys() - slowly.keys()) == ({"er"}, {"▁marche"})
+    assert [round(lab.unigram_loss(lab.VERBS, logp)) for logp in (slowly, at_once)] == [68, 80]

@@ -165,6 +165,19 @@ for word, times in Counter(MY_WORDS).items():
 }
 
 SEASONED = {
+    "encode_wordpiece_answer": """
+def encode_wordpiece(word, vocab):
+    # The library gives the name of the unknown token, and does none of the work.
+    unknown, ids, prefix = [vocab[labkit.tokenizer(BERT).unk_token]], [], ""
+    if len(word) > 100:
+        return unknown
+    while word:
+        size = next((n for n in range(len(word), 0, -1) if prefix + word[:n] in vocab), None)
+        if size is None:
+            return unknown
+        ids, word, prefix = [*ids, vocab[prefix + word[:size]]], word[size:], "##"
+    return ids
+""",
     "segmentations_answer": """
 def segmentations(word, logp):
     ways = [[()]]

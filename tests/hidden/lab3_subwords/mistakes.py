@@ -333,4 +333,25 @@ TOTALS = [
     ),
 ]
 
-MISTAKES = [*WORDPIECE, *UNIGRAM, *RANDOM, *TOTALS]
+LIBRARY = Mistake(
+    "library_encoder",
+    costs=["encode_wordpiece", "viterbi"],
+    hint="The library's encoder earns no points. Write the algorithm in plain Python.",
+    cells={
+        "encode_wordpiece_answer": """
+from tokenizers.models import WordPiece
+
+def encode_wordpiece(word, vocab):
+    return [token.id for token in WordPiece(vocab, unk_token="[UNK]").tokenize(word)]
+""",
+        "viterbi_answer": """
+from tokenizers.models import Unigram
+
+def viterbi(word, logp):
+    pieces = [(piece, score) for piece, score in logp.items() if piece in word]
+    return [token.value for token in Unigram(pieces).tokenize(word)] if word else []
+""",
+    },
+)
+
+MISTAKES = [*WORDPIECE, *UNIGRAM, *RANDOM, *TOTALS, LIBRARY]

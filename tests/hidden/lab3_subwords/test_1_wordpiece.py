@@ -5,6 +5,7 @@ from fractions import Fraction
 from jeton.grading.checks import agree, check, expect, fail
 
 from .inputs import WORDS, cut_down, numbered
+from .library import agree_unaided
 
 TRAINER_USES = ["pair_scores", "merge_pieces"]
 
@@ -142,7 +143,7 @@ def test_longest_match(student, reference):
         ("Été", numbered("É", "é", "e", "##té", "##te", "été")),
         ("", sea),
     ]
-    agree(student.encode_wordpiece, reference.encode_wordpiece, cases)
+    agree_unaided(student, reference, "encode_wordpiece", cases)
 
 
 @check(
@@ -152,22 +153,22 @@ def test_longest_match(student, reference):
 )
 def test_unknown_words(student, reference):
     vocab = numbered("m", "me", "##e", "##r", "##eu", "s")
-    cases = [(word, vocab) for word in ["x", "xe", "mex", "mxr", "mes", "meu", "r"]]
-    agree(student.encode_wordpiece, reference.encode_wordpiece, cases)
+    cases = [(word, vocab) for word in ["x", "xe", "mex", "mxr", "mes", "meu", "r", "mr"]]
+    agree_unaided(student, reference, "encode_wordpiece", cases)
 
 
 @check("encode_wordpiece", points=0.25, hint="The limit is more than 100 characters.")
 def test_long_words(student, reference):
     vocab = numbered("é" * 50, "##" + "é" * 50, "##s")
     cases = [("é" * 100, vocab), ("é" * 100 + "s", vocab)]
-    agree(student.encode_wordpiece, reference.encode_wordpiece, cases)
+    agree_unaided(student, reference, "encode_wordpiece", cases)
 
 
 @check("encode_wordpiece", points=0.75, hint="Use only the vocabulary that is passed in.")
 def test_a_part_of_berts_vocabulary(student, reference):
-    bert = reference.BERT_VOCAB
+    bert, cases = reference.BERT_VOCAB, []
     for word in WORDS:
         vocab = numbered(*cut_down(bert, word))
-        want = reference.encode_wordpiece(word, vocab)
-        if want != [vocab["[UNK]"]]:  # Unknown words have their own check.
-            expect(student.encode_wordpiece(word, vocab), want)
+        if reference.encode_wordpiece(word, vocab) != [vocab["[UNK]"]]:  # [UNK] has its own check.
+            cases.append((word, vocab))
+    agree_unaided(student, reference, "encode_wordpiece", cases)

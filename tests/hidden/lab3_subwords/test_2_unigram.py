@@ -3,6 +3,7 @@
 from jeton.grading.checks import agree, arguments_after, check, expect, fail, same, shaped
 
 from .inputs import WORDS, cut_down, scores
+from .library import agree_unaided
 
 PRUNE_USES = ["viterbi", "unigram_loss"]
 SEA = scores("mers", me=-3, er=-2, mer=-9, rs=-6)
@@ -33,7 +34,7 @@ def test_the_best_split(student, reference):
         ("oui", {"o": -9000.0, "u": -9000.0, "i": -9000.0, "ou": -12000.0}),
         ("", SEA),
     ]
-    agree(student.viterbi, reference.viterbi, cases)
+    agree_unaided(student, reference, "viterbi", cases)
 
 
 @check(
@@ -50,7 +51,7 @@ def test_ties_keep_the_longest_last_piece(student, reference):
         ("marée", scores("marée", maré=-7, ée=-2)),
         ("marée", scores("marée", maré=-12, ée=-2)),
     ]
-    agree(student.viterbi, reference.viterbi, cases)
+    agree_unaided(student, reference, "viterbi", cases)
 
 
 @check(
@@ -58,7 +59,7 @@ def test_ties_keep_the_longest_last_piece(student, reference):
 )
 def test_a_part_of_xlmrs_vocabulary(student, reference):
     xlmr, words = reference.XLMR_SCORES, ["▁" + word for word in WORDS]
-    agree(student.viterbi, reference.viterbi, [(word, cut_down(xlmr, word)) for word in words])
+    agree_unaided(student, reference, "viterbi", [(word, cut_down(xlmr, word)) for word in words])
 
 
 @check(
@@ -68,7 +69,7 @@ def test_a_part_of_xlmrs_vocabulary(student, reference):
 )
 def test_a_word_with_billions_of_splits(student, reference):
     logp = scores("ha", ha=-3, ah=-4, hah=-9, aha=-9) | {"ha" * 20 + "!": -2.0, "!": -5.0}
-    agree(student.viterbi, reference.viterbi, [("ha" * 49 + "!!", logp)])
+    agree_unaided(student, reference, "viterbi", [("ha" * 49 + "!!", logp)])
 
 
 @check(

@@ -13,6 +13,7 @@ from .chances import (
     split_chances,
 )
 from .inputs import ranked, scores
+from .library import refuse_library
 
 SAMPLING_CASES = [
     ("mer", scores("mer", me=-3, er=-3.25, mer=-9), 1.0),
@@ -131,6 +132,7 @@ def test_no_dropout_is_plain_bpe(student):
         ("", ranked("o u"), []),
     ]:
         expect(student.encode_dropout(word, ranks, 0.0, rng), want)
+    refuse_library(student, "encode_dropout", "ou", ranked("o u"), 0.0, rng)
 
 
 @check("encode_dropout", points=0.25, hint="With p = 1 every token is a single UTF-8 byte.")
@@ -142,6 +144,7 @@ def test_full_dropout_gives_bytes(student):
             [bytes([byte]) for byte in word.encode()],
             known={"characters_for_bytes": [c.encode() for c in word]} if not ranks else {},
         )
+    refuse_library(student, "encode_dropout", word, ranks, 1.0, rng)
 
 
 @check(
@@ -154,6 +157,7 @@ def test_every_sample_decodes_back(student):
     for tokens in repeatable_draws(student, "encode_dropout", (word, ranks, 0.5), list[bytes]):
         if b"".join(tokens) != word.encode():
             fail("{split} does not spell {word}.", split=list(tokens), word=word)
+    refuse_library(student, "encode_dropout", word, ranks, 0.5, generator(student))
 
 
 @check(
@@ -179,3 +183,4 @@ def test_merges_are_dropped_as_often_as_they_should(student):
         chances(),
         {m: chances(m) for m in DROPOUT_MISTAKES},
     )
+    refuse_library(student, "encode_dropout", *DROPOUT_CASES[0][:3], rng)
