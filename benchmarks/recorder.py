@@ -18,7 +18,7 @@ def recording_send(channel: Channel, payload: bytes) -> None:
 
 def recording_grade(hall, folder, student, run_checks):
     graded = grade_submission(hall, folder, student, run_checks)
-    _orders, *requests = next(iter(frames.values()))
+    _orders, requests, *_ = frames.values()
     Path(os.environ["RECORDINGS"], student).write_bytes(pickle.dumps(requests))
     return graded
 

@@ -88,7 +88,8 @@ def _by_text_or_id(cell: Cell, template: Template) -> Match:
     index = template.by_id.get(cell.id)
     if index is not None and cell.text == template.cells[index].text:
         return Match(template.cells[index], index)
-    twin = template.by_outline.get(cell.outline) if len(cell.text) < _LONGEST else None
+    answered = index in template.asked_for and "raise NotImplementedError" not in cell.source
+    twin = None if answered or len(cell.text) >= _LONGEST else template.by_outline.get(cell.outline)
     if twin is not None and _is_edition(cell, twin, index, template):
         return Match(template.cells[twin], twin)
     if index is None:

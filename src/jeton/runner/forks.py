@@ -113,6 +113,7 @@ def serve(greeting: object, work: Callable[[socket.socket], None]) -> None:
     selector.register(control, selectors.EVENT_READ)
     gc.collect()
     gc.freeze()  # Else each child's collector would write to, and so copy, every page.
+    gc.enable()
     try:
         control.sendall(json.dumps(greeting).encode() + b"\n")
         while True:

@@ -12,6 +12,7 @@ import time
 from collections import Counter, deque
 from collections.abc import Callable, Iterator, MappingView
 from fractions import Fraction
+from functools import cached_property
 from itertools import accumulate, chain, islice
 from operator import mul
 from types import MappingProxyType
@@ -24,6 +25,7 @@ MAX_ITERATED = 1_000_000
 
 Tagged = dict[str, Any]
 
+_WRITER = json.JSONEncoder(separators=(",", ":"), check_circular=False)
 _ATOMS = frozenset({str, int, float, bool, type(None)})
 _SEQUENCES = frozenset({list, tuple, set, frozenset})
 _MAPPINGS = frozenset({dict, Counter})
@@ -79,7 +81,7 @@ def encode(value: object, refer: Callable[[Any], Tagged]) -> bytes:
     def each(items: Any, depth: int) -> list[Any]:
         return [x if type(x) in _ATOMS else walk(x, depth + 1) for x in items]
 
-    return json.dumps(walk(value, 0), separators=(",", ":"), check_circular=False).encode()
+    return _WRITER.encode(walk(value, 0)).encode()
 
 
 class _Reader:
@@ -88,7 +90,11 @@ class _Reader:
     def __init__(self, size: int, resolve: Callable[[str, Any], object]) -> None:
         self._resolve = resolve
         self._rows = MAX_ITERATED + size // 2
-        self._deadline = time.thread_time() + 0.5 + size / 1e6
+        self._seconds = 0.5 + size / 1e6
+
+    @cached_property
+    def _deadline(self) -> float:
+        return time.thread_time() + self._seconds
 
     def __call__(self, tagged: Tagged) -> Any:
         ((tag, content),) = tagged.items()

@@ -3,8 +3,11 @@
 import ast
 import copy
 import re
+import symtable
 import sys
+import warnings
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import Any
 from unittest.mock import MagicMock
 
@@ -15,6 +18,7 @@ from IPython.utils.text import SList
 from traitlets.config import Config
 
 from jeton.runner.outputs import Outputs, Stream
+from jeton.runner.pictures import show_inline
 
 _SKIPPED_MAGICS = {
     "pip",
@@ -106,6 +110,14 @@ class Shell(InteractiveShell):
     def _showtraceback(self, etype: Any, evalue: Any, stb: Any) -> None:
         """Show nothing: the error goes back with the cell's result."""
 
+    def transform_cell(self, raw_cell: str) -> str:
+        """Plain Python needs no search for magics, which is slow. One line may be a bare `ls`."""
+        if "\n" in raw_cell.strip():
+            with suppress(SyntaxError, ValueError), warnings.catch_warnings(action="ignore"):
+                symtable.symtable(raw_cell, "", "exec")
+                return raw_cell + "\n"
+        return str(super().transform_cell(raw_cell))
+
     async def run_code(self, code_obj: Any, result: Any = None, *, async_: bool = False) -> bool:
         """Run a statement, and tell whether its cell ends there.
 
@@ -155,7 +167,7 @@ def new_shell() -> Shell:
     )
     shell.ast_transformers.append(_WithoutColab())  # type: ignore[arg-type]
     if "matplotlib" in sys.modules:
-        shell.enable_matplotlib("inline")
+        show_inline(shell)
     return shell
 
 

@@ -4,6 +4,7 @@ A child can read all that its parent holds. So this process starts with a bare e
 never sees a solution, a check, an expected value or a submission.
 """
 
+import gc
 import importlib
 import os
 import socket
@@ -18,10 +19,20 @@ from jeton.runner.child import run_child
 from jeton.runner.confinement import Confinement
 from jeton.runner.shell import Shell, new_shell, outputs
 
-_FIRST_PLOT = "__import__('matplotlib.pyplot').pyplot.plot([0, 1]);"
+_FIRST_PLOT = """
+from matplotlib import pyplot
+axes = pyplot.subplots()[1]
+axes.plot([0, 1], "o-", label="a")
+axes.set(xlabel="b", xticks=[0, 1])
+axes.grid()
+axes.legend()
+del axes, pyplot
+"""
+_REHEARSALS = 3  # Python rewrites code that it has often run: let it do so once, for all forks.
 
 
 def main() -> None:
+    gc.disable()  # Loading makes millions of objects and next to no garbage.
     settings = forks.server_settings()
     home = Path(settings["home"])
     try:
@@ -85,9 +96,8 @@ def _warm_shell(imports: list[str]) -> Shell:
         with suppress(ImportError):
             importlib.import_module(name)
     shell = new_shell()
-    shell.run_cell("1")
-    if "matplotlib" in sys.modules:
-        shell.run_cell(_FIRST_PLOT)
+    for _ in range(_REHEARSALS):
+        shell.run_cell(_FIRST_PLOT if "matplotlib" in sys.modules else "pass")
     outputs.take()
     return shell
 
