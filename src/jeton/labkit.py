@@ -132,7 +132,8 @@ def tokenizer_folder(name: str) -> Path:
             folder = download(name, pins[name]["revision"])
         except Exception as error:
             message = _say(
-                "The tokenizer {name} could not be fetched. Go online, or put its files in {folder}.",
+                "The tokenizer {name} could not be fetched. "
+                "Go online, or put its files in {folder}.",
                 name=name,
                 folder=folder,
             )

@@ -10,7 +10,7 @@ from adoption.environments import environment
 
 
 def shown(cell):
-    """What a cell printed, then the text of each thing that it displayed, and if it is a picture."""
+    """What a cell printed, then the text of each display, and whether that is a picture."""
     printed = "".join(output.text for output in cell.outputs if output.output_type == "stream")
     return printed, [
         (o.data["text/plain"], "image/png" in o.data) for o in cell.outputs if "data" in o

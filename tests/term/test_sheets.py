@@ -81,7 +81,7 @@ def test_moodles_worksheet_changes_only_in_grades_and_our_comment(tmp_path, fren
     assert list(rows_of(text)[0]) == list(rows_of(path)[0])
     assert [row[:4] + row[5:9] for row in after] == [row[:4] + row[5:9] for row in before]
     assert [(row[4], row[9]) for row in after[:4]] == [
-        (expected, "Bien. [Jeton : 1 jour(s) de retard, soit 10 % de la note en moins.]"),
+        (expected, "Bien. [Jeton\xa0: 1 jour(s) de retard, soit 10\xa0% de la note en moins.]"),
         ("20", ""),
         ("7", "À revoir"),
         ("", ""),

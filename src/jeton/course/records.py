@@ -25,6 +25,8 @@ CREATE TABLE IF NOT EXISTS jeton_result (
     lab TEXT, student TEXT, work TEXT, rules TEXT, report TEXT, problem TEXT, set_aside TEXT,
     PRIMARY KEY (lab, student)
 )"""
+_RECORD = """
+SELECT work, rules, report, problem, set_aside FROM jeton_result WHERE lab = ? AND student = ?"""
 _ROWS = """
 FROM assignment a
 CROSS JOIN notebook n ON n.assignment_id = a.id
@@ -71,11 +73,7 @@ class Records:
         self._connection.execute(f"PRAGMA user_version = {GRADEBOOK_VERSION}")
 
     def record(self, lab: str, student: str) -> Record:
-        query = (
-            "SELECT work, rules, report, problem, set_aside FROM jeton_result WHERE lab = ? AND "
-            "student = ?"
-        )
-        row = self._connection.execute(query, (lab, student)).fetchone()
+        row = self._connection.execute(_RECORD, (lab, student)).fetchone()
         if row is None:
             return Record()
         report, problem = (Report.model_validate_json(text) if text else None for text in row[2:4])
@@ -138,7 +136,6 @@ def _connect(workspace: Workspace) -> Iterator[sqlite3.Connection]:
 def trouble(workspace: Workspace, error: BaseException | None) -> JetonError:
     return JetonError(
         f"`{workspace.shown(workspace.gradebook)}`: {error}. What was recorded is kept. Mend the "
-        "cause "
-        "and run the command again; if the file is lost or damaged, copy one from `backups/` "
-        "beside it."
+        "cause and run the command again; if the file is lost or damaged, copy one from "
+        "`backups/` beside it."
     )

@@ -97,10 +97,6 @@ class Cohort(Settings):
                     check_clock(time, self.zone)
         return self
 
-    def labs_named(self) -> dict[str, list[str]]:
-        """The labs that each setting speaks of."""
-        return {"texts": list(self.texts), "deadlines": list(self.deadlines)}
-
 
 class Course(Settings):
     """The whole course."""
@@ -116,10 +112,11 @@ class Course(Settings):
     def _names_exist(self) -> Self:
         if self.default_cohort not in self.cohorts:
             raise ValueError(
-                f"`default_cohort` is `{self.default_cohort}`, but the cohorts are: {', '.join(self.cohorts)}."
+                f"`default_cohort` is `{self.default_cohort}`, "
+                f"but the cohorts are: {', '.join(self.cohorts)}."
             )
         for name, cohort in self.cohorts.items():
-            for setting, labs in cohort.labs_named().items():
+            for setting, labs in [("texts", [*cohort.texts]), ("deadlines", [*cohort.deadlines])]:
                 if unknown := [lab for lab in labs if lab not in self.labs]:
                     raise ValueError(
                         f"`{setting}` of the cohort `{name}` names `{unknown[0]}`, "

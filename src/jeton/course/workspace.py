@@ -48,7 +48,7 @@ class Workspace:
         return self.root / "tests" / "hidden" / lab
 
     def folder(self, step: str) -> Path:
-        """This cohort's part of `release/`, `submitted/`, `autograded/`, `feedback/` or `state/`."""
+        """This cohort's part of `release/`, `submitted/`, `state/` or a sibling of theirs."""
         return self.root / step / self.name
 
     def release(self, lab: str) -> Path:

@@ -15,20 +15,8 @@ from jeton.runner.session import CellResult
 
 _CLEANER = nh3.Cleaner(
     tags={
-        "div",
-        "span",
-        "b",
-        "i",
-        "p",
-        "br",
-        "pre",
-        "code",
-        "table",
-        "thead",
-        "tbody",
-        "tr",
-        "th",
-        "td",
+        *("div", "span", "b", "i", "p", "br", "pre", "code"),
+        *("table", "thead", "tbody", "tr", "th", "td"),
     },
     attributes={"div": {"style"}, "span": {"style"}},
     filter_style_properties={

@@ -84,14 +84,8 @@ class Side(ABC):
         try:
             return plain.encode([True, self._callbacks[number](*args, **kwargs)], self._refer)
         except (TypeError, ValueError, LookupError, AttributeError, ArithmeticError) as error:
-            return plain.encode(
-                [
-                    False,
-                    "a function of the grader cannot take these arguments "
-                    f"({type(error).__name__})",
-                ],
-                self._refer,
-            )
+            cause = f"a function of the grader cannot take these arguments ({type(error).__name__})"
+            return plain.encode([False, cause], self._refer)
         finally:
             self._calling_back = False
 

@@ -6,6 +6,7 @@ from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
 
+from jeton.course.messages import DECIMAL_MARKS, say, tool_catalogue
 from jeton.course.people import Person
 from jeton.course.roster import EMAIL, ID
 from jeton.course.spreadsheets import Cell, csv_text, number
@@ -22,23 +23,9 @@ GRADED = ("Last modified (grade)", "Dernière modification (note)")
 COMMENTS = ("Feedback comments", "Feedback par commentaires", "Commentaires de feedback")
 
 ADVICE = "Give the file from Moodle's `Download grading worksheet`, in English or French."
-LATE = {
-    "en": "[Jeton: {days} day(s) late, so {percent}% of the score is taken off.]",
-    "fr": "[Jeton : {days} jour(s) de retard, soit {percent} % de la note en moins.]",
-}
 MONTHS = (
-    "jan",
-    "f[eé]v",
-    "mar",
-    "a[vp]r",
-    "ma[iy]",
-    "juin",
-    "juil",
-    "ao[uû]",
-    "sep",
-    "oct",
-    "nov",
-    "d[eé]c",
+    *("jan", "f[eé]v", "mar", "a[vp]r", "ma[iy]", "juin"),
+    *("juil", "ao[uû]", "sep", "oct", "nov", "d[eé]c"),
 )
 
 
@@ -106,10 +93,13 @@ class Worksheet:
 
 def _comment(old: str, grade: Grade, language: str) -> str:
     """A teacher's comment stays, as an empty cell would erase it. Ours is renewed."""
-    text = re.sub(r" ?\[Jeton ?:[^\]]*\]", "", old)
+    text = re.sub(r" ?\[Jeton\s?:[^\]]*\]", "", old)
     if (late := grade.late) and late.percent:
-        percent = number(late.percent, "," if language == "fr" else ".")
-        text += " " + LATE[language].format(days=late.days, percent=percent)
+        note = say("[Jeton: {days} day(s) late, so {percent}% of the score is taken off.]").text
+        percent = number(late.percent, DECIMAL_MARKS[language])
+        text += " " + tool_catalogue(language).get(note, note).format(
+            days=late.days, percent=percent
+        )
     return text.strip()
 
 

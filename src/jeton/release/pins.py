@@ -24,9 +24,8 @@ def locate(workspace: Workspace, name: str) -> tuple[Path, str | None]:
         except Exception as error:
             raise JetonError(
                 f"The tokenizer `{name}` of the cohort `{workspace.name}` could not be fetched "
-                "from "
-                f"the hub ({type(error).__name__}). Check its name in `course_config.py` and your "
-                "connection, or give its folder in `tokenizer_folders`."
+                f"from the hub ({type(error).__name__}). Check its name in `course_config.py` and "
+                "your connection, or give its folder in `tokenizer_folders`."
             ) from error
         revision = folder.name
     if not (folder / "tokenizer.json").is_file():

@@ -2,7 +2,9 @@
 
 import io
 import re
+from functools import partial
 from pathlib import Path
+from typing import Any
 
 from babel.messages import Catalog
 from babel.messages.pofile import PoFileError, read_po, write_po
@@ -17,6 +19,13 @@ from jeton.release.messages import literal_arguments, translate_cell
 
 _FIELD = re.compile(r"\{[^{}]*\}")
 _CODE = re.compile(r"```.*?```|`[^`]*`|\$[^$]*\$", re.DOTALL)
+_HEADER: dict[str, Any] = {  # Babel would write the name and address of a made-up person.
+    "project": "Jeton",
+    "version": "1",
+    "msgid_bugs_address": "none",
+    "last_translator": "none",
+    "language_team": "none",
+}
 
 
 def catalogue_path(workspace: Workspace, lab: str, language: str) -> Path:
@@ -34,10 +43,13 @@ def check_messages(hidden: Hidden, checks: Path) -> list[str]:
 def lab_messages(cells: list[Cell], from_checks: list[str]) -> dict[str, str]:
     """Every message of a lab, with the cell that it first stands in."""
     places: dict[str, str] = {}
+
+    def note(place: str, text: str) -> str:
+        places.setdefault(text, place)
+        return text
+
     for cell in cells:
-        found: list[str] = []
-        translate_cell(cell, lambda text: found.append(text) or text)  # type: ignore[func-returns-value]  # noqa: B023
-        places |= {text: f"cell {cell.id}" for text in found if text not in places}
+        translate_cell(cell, partial(note, f"cell {cell.id}"))
     return places | {text: "feedback" for text in from_checks if text not in places}
 
 
@@ -54,17 +66,15 @@ def current_translations(
     if missing := [text for text in messages if text not in catalogue]:
         raise JetonError(
             f"`{workspace.shown(path)}`: the translation of {len(missing)} of {len(messages)} "
-            "messages "
-            f"is missing or outdated, the first in {messages[missing[0]]}: {missing[0][:80]!r}. "
-            "Run "
-            f"`jeton translate {lab} --language {language}`, then fill in the empty and fuzzy "
-            "entries."
+            f"messages is missing or outdated, the first in {messages[missing[0]]}: "
+            f"{missing[0][:80]!r}. Run `jeton translate {lab} --language {language}`, then fill "
+            "in the empty and fuzzy entries."
         )
     for text in messages:
         if _fields(text) != _fields(catalogue[text]):
             raise JetonError(
                 f"`{workspace.shown(path)}`: the translation of {text[:80]!r} must keep the same "
-                f"{{fields}}."
+                "{fields}."
             )
     return {text: catalogue[text] for text in messages}
 
@@ -78,9 +88,7 @@ def update_catalogue(path: Path, language: str, messages: dict[str, str]) -> int
 
     A message whose English changed a little keeps its old translation, marked fuzzy.
     """
-    catalogue = Catalog(
-        locale=language, project="Jeton", version="1", fuzzy=False, header_comment=""
-    )
+    catalogue = Catalog(language, header_comment="", fuzzy=False, **_HEADER)
     if path.is_file():
         with path.open("rb") as file:
             catalogue = read_po(file)

@@ -21,18 +21,8 @@ from jeton.runner.outputs import Outputs, Stream
 from jeton.runner.pictures import show_inline
 
 _SKIPPED_MAGICS = {
-    "pip",
-    "uv",
-    "conda",
-    "mamba",
-    "micromamba",
-    "load_ext",
-    "reload_ext",
-    "matplotlib",
-    "cd",
-    "reset",
-    "pdb",
-    "debug",
+    *("pip", "uv", "conda", "mamba", "micromamba", "load_ext", "reload_ext"),
+    *("matplotlib", "cd", "reset", "pdb", "debug"),
 }
 _PROGRAMS = {"bash", "sh", "shell", "cmd", "script", "python", "python3", "perl", "ruby"}
 _SURROUNDINGS = {"chdir", "subprocess", "listdir"}

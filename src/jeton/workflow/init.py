@@ -36,13 +36,9 @@ def init(folder: Path) -> None:
 def _course_files() -> tuple[Path, list[str]]:
     """The folder that holds the course, and what to copy from it."""
     project = Path(jeton.__file__).parents[2] / "pyproject.toml"
-    if (
-        project.is_file() and project.with_name("src").is_dir()
-    ):  # A checkout is newer than its installed copy.
-        wheel = tomllib.loads(project.read_text(encoding="utf-8"))["tool"]["hatch"]["build"][
-            "targets"
-        ]["wheel"]
-        return project.parent, list(wheel["shared-data"])
+    if project.is_file() and project.with_name("src").is_dir():  # Newer than its installed copy.
+        build = tomllib.loads(project.read_text(encoding="utf-8"))["tool"]["hatch"]["build"]
+        return project.parent, list(build["targets"]["wheel"]["shared-data"])
     for file in metadata.files("jeton-course") or []:
         if file.as_posix().endswith(f"{_SHARED}/course_config.py"):
             origin = Path(str(file.locate())).resolve().parent

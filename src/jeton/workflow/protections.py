@@ -10,7 +10,6 @@ def require_protections(workspace: Workspace, missing: dict[str, str]) -> None:
         causes = "; ".join(f"{name} ({cause})" for name, cause in missing.items())
         raise JetonError(
             f"Students' code would run without these protections: {causes}. Grade on a Linux "
-            "machine "
-            "that has them, or accept the risk with `allow_missing_protections=True` in "
+            "machine that has them, or accept the risk with `allow_missing_protections=True` in "
             "`course_config.py`."
         )
