@@ -1,9 +1,10 @@
 """The floor: the class's cells and the checks' calls, in one warm process with nothing around them.
 
 No fork, confinement, pytest, gradebook or file is involved, and the clock runs only inside a cell
-or a call. Plots are drawn, as in a kernel.
+or a call. The shell is the runner's own, so the floor has its savings too.
 """
 
+import gc
 import os
 import pickle
 import subprocess
@@ -87,7 +88,7 @@ def replay(bundle: Bundle, recordings: list[str]) -> float:
     sys.dont_write_bytecode = True
     warm._load_tokenizers(__import__("labkit"))
     ipython = warm._warm_shell(bundle.manifest.imports)
-    __import__("gc").freeze()
+    gc.freeze()
     shell.capture_streams()
     spent, pristine = 0.0, dict(ipython.user_ns)
 

@@ -11,6 +11,7 @@ import os
 import random
 import shutil
 import unicodedata
+import warnings
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cache
@@ -20,6 +21,7 @@ from typing import Any
 os.environ.setdefault("TRANSFORMERS_VERBOSITY", "error")
 os.environ.setdefault("TRANSFORMERS_NO_ADVISORY_WARNINGS", "1")
 os.environ.setdefault("TOKENIZERS_PARALLELISM", "false")
+warnings.filterwarnings("ignore", "IProgress not found")  # Progress bars work without widgets.
 
 HERE = Path(__file__).resolve().parent
 TOKENIZER_FILES = [

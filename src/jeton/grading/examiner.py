@@ -52,7 +52,7 @@ class Examiner:
         if report.skipped:
             self._skipped.append(Path(report.nodeid).name)
 
-    @pytest.fixture
+    @pytest.fixture(scope="session")
     def jeton_sitting(self) -> Sitting:
         return self._sitting
 

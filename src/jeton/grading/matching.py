@@ -82,7 +82,9 @@ def as_code(cell: Cell) -> Cell:
 
 
 def _by_text_or_id(cell: Cell, template: Template) -> Match:
-    index = template.by_text.get(cell.text)
+    index = template.by_source.get(cell.source)
+    if index is None:
+        index = template.by_text.get(cell.text)
     if index is not None:
         return Match(template.cells[index], index)
     index = template.by_id.get(cell.id)

@@ -24,13 +24,13 @@ def pytest_configure(config: pytest.Config) -> None:
     config.addinivalue_line("markers", "jeton_check: a hidden check of a lab")
 
 
-@pytest.fixture
+@pytest.fixture(scope="module")
 def student(jeton_sitting: "Sitting") -> Any:
     """The namespace of the notebook being graded."""
     return jeton_sitting.student.namespace
 
 
-@pytest.fixture
+@pytest.fixture(scope="module")
 def reference(jeton_sitting: "Sitting") -> Any:
     """The namespace of the instructor's notebook, on the same variant."""
     return jeton_sitting.reference.namespace

@@ -24,6 +24,7 @@ class Template:
             for i, c in enumerate(self.cells)
             if copies[c.text] == 1 and c.role != "written"
         }
+        self.by_source = {self.cells[i].source: i for i in self.by_text.values()}
         outlines = Counter(cell.outline for cell in self.cells)
         self.by_outline = {
             c.outline: i

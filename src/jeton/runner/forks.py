@@ -111,8 +111,9 @@ def serve(greeting: object, work: Callable[[socket.socket], None]) -> None:
     dying: list[int] = []
     selector = selectors.PollSelector()
     selector.register(control, selectors.EVENT_READ)
-    gc.collect()
-    gc.freeze()  # Else each child's collector would write to, and so copy, every page.
+    # Else each child's collector would write to, and so copy, every page. To collect first would
+    # leave holes in many pages, which each child would fill and so copy too.
+    gc.freeze()
     gc.enable()
     try:
         control.sendall(json.dumps(greeting).encode() + b"\n")

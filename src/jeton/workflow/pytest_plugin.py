@@ -39,7 +39,7 @@ def jeton_sittings(pytestconfig: pytest.Config) -> Iterator[Callable[[Path], Any
         yield sitting
 
 
-@pytest.fixture
+@pytest.fixture(scope="module")
 def jeton_sitting(request: pytest.FixtureRequest, jeton_sittings: Callable[[Path], Any]) -> Any:
     sitting = jeton_sittings(request.path.parent)
     if isinstance(sitting, Exception):

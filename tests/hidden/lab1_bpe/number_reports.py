@@ -22,7 +22,6 @@ class Numbers:
         tokenizers = reference.real_tokenizers
         self.pieces, self.counts = reference.number_pieces, reference.number_counts
         self.decoded = reference.number_decoded
-        self.ids = each(self.pieces, lambda n, _, p: tokenizers[n].convert_tokens_to_ids(p))
         added = {name: t.num_special_tokens_to_add() for name, t in tokenizers.items()}
         self.counts_with_specials = each(self.counts, lambda name, _, n: n + added[name])
         self.specials = {s for t in tokenizers.values() for s in t.all_special_tokens}

@@ -8,8 +8,9 @@ from .number_reports import Numbers, each
 
 @check("numbers", points=0.75, hint="Give the pieces of each string alone, for every tokenizer.")
 def test_pieces(student, reference):
-    right = Numbers(reference)
-    known = {"ids_for_pieces": [right.ids]}
+    right, tokenizers = Numbers(reference), reference.real_tokenizers
+    ids = each(right.pieces, lambda name, _, pieces: tokenizers[name].convert_tokens_to_ids(pieces))
+    known = {"ids_for_pieces": [ids]}
     if right.has_specials(student):
         known["special_tokens_counted"] = [student.number_pieces]
     expect_reported(student, "number_pieces", right.pieces, known=known)
