@@ -54,6 +54,10 @@ class CourseFolder:
             for s in json.loads(self.jeton("status", self.lab, "--json").stdout)["students"]
         }
 
+    def points(self):
+        """By student, then by question."""
+        return {name: student["questions"] for name, student in self.status().items()}
+
     def notebook(self, student, **cells):
         """The released notebook, solved, as a dictionary. `cells` replaces sources by id."""
         attempts = Attempts(open_bundle(self.workspace, self.lab))
@@ -89,8 +93,7 @@ def copy_toy(folder):
 def copy_course(folder):
     """The real course, with nothing released."""
     for name in ("source", "tests/hidden", "locale"):
-        if (REPOSITORY / name).is_dir():
-            shutil.copytree(REPOSITORY / name, folder / name, ignore=CLUTTER)
+        shutil.copytree(REPOSITORY / name, folder / name, ignore=CLUTTER)
     (folder / "rosters").mkdir()
     for name in (
         "course_config.py",
@@ -101,6 +104,11 @@ def copy_course(folder):
     ):
         shutil.copy(REPOSITORY / name, folder / name)
     return CourseFolder(folder, "lab1_bpe")
+
+
+def in_french(course):
+    course.edit("course_config.py", "seed=314,", 'seed=314, language="fr",')
+    return course
 
 
 class Names(dict):

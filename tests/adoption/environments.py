@@ -1,34 +1,31 @@
 """Clean Python environments, built with uv as a user would."""
 
 import os
-import shutil
 import subprocess
+import sys
 
-import pytest
+from uv import find_uv_bin
 
 
 def uv(*arguments, **options):
-    program = shutil.which("uv") or pytest.skip("uv is not on the path")
     done = subprocess.run(
-        [program, *map(str, arguments)], capture_output=True, text=True, **options
+        [find_uv_bin(), *map(str, arguments)], capture_output=True, text=True, **options
     )
     assert done.returncode == 0, done.stderr
     return done.stdout.strip()
 
 
-def environment(folder, python, *requirements):
-    """Install into a new environment, and return its folder of programs."""
+def find_python(version):
+    """The path of that Python, or None. pyenv's shims answer only for the version that is named."""
     try:
-        found = uv(
-            "python",
-            "find",
-            "--system",
-            "--no-project",
-            python,
-            env=os.environ | {"PYENV_VERSION": python},
-        )
+        variables = os.environ | {"PYENV_VERSION": version}
+        return uv("python", "find", "--system", "--no-project", version, env=variables)
     except AssertionError:
-        pytest.skip(f"Python {python} is not installed")
-    uv("venv", "--no-project", "--python", found, folder)
+        return None
+
+
+def environment(folder, *requirements, python=sys.executable):
+    """Install into a new environment, and return its folder of programs."""
+    uv("venv", "--no-project", "--python", python, folder)
     uv("pip", "install", "--no-config", "--python", folder, *requirements)
     return folder / "bin"

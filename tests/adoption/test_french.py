@@ -8,7 +8,7 @@ import shutil
 import pytest
 from babel.messages.extract import DEFAULT_KEYWORDS, extract_from_dir
 from babel.messages.pofile import read_po, write_po
-from courses import REPOSITORY, copy_course
+from courses import REPOSITORY, CourseFolder, copy_course, in_french
 
 from jeton.course import Workspace
 from jeton.course.messages import tool_catalogue
@@ -21,12 +21,6 @@ from jeton.workflow.release import release, translate
 
 LABS = list(Workspace.open(REPOSITORY).course.labs)
 FIELD = re.compile(r"\{\w+\}|%\(\w+\)s")
-
-
-def french_course(folder):
-    course = copy_course(folder)
-    course.edit("course_config.py", "seed=314,", 'seed=314, language="fr",')
-    return course
 
 
 def test_every_sentence_of_the_tool_is_translated():
@@ -55,7 +49,7 @@ class WithoutProse(ast.NodeTransformer):
 
 @pytest.mark.parametrize("lab", LABS)
 def test_lab_is_all_in_french_and_its_code_is_the_same(lab, tmp_path):
-    workspaces = Workspace.open(REPOSITORY), french_course(tmp_path / "course").workspace
+    workspaces = Workspace.open(REPOSITORY), in_french(copy_course(tmp_path / "c")).workspace
     english, french = (
         read_cells(
             json.loads(
@@ -77,33 +71,37 @@ def test_lab_is_all_in_french_and_its_code_is_the_same(lab, tmp_path):
             assert before.source != after.source
             prose = re.sub(r"```.*?```|`[^`]*`|\$[^$]*\$|\|", "_", after.source, flags=re.DOTALL)
             assert not re.search(r"\w [:;?!](\s|$)", prose), before.id
-    assert "VOTRE CODE ICI" in "".join(cell.source for cell in french)
+    for marker in ("VOTRE CODE ICI", 'STUDENT_ID = "votre identifiant"'):
+        assert marker in "".join(cell.source for cell in french)
 
 
-def test_same_answers_earn_the_same_grade_in_both_languages(demo_course, tmp_path):
-    course = french_course(tmp_path)
-    course.jeton("release", "lab1_bpe")
-    for student in ("s01", "s02", "s05", "s07", "s10"):
-        path = demo_course.workspace.submitted(student, "lab1_bpe") / "lab1_bpe.ipynb"
-        answers = {
-            c.id: c.source for c in read_cells(json.loads(path.read_bytes())) if c.role == "answer"
-        }
-        course.hand_in(student, course.notebook(student, **answers))
-    shutil.copytree(
-        demo_course.workspace.submitted("s04", "lab1_bpe"),
-        course.workspace.submitted("s04", "lab1_bpe"),
-    )
-    course.grade()
+def test_the_english_notebook_may_be_handed_in_to_a_french_cohort(adopted, demo_course, tmp_path):
+    course = CourseFolder(shutil.copytree(adopted.root, tmp_path / "course"), adopted.lab)
+    for student in ("s01", "s04", "s07", "s10"):
+        path = demo_course.workspace.submitted(student, course.lab) / "lab1_bpe.ipynb"
+        course.hand_in(student, path.read_bytes())
+    assert "Graded 4," in course.grade().stdout
     french, english = course.status(), demo_course.status()
-    for student in ("s01", "s02", "s04", "s05", "s07", "s10"):
-        assert french[student]["auto_score"] == english[student]["auto_score"]
+    assert all(
+        french[student]["auto_score"] == english[student]["auto_score"] for student in french
+    )
+
+
+def test_same_answers_earn_the_same_grade_in_both_languages(adopted, demo_course):
+    course = adopted
+    assert course.points() == demo_course.points()
     page = course.feedback("s05")
     assert 'lang="fr"' in page
     assert "0,5 sur 0,5" in page
     assert "on attendait" in page
     assert not re.search(
         r"\b(expected|returned|Your|the)\b",
-        re.sub(r"<(code|style)>.*?</\1>", "", page, flags=re.DOTALL),
+        re.sub(
+            r'<(code|style|blockquote)>.*?</\1>|<p class="hint comment">.*?</p>',
+            "",
+            page,
+            flags=re.DOTALL,
+        ),
     )
     assert "## Rendre le travail" in (course.workspace.release("lab1_bpe") / "README.md").read_text(
         encoding="utf-8"

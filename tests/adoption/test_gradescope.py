@@ -6,31 +6,28 @@ import shutil
 import subprocess
 
 import pytest
-from adoption.environments import uv
 
 # A network namespace with nothing in it, where the system lets us make one.
 NO_NETWORK = ["unshare", "--net", "--map-root-user"]
 
 
-@pytest.fixture(scope="module")
-def autograder(demo_course, tmp_path_factory):
-    uv("--version")
-    root = tmp_path_factory.mktemp("autograder")
-    assert (
-        "points to 16"
-        in demo_course.jeton("gradescope", "lab1_bpe", "--out", root / "a.zip").stdout
-    )
-    subprocess.run(["unzip", "-q", root / "a.zip", "-d", root / "source"], check=True)
-    subprocess.run(["bash", "source/setup.sh"], cwd=root, check=True)
-    shutil.copy(root / "source/run_autograder", root)
-    return root
+@pytest.fixture
+def autograder(demo_course, once, tmp_path):
+    def build(root):
+        built = demo_course.jeton("gradescope", "lab1_bpe", "--out", root / "a.zip")
+        assert "points to 16" in built.stdout
+        subprocess.run(["unzip", "-q", root / "a.zip", "-d", root / "source"], check=True)
+        subprocess.run(["bash", "source/setup.sh"], cwd=root, check=True)
+
+    (tmp_path / "source").symlink_to(once("autograder", build) / "source")
+    shutil.copy(tmp_path / "source/run_autograder", tmp_path)
+    return tmp_path
 
 
 def run(root, files):
     if subprocess.run([*NO_NETWORK, "true"]).returncode:
         pytest.skip("this system cannot run a program without its network")
     for name in ("submission", "results"):
-        shutil.rmtree(root / name, ignore_errors=True)
         (root / name).mkdir()
     for name, content in files.items():
         (root / "submission" / name).write_bytes(content)
@@ -46,15 +43,9 @@ def test_scores_are_those_of_jeton_grade_and_wait_for_publication(autograder, de
     work = (demo_course.workspace.submitted("s05", "lab1_bpe") / "lab1_bpe.ipynb").read_bytes()
     results = run(autograder, {"lab1_bpe (1).ipynb": work})
     tests = {test["name"]: test for test in results["tests"] if test["max_score"]}
-    assert {name: test["score"] for name, test in tests.items()}.items() <= status[
-        "questions"
-    ].items()
-    assert (
-        0
-        < sum(test["score"] for test in tests.values())
-        == status["auto_score"]
-        < status["auto_max"]
-    )
+    scores = {name: test["score"] for name, test in tests.items()}
+    assert scores.items() <= status["questions"].items()
+    assert 0 < sum(scores.values()) == status["auto_score"] < status["auto_max"]
     assert all(test["output"] for test in tests.values() if test["score"] < test["max_score"])
     assert {test["visibility"] for test in results["tests"]} == {"after_published"}
     assert "score" not in results

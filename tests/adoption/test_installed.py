@@ -4,8 +4,8 @@ import subprocess
 import zipfile
 
 import pytest
-from adoption.environments import environment, uv
-from courses import REPOSITORY, CourseFolder
+from adoption.environments import environment, find_python, uv
+from courses import REPOSITORY
 
 
 def test_wheel_is_private_and_hides_its_solutions_from_notebooks(tmp_path, toy):
@@ -17,7 +17,7 @@ def test_wheel_is_private_and_hides_its_solutions_from_notebooks(tmp_path, toy):
         secret = [name for name in archive.namelist() if name.endswith((".ipynb", "mistakes.py"))]
         assert len(secret) == 8
         assert all("/data/share/jeton/course/" in name for name in secret)
-    programs = environment(tmp_path / "venv", "3.11", wheel)
+    programs = environment(tmp_path / "venv", wheel)
 
     subprocess.run([programs / "jeton", "init", tmp_path / "course"], check=True, cwd=tmp_path)
     for name in (
@@ -47,14 +47,9 @@ def test_wheel_is_private_and_hides_its_solutions_from_notebooks(tmp_path, toy):
     assert toy.status()["s01"]["questions"]["my_length"] == 2
 
 
-def test_git_url_on_python_3_13_runs_the_demo(tmp_path, demo_course):
-    if not (REPOSITORY / ".git").exists():
-        pytest.skip("this copy is not a git repository")
-    programs = environment(tmp_path / "venv", "3.13", f"git+{REPOSITORY.as_uri()}")
-    subprocess.run([programs / "jeton", "init", "course"], check=True, cwd=tmp_path)
-    course = CourseFolder(tmp_path / "course", "lab1_bpe")
-    course.run(programs / "jeton", "demo")
-    scores = [
-        {name: s["questions"] for name, s in c.status().items()} for c in (course, demo_course)
-    ]
-    assert scores[0] == scores[1]
+def test_git_url_on_python_3_13_runs_the_demo(adopted, demo_course):
+    if not find_python("3.13"):
+        pytest.skip("Python 3.13 is not installed")
+    assert (adopted.root.parent / "venv/lib/python3.13/site-packages/jeton").is_dir()
+    assert adopted.points() == demo_course.points()
+    assert (adopted.root / "exports/demo/lab1_bpe.csv").is_file()

@@ -3,7 +3,6 @@
 import os
 import shutil
 import subprocess
-import sys
 
 import nbformat
 from adoption.environments import environment
@@ -21,8 +20,7 @@ def test_lab_runs_offline_in_a_clean_environment_as_in_the_runner(demo_course, t
     workspace, folder = demo_course.workspace, tmp_path / "lab1_bpe"
     shutil.unpack_archive(workspace.release("lab1_bpe").with_suffix(".zip"), tmp_path)
     shutil.copy(workspace.submitted("s01", "lab1_bpe") / "lab1_bpe.ipynb", folder)
-    python = f"{sys.version_info.major}.{sys.version_info.minor}"
-    programs = environment(tmp_path / "venv", python, "-r", folder / "requirements.txt")
+    programs = environment(tmp_path / "venv", "-r", folder / "requirements.txt")
     assert (programs / "jupyter-lab").exists()
     assert not (programs / "jeton").exists()
     subprocess.run([programs / "python", "labkit.py"], cwd=folder, check=True)

@@ -1,7 +1,8 @@
 """Finding the prose in a notebook's cells, and putting other prose in its place.
 
 A message is a paragraph of markdown or of a docstring, a run of comment lines, the message of an
-`assert`, or the argument of `labkit.tr`. One walk serves to list them and to translate them.
+`assert`, the placeholder for the student's id, or the argument of `labkit.tr`. One walk serves to
+list them and to translate them.
 """
 
 import ast
@@ -16,6 +17,7 @@ from itertools import accumulate
 from pathlib import Path
 
 from jeton.errors import JetonError
+from jeton.grading import cells
 from jeton.grading.cells import Cell
 
 Translate = Callable[[str], str]
@@ -104,7 +106,9 @@ def _strings(cell: Cell, translate: Translate) -> Iterator[Edit]:
                     text
                 ):
                     yield edit(string, _docstring(new, " " * string.col_offset))
-            case ast.Assert(msg=ast.Constant(str()) | ast.JoinedStr() as message):
+            case ast.Assert(msg=ast.Constant(str()) | ast.JoinedStr() as message) | ast.Assign(
+                [ast.Name(cells.ID_NAME)], ast.Constant(str()) as message
+            ):
                 if literal := _literal(message, translate):
                     yield edit(message, literal)
             case ast.Call(ast.Attribute(ast.Name("labkit"), "tr"), [argument]):

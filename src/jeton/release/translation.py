@@ -18,7 +18,7 @@ from jeton.release.hidden import Hidden
 from jeton.release.messages import literal_arguments, translate_cell
 
 _FIELD = re.compile(r"\{[^{}]*\}")
-_CODE = re.compile(r"```.*?```|`[^`]*`|\$[^$]*\$", re.DOTALL)
+_CODE = re.compile(r"```.*?```|`[^`]*`|\$\$.*?\$\$|\$[^$]*\$", re.DOTALL)
 _HEADER: dict[str, Any] = {  # Babel would write the name and address of a made-up person.
     "project": "Jeton",
     "version": "1",
