@@ -13,6 +13,8 @@ def spell(value: Any, width: int = WIDTH) -> str:
     """Python's spelling of a value, with its end left out past `width`."""
     if isinstance(value, np.ndarray):
         value = value.tolist()
+    if isinstance(value, dict):  # A Counter is the `same` as a dict, so its name would mislead.
+        value = dict(value)
     if isinstance(value, list | tuple) and len(value) > width:
         value = value[:width]
     if callable(value) and hasattr(type(value), "__code__"):

@@ -17,6 +17,7 @@ from jeton.release.hidden import load_hidden
 PATTERN = ["right", "mistake", "rewritten", "mistake", "mistakes", "mistake", "unfinished", "right"]
 PATTERN += ["mistake", "blank", "mistake", "rewritten", "mistakes", "mistake", "absent"]
 LEFT_TO_REVIEW = 5
+_MODEL_ANSWER = re.compile(r"Model answer[.*]*(?: \(.*?\)\.?)?")
 
 
 def dismiss_class(workspace: Workspace, lab: str) -> None:
@@ -38,7 +39,7 @@ def invent_class(workspace: Workspace, lab: str) -> list[str]:
     mistakes = chance.sample(hidden.mistakes, len(hidden.mistakes))
     written = {
         question.name: "(An invented student's answer.) "
-        + re.split(r"(?i)model answer\W*", question.rubric)[-1]
+        + " ".join(_MODEL_ANSWER.split(question.rubric)[-1].split())
         for question in bundle.manifest.questions
         if question.kind == "written"
     }

@@ -268,7 +268,7 @@ MISTAKES = [
     Mistake(
         "lesson_corpus_again",
         costs=["new_corpus"],
-        hint="These are the lesson's merges. Train on your own corpus, my_words.",
+        hint="These are the lesson's merges. Train on your own corpus, `my_words`.",
         edits={"train_bpe(my_words, 18)": "train_bpe(lesson_words, 18)"},
     ),
     Mistake(

@@ -14,7 +14,9 @@ def repeated(**times):
     return [word for word, n in times.items() for _ in range(n)]
 
 
-@check("word_tokens", points=0.5, hint='Give one token for each word: the word itself, or "<unk>".')
+@check(
+    "word_tokens", points=0.5, hint='Give one token for each word: the word itself, or `"<unk>"`.'
+)
 def test_unknown_words_are_replaced(student, reference):
     cases = [
         (["un", "œuf"], {"un"}),

@@ -33,7 +33,7 @@ def test_three_merges_by_hand(student, reference):
     expect_reported(student, "hand_merges", right, lambda: own_merges(student, words, 3), known)
 
 
-@check("new_corpus", points=1, hint="Report the first 18 merges that my_words gives, as pairs.")
+@check("new_corpus", points=1, hint="Report the first 18 merges that `my_words` gives, as pairs.")
 def test_merges_of_the_new_corpus(student, reference):
     words, right = reference.my_words, reference.my_merges
     if place_of_le(right) is None:

@@ -7,7 +7,7 @@ from jeton.grading.checks import agree, check, shaped
 from .following import attempt, expect_reported, own_chunks, own_token_count
 from .number_reports import Numbers
 
-CHUNKS_HINT = "Work out how many chunks of chunk_size tokens your count needs."
+CHUNKS_HINT = "Work out how many chunks of `chunk_size` tokens your count needs."
 
 
 @check("n_chunks", points=0.5, hint="A partly filled chunk counts, and an empty one does not.")
@@ -42,12 +42,14 @@ def expect_estimate(student, reference, name, rate_name):
     expect_reported(student, name, getattr(reference, name), own, known)
 
 
-@check("estimates", points=0.25, hint="Estimate for 1,000 words, real_rate and your chunk_size.")
+@check(
+    "estimates", points=0.25, hint="Estimate for 1,000 words, `real_rate` and your `chunk_size`."
+)
 def test_estimate_for_the_real_tokenizer(student, reference):
     expect_estimate(student, reference, "real_estimate", "real_rate")
 
 
-@check("estimates", points=0.25, hint="Estimate for 1,000 words, bpe_rate and your chunk_size.")
+@check("estimates", points=0.25, hint="Estimate for 1,000 words, `bpe_rate` and your `chunk_size`.")
 def test_estimate_for_bpe(student, reference):
     expect_estimate(student, reference, "bpe_estimate", "bpe_rate")
 
@@ -72,7 +74,7 @@ def expect_chunks(student, reference, name, count_name):
 @check(
     "word_budget",
     points=0.25,
-    hint="Each word of document is one token. Count every word that word_vocabulary lacks.",
+    hint="Each word of `document` is one token. Count every word that `word_vocabulary` lacks.",
 )
 def test_budget_in_words(student, reference):
     document, vocabulary = reference.document, reference.word_vocabulary
@@ -101,7 +103,7 @@ def miscounts(document):
     }
 
 
-@check("bpe_budget", points=0.5, hint="Count the tokens of every word of document under BPE-60.")
+@check("bpe_budget", points=0.5, hint="Count the tokens of every word of `document` under BPE-60.")
 def test_tokens_under_bpe(student, reference):
     document, lesson_words = reference.document, reference.lesson_words
     others = [

@@ -141,25 +141,27 @@ MISTAKES = [
     Mistake(
         "size_as_character_merges",
         costs=["CharTokenizer"],
-        hint="Your code learns vocab_size merges, but <unk> and the characters take places too.",
+        hint="Your code learns `vocab_size` merges, but `<unk>` and the characters "
+        "take places too.",
         edits={"vocab_size - len(tokens))": "vocab_size)"},
     ),
     Mistake(
         "unknown_dropped",
         costs=["CharTokenizer"],
-        hint="Your encode skips unknown characters, so they vanish silently. Each must give id 0.",
+        hint="Your `encode` skips unknown characters, so they vanish silently. Each "
+        "must give id 0.",
         edits={"for token in tokens]": "for token in tokens if token in self.vocab]"},
     ),
     Mistake(
         "unknown_decoded_to_nothing",
         costs=["CharTokenizer"],
-        hint="Your decode turns id 0 into nothing, which hides the loss. It should show <unk>.",
+        hint="Your decode turns id 0 into nothing, which hides the loss. It should show `<unk>`.",
         edits={"self.tokens[i] for i in ids": "self.tokens[i] for i in ids if i"},
     ),
     Mistake(
         "size_as_byte_merges",
         costs=["train_bytes"],
-        hint="Your code learns vocab_size merges, but the 256 bytes take places too.",
+        hint="Your code learns `vocab_size` merges, but the 256 bytes take places too.",
         edits={"vocab_size - 256)": "vocab_size)"},
     ),
     Mistake(
@@ -185,13 +187,14 @@ MISTAKES = [
     Mistake(
         "french_pattern_in_encode",
         costs=["encode"],
-        hint="Your encode cuts with split_french. It must use GPT-2's pattern, as training does.",
+        hint="Your `encode` cuts with `split_french`. It must use GPT-2's pattern, "
+        "as training does.",
         edits={"for piece in pretokenize(text):": "for piece in split_french(text):"},
     ),
     Mistake(
         "normalised_in_encode",
         costs=["encode"],
-        hint="Your encode normalises the text, so decoding cannot give it back.",
+        hint="Your `encode` normalises the text, so decoding cannot give it back.",
         edits={"for piece in pretokenize(text):": "for piece in pretokenize(normalize(text)):"},
     ),
     Mistake(

@@ -56,7 +56,7 @@ def test_ties_go_to_the_greatest_pair(student, reference):
 @check(
     "learn_merges",
     points=0.25,
-    hint="Stop after n_merges merges, or sooner if no pair occurs twice.",
+    hint="Stop after `n_merges` merges, or sooner if no pair occurs twice.",
     uses=["join_pair"],
 )
 def test_training_stops(student, reference):

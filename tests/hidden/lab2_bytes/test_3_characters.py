@@ -18,7 +18,7 @@ def made(corpus, size):
 @check(
     "CharTokenizer",
     points=0.5,
-    hint="Ids go to <unk>, then to the sorted characters, then to merges learned on the pieces.",
+    hint="Ids go to `<unk>`, then to the sorted characters, then to merges learned on the pieces.",
     uses=ENGINE,
 )
 def test_ids_are_given_in_order(student, reference):
@@ -30,7 +30,7 @@ def test_ids_are_given_in_order(student, reference):
 @check(
     "CharTokenizer",
     points=0.5,
-    hint="vocab_size counts <unk>, the characters and the merges. Too small is a ValueError.",
+    hint="`vocab_size` counts `<unk>`, the characters and the merges. Too small is a `ValueError`.",
     uses=ENGINE,
 )
 def test_the_size_is_respected(student):
@@ -62,7 +62,7 @@ def test_known_text_is_encoded_and_decoded(student):
 @check(
     "CharTokenizer",
     points=0.5,
-    hint="Each unknown character gives one id 0, which decodes to <unk>.",
+    hint="Each unknown character gives one id 0, which decodes to `<unk>`.",
     uses=ENGINE,
 )
 def test_unknown_characters_leave_a_trace(student):

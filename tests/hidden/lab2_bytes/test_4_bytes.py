@@ -42,7 +42,7 @@ def test_all_bytes_then_the_merges(student):
 @check(
     "train_bytes",
     points=0.5,
-    hint="vocab_size counts the 256 bytes and the merges. Under 256 is a ValueError.",
+    hint="`vocab_size` counts the 256 bytes and the merges. Under 256 is a `ValueError`.",
     uses=ENGINE,
 )
 def test_the_size_is_respected(student):

@@ -72,7 +72,7 @@ def test_rows_are_looked_up(student):
             fail("{call} gave {got}; expected {want}.", got=rows.tolist(), want=TABLE[ids].tolist())
 
 
-@check("embed", points=0.25, hint="Raise ValueError for an id without a row, and only then.")
+@check("embed", points=0.25, hint="Raise `ValueError` for an id without a row, and only then.")
 def test_ids_without_a_row_are_refused(student):
     student.embed([0, 3], TABLE)
     for ids in [[-1], [0, 4]]:

@@ -45,7 +45,7 @@ def judge(student, reference, name, encoder, model, marker, works):
     expect(got, want, about=name, known=known)
 
 
-@check("bpe_total", points=0.5, hint="Count over all of MY_WORDS, with a space before each word.")
+@check("bpe_total", points=0.5, hint="Count over all of `MY_WORDS`, with a space before each word.")
 def test_bpe_total(student, reference):
     def works(own, ranks):
         merged = {left + right for left, right in ranks}
@@ -60,7 +60,7 @@ def test_bpe_total(student, reference):
     judge(student, reference, "bpe_total", bpe, "BPE_RANKS", " ", works)
 
 
-@check("wordpiece_total", points=0.5, hint="Count over all of MY_WORDS, with WORDPIECE_VOCAB.")
+@check("wordpiece_total", points=0.5, hint="Count over all of `MY_WORDS`, with `WORDPIECE_VOCAB`.")
 def test_wordpiece_total(student, reference):
     def works(own, vocab):
         letters = {
@@ -84,7 +84,7 @@ def test_wordpiece_total(student, reference):
     judge(student, reference, "wordpiece_total", wordpiece, "WORDPIECE_VOCAB", "", works)
 
 
-@check("unigram_total", points=0.5, hint="Count over all of MY_WORDS, with ▁ before each word.")
+@check("unigram_total", points=0.5, hint="Count over all of `MY_WORDS`, with ▁ before each word.")
 def test_unigram_total(student, reference):
     def works(own, logp):
         pieces = {piece for split in own.values() for piece in split}

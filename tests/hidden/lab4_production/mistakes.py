@@ -285,7 +285,7 @@ MISTAKES = [
     Mistake(
         "whole_passage",
         costs=["my_premiums"],
-        hint="This is the premium on all six sentences. Yours is on the three of MY_TEXTS.",
+        hint="This is the premium on all six sentences. Yours is on the three of `MY_TEXTS`.",
         edits={"MY_TEXTS": '{code: " ".join(PASSAGE[code]) for code in PASSAGE}'},
     ),
 ]

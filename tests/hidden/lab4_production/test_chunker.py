@@ -74,7 +74,7 @@ def test_chunks_are_measured(student, reference):
 @check(
     "chunk_spans",
     points=0.5,
-    hint="Cut only at cut points, and raise ValueError when not even one piece fits.",
+    hint="Cut only at cut points, and raise `ValueError` when not even one piece fits.",
     uses=["cut_points"],
 )
 def test_pieces_of_several_tokens(student, reference):

@@ -39,7 +39,7 @@ def follows_from_own_function(student, reference, name, value):
     return False
 
 
-@check("my_premiums", points=0.5, hint="Use MY_TEXTS, English as the base, and MY_LANGUAGE.")
+@check("my_premiums", points=0.5, hint="Use `MY_TEXTS`, English as the base, and `MY_LANGUAGE`.")
 def test_my_premiums(student, reference):
     premiums = shaped(student.my_premiums, dict[str, float])
     for name, want in reference.my_premiums.items():
