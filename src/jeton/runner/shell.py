@@ -51,29 +51,23 @@ class _Displays(DisplayPublisher):
         outputs.clear()
 
 
-class _WithoutColab:
-    """Binds the names of a top-level `google.colab` import to objects that do nothing.
+def _without_colab(node: ast.stmt) -> Iterator[ast.stmt]:
+    """Bind the names of a top-level `google.colab` import to objects that do nothing.
 
     One inside a `try` fails as it does anywhere but on Colab, which is what its author tests for.
     """
-
-    def visit(self, cell: ast.Module) -> ast.Module:
-        cell.body = [new for node in cell.body for new in self._replace(node)]
-        return cell
-
-    def _replace(self, node: ast.stmt) -> Iterator[ast.stmt]:
-        if not isinstance(node, ast.Import | ast.ImportFrom) or "colab" not in ast.unparse(node):
-            yield node
-            return
-        package = f"{node.module}." if isinstance(node, ast.ImportFrom) else ""
-        for alias in node.names:
-            single: ast.Import | ast.ImportFrom = copy.copy(node)
-            single.names = [alias]
-            if f"{package}{alias.name}".startswith("google.colab"):
-                name = alias.asname or alias.name.split(".")[0].strip("*") or "_"
-                yield ast.parse(f"{name} = get_ipython().stand_in()").body[0]
-            else:
-                yield single
+    if not isinstance(node, ast.Import | ast.ImportFrom) or "colab" not in ast.unparse(node):
+        yield node
+        return
+    package = f"{node.module}." if isinstance(node, ast.ImportFrom) else ""
+    for alias in node.names:
+        single: ast.Import | ast.ImportFrom = copy.copy(node)
+        single.names = [alias]
+        if f"{package}{alias.name}".startswith("google.colab"):
+            name = alias.asname or alias.name.split(".")[0].strip("*") or "_"
+            yield ast.parse(f"{name} = get_ipython().stand_in()").body[0]
+        else:
+            yield single
 
 
 class Shell(InteractiveShell):
@@ -107,6 +101,15 @@ class Shell(InteractiveShell):
                 symtable.symtable(raw_cell, "", "exec")
                 return raw_cell + "\n"
         return str(super().transform_cell(raw_cell))
+
+    def transform_ast(self, node: Any) -> Any:
+        node.body = [new for statement in node.body for new in _without_colab(statement)]
+        return super().transform_ast(node)
+
+    def should_run_async(self, raw_cell: str, **options: Any) -> bool:
+        """IPython compiles a cell once more to tell."""
+        possible = "await" in raw_cell or "async" in raw_cell
+        return possible and super().should_run_async(raw_cell, **options)
 
     async def run_code(self, code_obj: Any, result: Any = None, *, async_: bool = False) -> bool:
         """Run a statement, and tell whether its cell ends there.
@@ -155,7 +158,6 @@ def new_shell() -> Shell:
         colors="nocolor",
         display_page=True,
     )
-    shell.ast_transformers.append(_WithoutColab())  # type: ignore[arg-type]
     if "matplotlib" in sys.modules:
         show_inline(shell)
     return shell
