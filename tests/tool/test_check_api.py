@@ -11,7 +11,7 @@ from jeton.grading.compare import WrongShape, in_shape, lenient, same
 from jeton.grading.spelling import spell, zoom
 
 MORE_CHECKS = """
-from jeton.grading.checks import arguments_after, check, expect, imported, raises, timed
+from jeton.grading.checks import *
 
 
 @check("split", points=0)
@@ -24,6 +24,8 @@ def test_objects_callbacks_and_errors(student, reference):
         expect(raises(notebook.n_chunks, 1, 1), None)
     expect(arguments_after(imported(student, "heapq").heapify, [3, 1]), [[1, 3]])
     expect(timed(student.count, "a b")[0], 2)
+    ran = {line.split()[-1] for line in functions_run(student.count, "a b")}
+    expect(ran & {"count", "split", "n_chunks"}, {"count", "split"})
 """
 
 

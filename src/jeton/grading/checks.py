@@ -20,6 +20,7 @@ __all__ = [
     "check",
     "expect",
     "fail",
+    "functions_run",
     "imported",
     "raises",
     "same",
@@ -119,9 +120,17 @@ def raises(function: Callable[..., object], *args: object, **kwargs: object) -> 
 
 def arguments_after(function: Function, *args: object) -> Any:
     """Call a notebook's function, and return its arguments as the call left them."""
-    if not isinstance(function, Function):
-        shaped(function, Callable)
-    return function._side.request(function._call_code(args, {}), "arguments_after", function, args)
+    return _watch("arguments_after", function, args)
+
+
+def functions_run(function: Function, *args: object) -> list[str]:
+    """Call a notebook's function, and return the file and name of each function that ran."""
+    return list(shaped(_watch("functions_run", function, args), list[str]))
+
+
+def _watch(operation: str, function: Function, args: tuple[object, ...]) -> Any:
+    side = shaped(function, Callable)._side
+    return side.request(function._call_code(args, {}), operation, function, args)
 
 
 def timed(function: Function, *args: object, **kwargs: object) -> tuple[Any, float]:

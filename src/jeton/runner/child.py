@@ -3,6 +3,7 @@
 Student code shares this process and can change anything in it, so nothing here protects a grade.
 """
 
+import cProfile
 import importlib
 import inspect
 import json
@@ -17,7 +18,7 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any
 
-import numpy as np
+import numpy.random  # By name, or each child would load it.
 
 from jeton.runner import plain
 from jeton.runner.channel import Channel
@@ -39,7 +40,7 @@ def run_child(connection: socket.socket, shell: Shell, confinement: Confinement)
     sys.path.append(orders["scratch"])
     sys.dont_write_bytecode = True
     random.seed(0)
-    np.random.seed(0)
+    numpy.random.seed(0)
     outputs.room = orders["output"]
     confinement.apply(Path(orders["scratch"]), orders["memory_mb"], orders["disk_mb"])
     with Path(os.devnull).open("wb") as nowhere:
@@ -100,6 +101,12 @@ class _Namespace:
     def arguments_after(self, function: Callable[..., object], args: list[Any]) -> list[Any]:
         plain.encode(function(*args), self._refer)  # A generator does its work only when read.
         return args
+
+    def functions_run(self, function: Callable[..., object], args: list[Any]) -> list[str]:
+        with cProfile.Profile() as profile:
+            self.arguments_after(function, args)
+        profile.create_stats()
+        return sorted(f"{file} {name}" for file, _, name in profile.stats)
 
     def attribute(self, owner: object, name: str) -> object:
         return getattr(owner, name)

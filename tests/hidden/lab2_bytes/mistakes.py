@@ -305,4 +305,21 @@ MISTAKES = [
         hint="Your code returns the library's ids. Compute them from model.",
         cells={"gpt2_ids_answer": "def gpt2_ids(text, model):\n    return gpt2.encode(text)"},
     ),
+    Mistake(
+        "library_model",
+        costs=["gpt2_ids"],
+        hint="The library's encoder earns no points. Use your own functions.",
+        cells={
+            "gpt2_ids_answer": """
+from tokenizers import Tokenizer, models, pre_tokenizers
+
+def gpt2_ids(text, model):
+    merges = [tuple(line.split(" ")) for line in model["merges"]]
+    library = Tokenizer(models.BPE(model["vocab"], merges))
+    library.pre_tokenizer = pre_tokenizers.ByteLevel(add_prefix_space=False)
+    library.add_special_tokens(["<|endoftext|>"])
+    return library.encode(text).ids
+"""
+        },
+    ),
 ]

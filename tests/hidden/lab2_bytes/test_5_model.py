@@ -1,14 +1,17 @@
 """Special tokens, embeddings and GPT-2's file."""
 
+import re
+
 import numpy as np
 
-from jeton.grading.checks import agree, check, fail, raises, same, shaped
+from jeton.grading.checks import agree, check, fail, functions_run, raises, same, shaped
 
 from .inputs import ENGINE, shuffled, tables
 
 END = "<|endoftext|>"
 ENCODER = [*ENGINE, "encode"]
 GPT2_ENCODER = [*ENCODER, "encode_special", "unspell"]
+LIBRARY = re.compile(r"<method '(tokenize|encode\w*)' of 'tokenizers\.")
 
 
 def with_specials(text, *specials):
@@ -88,6 +91,12 @@ def test_every_byte_is_found(student, reference):
     agree(student.unspell, reference.unspell, [(spelling,) for spelling in spellings])
 
 
+def refuse_library(student, text, model):
+    """An excerpt defeats GPT-2's tokenizer, but not one that the library builds from `model`."""
+    if any(map(LIBRARY.search, functions_run(student.gpt2_ids, text, model))):
+        fail("{call} has the library do the encoding.", mistake="library_model")
+
+
 def matches_on_an_excerpt(student, reference, text):
     """Compare on GPT-2's merges less every fifth, where the library's own tokens are wrong."""
     excerpt = reference.gpt2_excerpt(text)
@@ -103,6 +112,7 @@ def matches_on_an_excerpt(student, reference, text):
             got=[spelling.get(i, i) for i in got],
             want=[spelling[i] for i in want],
         )
+    return text, model
 
 
 @check(
@@ -119,6 +129,7 @@ def test_the_file_is_read(student, reference):
         (" le", {"vocab": vocab, "merges": ["Ġ l", "l e", "Ġl e"]}),
     ]
     agree(student.gpt2_ids, reference.gpt2_ids, cases)
+    refuse_library(student, *cases[0])
 
 
 @check(
@@ -129,7 +140,8 @@ def test_the_file_is_read(student, reference):
 )
 def test_real_merges_on_real_text(student, reference):
     for text in ["L’œuf d'été : 0,45 €", "We'll   see\n\nthe\u00a0crab 🦀"]:
-        matches_on_an_excerpt(student, reference, text)
+        case = matches_on_an_excerpt(student, reference, text)
+    refuse_library(student, *case)
 
 
 @check(
@@ -141,4 +153,4 @@ def test_real_merges_on_real_text(student, reference):
 def test_the_end_of_text(student, reference):
     vocab = shuffled([*sorted(set(END)), "en", END])
     agree(student.gpt2_ids, reference.gpt2_ids, [(END + "en", {"vocab": vocab, "merges": []})])
-    matches_on_an_excerpt(student, reference, f"Fin. {END}{END} Suite")
+    refuse_library(student, *matches_on_an_excerpt(student, reference, f"Fin. {END}{END} Suite"))
