@@ -33,7 +33,8 @@ def test_pytest_runs_the_checks_on_the_solution_or_on_a_notebook(toy, tmp_path):
     (toy.root / "tests/hidden/toy/test_more.py").write_text(MORE_CHECKS)
     assert "7 passed" in toy.run("pytest", "tests/hidden").stdout
     path = tmp_path / "work.ipynb"
-    path.write_text(json.dumps(toy.notebook("s04", split_answer="split = str.split")))
+    keeps_case = "def split(text):\n    return text.split()"
+    path.write_text(json.dumps(toy.notebook("s04", split_answer=keeps_case)))
     output = toy.run("pytest", "tests/hidden", "--notebook", path, status=1).stdout
     assert "1 failed, 6 passed" in output
     assert "`split('Le Chat')` returned `['Le', 'Chat']`; expected `['le', 'chat']`" in output
