@@ -86,6 +86,8 @@ def test_demo_of_all_labs_runs_twice_and_leaves_git_clean(tmp_path):
     first = course.status()
     course.jeton("demo")
     assert course.status() == first
+    for download in ("moodle.zip", "worksheet.csv", "class.xlsx", "tp1.ipynb"):
+        (course.root / download).write_text("a student's")
     assert not subprocess.check_output(
         [*git, "ls-files", "--others", "--modified", "--exclude-standard"]
     )
