@@ -2,7 +2,7 @@
 
 import sys
 import time
-from contextlib import closing, contextmanager, suppress
+from contextlib import ExitStack, closing, contextmanager, suppress
 
 import psutil
 import pytest
@@ -22,6 +22,15 @@ def test_two_graders_at_once_give_the_results_of_one_with_one_job(ungraded, grad
     assert (second.graded, second.unchanged) == (0, len(STUDENTS))
     assert pages(ungraded) == len(STUDENTS)
     assert results(ungraded) == results(graded)
+
+
+def test_a_command_that_waits_for_another_says_so(graded):
+    with ExitStack() as other:
+        other.enter_context(graded.workspace.lock())
+        with Run(graded) as run:
+            assert run.stdout.readline() == "Waiting for another command on `demo`.\n"
+            other.close()
+            assert f"unchanged {len(STUDENTS)}" in run.finish()
 
 
 def test_marks_saved_during_a_regrade_are_kept_and_no_report_changes(graded):

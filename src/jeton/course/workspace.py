@@ -1,5 +1,6 @@
 """One cohort's view of the course folder: its settings and where its files are."""
 
+import logging
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -88,8 +89,14 @@ class Workspace:
     @contextmanager
     def lock(self) -> Iterator[None]:
         """Wait until no other command is changing this cohort. A killed one leaves no lock."""
-        from filelock import FileLock
+        from filelock import FileLock, Timeout
 
         self.folder("state").mkdir(parents=True, exist_ok=True)
-        with FileLock(self.folder("state") / "lock", is_singleton=True):
+        lock = FileLock(self.folder("state") / "lock", is_singleton=True)
+        try:
+            held = lock.acquire(blocking=False)
+        except Timeout:
+            logging.getLogger("jeton").warning("Waiting for another command on `%s`.", self.name)
+            held = lock.acquire()
+        with held:
             yield
