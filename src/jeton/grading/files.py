@@ -140,10 +140,9 @@ def _has_more_entries(path: Path, limit: int) -> bool:
 
 def _check_size(name: str, size: int, megabytes: float) -> None:
     if size > megabytes * 1e6:
+        limit = f"{megabytes:g}"
         raise Unreadable(
-            say(
-                "{file} holds more than the limit of {limit} MB.", file=name, limit=f"{megabytes:g}"
-            )
+            say("{file} holds more than the limit of {limit} MB.", file=name, limit=limit)
         )
 
 
