@@ -21,6 +21,7 @@ settings.register_profile(
 settings.load_profile("seeded")
 os.environ["PATH"] = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
 os.environ.pop("JETON_COHORT", None)
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # Else every command compiles its imports anew.
 
 
 @pytest.fixture(scope="session")
