@@ -1,19 +1,24 @@
 """Looking for solutions, rubrics and hidden checks in the files that students get."""
 
+import base64
 import json
+import mimetypes
 import re
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 from jeton.course import Workspace
 from jeton.grading.cells import read_cells
+from jeton.release.allowed import links
 
 RUN_LINES = 5
 RUN_CHARACTERS = 120
 LEAST_CHARACTERS = 20
 
 _REGION = re.compile(r"BEGIN SOLUTION.*?\n(.*?)^[^\n]*END SOLUTION", re.DOTALL | re.MULTILINE)
+_STAFF_ONLY = re.compile(r"BEGIN (SOLUTION|MARK SCHEME).*?END \1", re.DOTALL)
 _CHECK = re.compile(r"^def (test_\w+\(.*?\):)", re.MULTILINE)
 
 
@@ -33,6 +38,51 @@ def find_leaks(workspace: Workspace, lab: str, files: Path) -> Iterator[str]:
                         f"`{path.relative_to(files)}` gives away {secret}: {found[:60]!r}. Take "
                         f"it out of `source/{lab}/`."
                     )
+        yield from _leaked_pictures(workspace, other, lab, files, released)
+
+
+def _leaked_pictures(
+    workspace: Workspace, owner: str, lab: str, files: Path, released: dict[Path, str]
+) -> Iterator[str]:
+    """A picture that only a rubric shows, as a file or inside a notebook."""
+    for (cell, name), picture in _rubric_pictures(workspace.source(owner), owner).items():
+        inline = base64.b64encode(picture).decode()
+        for path, text in released.items():
+            if inline in text or path.read_bytes() == picture:
+                yield (
+                    f"`{path.relative_to(files)}` gives away `{name}`, which only the rubric "
+                    f"`{cell}` of `{owner}` shows. Take it out of `source/{lab}/`; a picture "
+                    "pasted into the rubric is safe."
+                )
+
+
+def _rubric_pictures(folder: Path, lab: str) -> dict[tuple[str, str], bytes]:
+    """By cell and name."""
+    notebook = folder / f"{lab}.ipynb"
+    content = json.loads(notebook.read_bytes()) if notebook.is_file() else {"cells": []}
+    secret, public = {}, set()
+    for raw, cell in zip(content["cells"], read_cells(content), strict=True):
+        shown = links(_STAFF_ONLY.sub("", cell.source))
+        if cell.role == "written" and not _REGION.search(cell.source):
+            shown = set()  # nbgrader replaces the whole cell.
+        for link in () if cell.code else links(cell.source):
+            picture = _picture(folder, raw, link)
+            if link in shown:
+                public.add(picture)
+            elif picture:
+                secret[cell.id, link] = picture
+    return {key: picture for key, picture in secret.items() if picture not in public}
+
+
+def _picture(folder: Path, cell: dict[str, Any], link: str) -> bytes:
+    """Empty unless `link` leads to an attachment or to a picture beside the notebook."""
+    with suppress(OSError, ValueError, LookupError):
+        if link.startswith("attachment:"):
+            forms = cell["attachments"][link.removeprefix("attachment:")]
+            return base64.b64decode("".join([*forms.values()][0]))
+        if (mimetypes.guess_type(link)[0] or "").startswith("image/"):
+            return (folder / link).read_bytes()
+    return b""
 
 
 def _secrets(workspace: Workspace, lab: str, own: bool) -> Iterator[tuple[str, list[str]]]:
@@ -76,6 +126,27 @@ def _text(path: Path) -> str:
     if path.name == "tokenizer.json":
         return ""
     text = path.read_text(encoding="utf-8", errors="replace")
-    with suppress(ValueError, LookupError, TypeError):  # A notebook, whatever its name.
-        return "\n".join(cell.source for cell in read_cells(json.loads(text)))
-    return text
+    try:
+        content = json.loads(text)
+    except ValueError:
+        return text
+    sources = []
+    with suppress(LookupError, TypeError):  # A notebook, whatever its name.
+        sources = [cell.source for cell in read_cells(content)]
+    return "\n".join([*sources, *_strings(content)])
+
+
+def _strings(content: object) -> Iterator[str]:
+    """All the text in parsed JSON: in a notebook, outputs, attachments and metadata too."""
+    if isinstance(content, str):
+        yield content
+    elif isinstance(content, list):
+        for item in content:
+            yield from _strings(item)
+    elif isinstance(content, dict):
+        for key, value in content.items():
+            yield key
+            if key.startswith("text/") and isinstance(value, str):  # An attachment is in base 64.
+                with suppress(ValueError):
+                    yield base64.b64decode(value, validate=True).decode()
+            yield from _strings(value)

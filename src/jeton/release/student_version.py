@@ -9,6 +9,7 @@ import nbformat
 from nbgrader import preprocessors
 
 from jeton.errors import JetonError
+from jeton.release.allowed import only_allowed
 
 _CLEARING = ("LockCells", "ClearSolutions", "ClearOutput", "ClearHiddenTests", "ClearMarkScheme")
 
@@ -44,8 +45,8 @@ def without_solutions(source: Any, path: Path) -> Any:
 
 
 def sealed(notebook: Any, path: Path) -> Any:
-    """The finished notebook, with nbgrader's checksums."""
-    return _apply(notebook, path, "ComputeChecksums", "CheckCellMetadata")
+    """The finished notebook: only what students may have, with nbgrader's checksums."""
+    return _apply(only_allowed(notebook), path, "ComputeChecksums", "CheckCellMetadata")
 
 
 def _apply(notebook: Any, path: Path, *steps: str) -> Any:
