@@ -107,12 +107,12 @@ def local_folder(name: str, lab: Path = HERE) -> Path:
     return lab / "tokenizers" / name.replace("/", "--")
 
 
-def download(name: str, revision: str | None) -> Path:
-    """The folder of a hub tokenizer, fetched unless the hub's cache has it."""
+def download(name: str, revision: str | None, complete: bool = False) -> Path:
+    """The folder of a hub tokenizer. `complete` fetches what the hub's cache may lack of it."""
     from huggingface_hub import snapshot_download, try_to_load_from_cache
 
     cached = try_to_load_from_cache(name, "tokenizer.json", revision=revision)
-    if isinstance(cached, str):
+    if isinstance(cached, str) and not complete:
         return Path(cached).parent
     return Path(snapshot_download(name, revision=revision, allow_patterns=TOKENIZER_FILES))
 
@@ -132,6 +132,8 @@ def tokenizer_folder(name: str) -> Path:
             if pins[name]["revision"] is None:
                 raise FileNotFoundError(folder)
             folder = download(name, pins[name]["revision"])
+            if fingerprint(folder) != pins[name]["fingerprint"]:
+                folder = download(name, pins[name]["revision"], complete=True)
         except Exception as error:
             message = _say(
                 "The tokenizer {name} could not be fetched. "

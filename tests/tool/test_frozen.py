@@ -1,9 +1,15 @@
 """Grading reads the release as it was published, whatever happens to the sources."""
 
 import zipfile
+from contextlib import closing
 
+import pytest
+
+from jeton.course.gradebook import Gradebook
+from jeton.errors import JetonError
 from jeton.workflow.grade import grade
 from jeton.workflow.release import release
+from jeton.workflow.status import standings
 
 
 def test_release_has_no_solution_and_its_zip_is_the_folder(toy):
@@ -47,8 +53,32 @@ def test_edits_move_no_grade_until_released_and_the_data_stays(toy):
     assert grade(toy.workspace, "toy").unchanged == 1
 
 
-def test_cohort_may_have_its_own_text(toy):
+def test_the_first_release_freezes_the_data_until_new_data_is_asked_for(toy):
     (toy.root / "ours.txt").write_text("\ufeff" + "Une cigale chante. " * 9, encoding="utf-8")
     toy.edit("course_config.py", "seed=1", 'seed=1, texts={"toy": {"text.txt": "ours.txt"}}')
-    folder = release(toy.workspace, "toy").folder
+    toy.edit("course_config.py", "variants=3", "variants=2")
+    kept = release(toy.workspace, "toy")
+    assert (kept.unapplied, kept.variants) == (("`data/text.txt`", "the number of variants"), 3)
+    assert "cigale" not in (kept.folder / "data/text.txt").read_text(encoding="utf-8")
+    said = toy.jeton("release", "toy", "--new-data").stdout
+    assert "2 variants" in said and "a count typed from the old ones loses its points" in said
+    folder = kept.folder
     assert (folder / "data/text.txt").read_text(encoding="utf-8") == "Une cigale chante. " * 9
+
+
+def test_renaming_a_marked_question_is_refused_unless_the_marks_are_dropped(toy):
+    toy.hand_in("s01")
+    grade(toy.workspace, "toy")
+    with closing(Gradebook(toy.workspace, "toy")) as gradebook, gradebook.transaction():
+        gradebook.mark("s01", "why", 0, "Not quite.")
+    toy.edit("source/toy/toy.ipynb", '"grade_id": "why"', '"grade_id": "reason"')
+    steps = []
+    with pytest.raises(JetonError) as error:
+        release(toy.workspace, "toy", progress=lambda *step: steps.append(step))
+    assert not steps
+    for told in ("`why`: the mark or override of s01", "`why`: the comment of s01", "--drop-marks"):
+        assert told in str(error.value)
+    mark = next(standings(toy.workspace, "toy")).marks["why"]
+    assert (mark.manual, mark.comment) == (0, "Not quite.")
+    release(toy.workspace, "toy", drop_marks=True)
+    assert "why" not in next(standings(toy.workspace, "toy")).marks

@@ -10,6 +10,7 @@ from jeton.cli.options import CohortName, LabName
 
 if TYPE_CHECKING:
     from jeton.course import Workspace
+    from jeton.workflow.release import Released
 
 
 def release(
@@ -18,28 +19,65 @@ def release(
     dry_run: Annotated[
         bool, typer.Option("--dry-run", help="Run the gate and publish nothing.")
     ] = False,
+    new_data: Annotated[
+        bool,
+        typer.Option(
+            "--new-data",
+            help="Replace the data, seed, variants and tokenizers that the first release froze. "
+            "Work done on the old ones is then graded on the new.",
+        ),
+    ] = False,
+    drop_marks: Annotated[
+        bool,
+        typer.Option(
+            "--drop-marks", help="Delete the marks and comments of renamed or removed cells."
+        ),
+    ] = False,
 ) -> None:
     """Run the gate, then write the student folder and its zip."""
-    run_release(options.workspace(cohort), lab, dry_run)
+    done = run_release(options.workspace(cohort), lab, dry_run, new_data, drop_marks)
+    _tell_of_data(lab, done, dry_run)
 
 
-def run_release(workspace: "Workspace", lab: str, dry_run: bool = False) -> None:
+def run_release(
+    workspace: "Workspace",
+    lab: str,
+    dry_run: bool = False,
+    new_data: bool = False,
+    drop_marks: bool = False,
+) -> "Released":
     from jeton.workflow.release import release
 
     with output.progress_bar(f"Gate of {lab}") as progress:
-        done = release(workspace, lab, dry_run, progress)
+        done = release(workspace, lab, dry_run, progress, new_data, drop_marks)
     output.tell(
         f"{lab} passed the gate: {done.checks} checks, {done.variants} variants, {done.mistakes} "
         "known mistakes."
     )
-    if done.kept_data:
-        output.tell(
-            f"Work is in, so the data, seed and tokenizers stay. `jeton grade {lab}` regrades it."
-        )
     if not dry_run:
         output.tell(
             f"For students: {workspace.shown(done.folder)}/ and {workspace.shown(done.archive)}"
         )
+    return done
+
+
+def _tell_of_data(lab: str, done: "Released", dry_run: bool) -> None:
+    if done.kept_data:
+        output.tell("The data, seed, variants and tokenizers stay as first released.")
+    if done.unapplied:
+        output.tell(
+            f"Changed since then, and not applied: {', '.join(done.unapplied)}. "
+            f"`jeton release {lab} --new-data` applies them."
+        )
+    if done.replaced_data:
+        output.tell(
+            f"The data, seed, variants and tokenizers {'would be' if dry_run else 'are'} taken "
+            f"anew. All work is then graded on them, the {done.handed_in} already in and any still "
+            "to collect: where they differ, a count typed from the old ones loses its points. "
+            "Give students the new zip."
+        )
+    if done.handed_in and not dry_run:
+        output.tell(f"Work is in: `jeton grade {lab}` regrades it.")
 
 
 def prepare(lab: LabName, cohort: CohortName = None) -> None:

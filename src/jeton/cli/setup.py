@@ -28,7 +28,14 @@ def demo(
     workspace = options.workspace(cohort)
     for lab in list(workspace.course.labs)[: None if every_lab else 1]:
         demo.dismiss_class(workspace, lab)
-        run_release(workspace, lab)
+        supplied, stand_ins = demo.with_stand_ins(workspace, lab)
+        if stand_ins:
+            output.tell(
+                "Hugging Face is out of reach, so small stand-in tokenizers, trained on the "
+                f"course's texts, replace {', '.join(stand_ins)}. Their counts are not those of "
+                "the real ones, which a demo online uses."
+            )
+        run_release(supplied, lab, new_data=True, drop_marks=True)
         students = demo.invent_class(workspace, lab)
         with output.progress_bar(f"Grading {lab}") as progress:
             run = grade(workspace, lab, students, force=True, trusted=True, progress=progress)
@@ -42,6 +49,8 @@ def demo(
         )
         for path in (workspace.feedback(students[1], lab), workspace.autograded(students[1], lab)):
             output.tell(f"  {workspace.shown(path)}")
+        if stand_ins:
+            output.tell("The tokenizers were stand-ins.")
         output.tell(f"Grades: {workspace.shown(grades)}\n")
 
 

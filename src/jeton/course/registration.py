@@ -1,19 +1,71 @@
 """Telling the gradebook of a release's cells, even with work in, which nbgrader would refuse."""
 
 import json
+from collections.abc import Iterator
 from typing import Any
 
 from nbgrader import api
-from sqlalchemy import delete, select
+from sqlalchemy import delete, or_, select
 
 from jeton.course.gradebook import Gradebook
+from jeton.errors import JetonError
 
 
-def register(gradebook: Gradebook, cohort: str, lab: str, released: dict[str, Any]) -> None:
+def refuse_lost_marks(
+    gradebook: Gradebook, cohort: str, lab: str, released: dict[str, Any]
+) -> None:
+    """In a transaction, refuse a notebook that lacks a cell on which a person has worked."""
+    if losses := list(_losses(gradebook.db, lab, released)):
+        raise JetonError(
+            "\n".join(
+                [
+                    f"`source/{lab}/{lab}.ipynb` no longer has these cells, so releasing it would "
+                    "delete what markers entered. Nothing was published.",
+                    *losses,
+                    "Give each cell its id back; its title and text may change. To delete them on "
+                    f"purpose, run `jeton release {lab} --cohort {cohort} --drop-marks`.",
+                ]
+            )
+        )
+
+
+def _losses(db: Any, lab: str, released: dict[str, Any]) -> Iterator[str]:
+    cells = [cell["metadata"].get("nbgrader", {}) for cell in released["cells"]]
+    marked = or_(api.Grade.manual_score.is_not(None), api.Grade.extra_credit != 0)
+    for what, role, row, entered in [
+        ("the mark or override", "grade", api.Grade, marked),
+        ("the comment", "solution", api.Comment, api.Comment.manual_comment != ""),
+    ]:
+        kept = [marks["grade_id"] for marks in cells if marks.get(role)]
+        query = (
+            select(api.BaseCell.name, api.SubmittedAssignment.student_id)
+            .select_from(row)
+            .join(api.BaseCell, api.BaseCell.id == row.cell_id)
+            .join(api.Notebook, api.Notebook.id == api.BaseCell.notebook_id)
+            .join(api.SubmittedNotebook, api.SubmittedNotebook.id == row.notebook_id)
+            .join(
+                api.SubmittedAssignment,
+                api.SubmittedAssignment.id == api.SubmittedNotebook.assignment_id,
+            )
+            .where(api.Notebook.name == lab, api.BaseCell.name.not_in(kept), entered)
+        )
+        students: dict[str, list[str]] = {}
+        for name, student in sorted(db.execute(query)):
+            students.setdefault(name, []).append(student)
+        for name, ids in students.items():
+            more = f" and {len(ids) - 10} more" if len(ids) > 10 else ""
+            yield f"- `{name}`: {what} of {', '.join(ids[:10])}{more}"
+
+
+def register(
+    gradebook: Gradebook, cohort: str, lab: str, released: dict[str, Any], drop_marks: bool = False
+) -> None:
     """Add, update and remove the lab's cells, and each submission's rows for them."""
     db = gradebook.db
     with gradebook.transaction() as records:
         records.create()
+        if not drop_marks:
+            refuse_lost_marks(gradebook, cohort, lab, released)
         notebook = db.scalar(select(api.Notebook).filter_by(name=lab))
         if notebook is None:
             assignment = db.scalar(select(api.Assignment).filter_by(name=lab)) or api.Assignment(

@@ -1,19 +1,23 @@
 """A frozen release: everything that grading reads, kept in `state/`."""
 
-import json
+import sqlite3
+from collections.abc import Iterator
+from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import Any, Literal
 
-from pydantic import BaseModel
+from pydantic import BaseModel, ValidationError
 
 from jeton import labkit
 from jeton.course import Workspace
+from jeton.course.files import surviving_folder
 from jeton.course.messages import tool_catalogue
 from jeton.errors import JetonError, UsageError
+from jeton.grading import hub, seal
 
-BUNDLE_VERSION = 1
+BUNDLE_VERSION = 2
 
 
 class Question(BaseModel):
@@ -45,6 +49,8 @@ class Manifest(BaseModel):
     mistakes: list[KnownMistake] = []
     messages: dict[str, str] = {}
     """The translations of the lab's hints."""
+    environment: dict[str, str] = {}
+    """The versions of Python, Jeton and the libraries that passed the gate. Version 1 has none."""
 
     def translated(self, text: str) -> str:
         """A hint or a message's template, in the language of the release."""
@@ -59,22 +65,54 @@ class Bundle:
     """The folder of a frozen release."""
 
     folder: Path
+    draft: bool = False
+    """Whether it is still being built, so that it has no seal and the gate judges it."""
 
     @cached_property
     def manifest(self) -> Manifest:
-        content = json.loads(self.manifest_file.read_bytes())
-        if content["version"] > BUNDLE_VERSION:
-            raise JetonError(f"`{self.folder}` was released by a newer Jeton. Upgrade Jeton.")
-        return Manifest.model_validate(content)
+        with self.refusing_damage():
+            content = seal.read_object(self.folder, seal.MANIFEST)
+            if isinstance(version := content.get("version"), int) and version > BUNDLE_VERSION:
+                raise JetonError(f"`{self.folder}` was released by a newer Jeton. Upgrade Jeton.")
+            try:
+                return Manifest.model_validate(content)
+            except ValidationError:
+                raise seal.Damage(seal.MANIFEST, "has changed") from None
 
     @cached_property
     def settings(self) -> dict[str, Any]:
         """The students' `lab.json`: seed, variants and tokenizers."""
-        return dict(json.loads((self.files / "lab.json").read_bytes()))
+        with self.refusing_damage():
+            return seal.read_object(self.folder, seal.SETTINGS)
+
+    def verify(self) -> None:
+        """Refuse a release that is not as it was published."""
+        _ = self.manifest  # A newer format is no damage.
+        with self.refusing_damage():
+            seal.verify(self.folder)
+
+    @contextmanager
+    def refusing_damage(self) -> Iterator[None]:
+        try:
+            yield
+        except seal.Damage as damage:
+            raise JetonError(
+                f"The release is damaged: `{self.folder / damage.name}` {damage.cause}. Nothing "
+                f"is graded or exported with it. Restore it from a backup, or {self.remedy}: "
+                "that keeps the students' data and every mark."
+            ) from None
+
+    @property
+    def remedy(self) -> str:
+        """How to publish it again."""
+        if self.folder.parent.name != "bundles":
+            return "run `jeton release` and `jeton gradescope` again"
+        lab = self.folder.name.removeprefix(".").removesuffix(".old")
+        return f"run `jeton release {lab} --cohort {self.folder.parents[1].name}`"
 
     @property
     def manifest_file(self) -> Path:
-        return self.folder / "manifest.json"
+        return self.folder / seal.MANIFEST
 
     @property
     def files(self) -> Path:
@@ -97,12 +135,16 @@ class Bundle:
         """A tokenizer's files: in the release, or else in the hub's cache, fetched if need be."""
         if (folder := labkit.local_folder(name, self.files)).is_dir():
             return folder
+        pin = self.settings["tokenizers"][name]
         try:
-            return labkit.download(name, self.settings["tokenizers"][name]["revision"])
+            cached, whole = hub.cached_folder(name, pin["revision"])
+            if cached and (whole or labkit.fingerprint(cached) == pin["fingerprint"]):
+                return cached
+            return hub.fetch(name, pin["revision"])
         except Exception as error:
             raise JetonError(
-                f"The tokenizer `{name}` of `{self.manifest.lab}` is not on this machine and could "
-                f"not be fetched ({type(error).__name__}). Go online and run the command again."
+                f"The tokenizer `{name}` of `{self.manifest.lab}` is not whole on this machine and "
+                f"could not be fetched. {hub.cause_of(error)}\nGo online and run the command again."
             ) from error
 
     def answers(self, shelf: str) -> Path:
@@ -110,13 +152,25 @@ class Bundle:
         return self.folder / "reference" / f"{shelf}.json"
 
 
+def is_released(workspace: Workspace, lab: str) -> bool:
+    """Whether the cohort ever got `lab`, even if its bundle has since been lost."""
+    archive = workspace.folder("release") / f"{lab}.zip"
+    if surviving_folder(workspace.bundle(lab)).exists() or archive.exists():
+        return True
+    uri = f"{workspace.gradebook.as_uri()}?mode=ro"
+    with suppress(sqlite3.Error), closing(sqlite3.connect(uri, uri=True)) as db:
+        return bool(db.execute("SELECT 1 FROM jeton_result WHERE lab = ?", (lab,)).fetchone())
+    return False
+
+
 def open_bundle(workspace: Workspace, lab: str) -> Bundle:
-    """The cohort's release of `lab`."""
+    """The cohort's release of `lab`, verified."""
     workspace.lab(lab)
-    bundle = Bundle(workspace.bundle(lab))
-    if not bundle.manifest_file.is_file():
+    if not is_released(workspace, lab):
         raise UsageError(
             f"`{lab}` is not released to the cohort `{workspace.name}`. "
             f"Run `jeton release {lab} --cohort {workspace.name}`."
         )
+    bundle = Bundle(surviving_folder(workspace.bundle(lab)))
+    bundle.verify()
     return bundle

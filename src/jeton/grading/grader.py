@@ -1,7 +1,9 @@
 """The processes that grade one released lab, and the way to hand them submissions."""
 
 import json
+import math
 import os
+import tempfile
 from collections.abc import Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from contextlib import ExitStack, closing
@@ -13,6 +15,9 @@ from jeton.course import Workspace
 from jeton.course.report import Report
 from jeton.errors import JetonError
 from jeton.grading.bundle import Bundle
+from jeton.grading.environment import changes_since
+from jeton.grading.seal import Damage
+from jeton.grading.self_test import shortfall, write_solutions
 from jeton.grading.submission import Graded
 from jeton.runner.channel import Channel
 from jeton.runner.forks import Child, Server, ServerError
@@ -46,6 +51,8 @@ class Grader(ExitStack):
     def __init__(self, workspace: Workspace, bundle: Bundle) -> None:
         super().__init__()
         self._bundle = bundle
+        if not bundle.draft:
+            bundle.verify()
         self._warm = self.enter_context(closing(start_warm(workspace, bundle)))
         settings = {
             "bundle": str(bundle.folder),
@@ -59,7 +66,7 @@ class Grader(ExitStack):
         self._examiner = self.enter_context(closing(examiner))
 
     def ready(self) -> None:
-        """Wait for both processes."""
+        """Wait for both processes. Refuse a release that would not give true grades here."""
         try:
             self.missing_protections: dict[str, str] = self._warm.ready()
             collected = self._examiner.ready()
@@ -69,6 +76,36 @@ class Grader(ExitStack):
             ) from None
         self.check_points: list[tuple[str, float]] = collected["points"]
         self.unmarked_tests: list[str] = collected["unmarked"]
+        if not self._bundle.draft:
+            self._compare_totals()
+            if changes := changes_since(self._bundle.manifest.environment):
+                self._grade_solution(changes)
+
+    def _compare_totals(self) -> None:
+        """A question whose checks were not collected would be given away."""
+        manifest = self._bundle.manifest
+        with self._bundle.refusing_damage():
+            for question in (q for q in manifest.questions if q.kind == "code"):
+                total = sum(worth for name, worth in self.check_points if name == question.name)
+                if not math.isclose(total, question.points):
+                    raise Damage(
+                        f"checks/{manifest.lab}",
+                        f"has checks worth {total:g} for `{question.name}`, "
+                        f"not {question.points:g}",
+                    )
+
+    def _grade_solution(self, changes: list[str]) -> None:
+        with tempfile.TemporaryDirectory(prefix="jeton-solution-") as scratch:
+            solutions = [Submission(*s) for s in write_solutions(self._bundle, Path(scratch))]
+            graded = dict(self.grade_all(solutions))
+        for solution in solutions:
+            if problem := shortfall(graded[solution].report):
+                raise JetonError(
+                    f"Nobody was graded: the solution in `{self._bundle.folder}` {problem}\n"
+                    f"This machine may differ from the one that released it: {'; '.join(changes)}. "
+                    f"Grade with the versions of the release, or {self._bundle.remedy} to store "
+                    "the answers anew. Counts that students typed may then no longer match."
+                )
 
     def grade(self, submission: Submission, details: bool = False) -> Graded:
         """Grade one submission. Several threads may call this at once."""

@@ -1,8 +1,8 @@
 """Building a bundle from the instructor's files. It is a draft until it has passed the gate."""
 
-import hashlib
 import re
 import shutil
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +12,10 @@ from jeton.course import Workspace
 from jeton.errors import JetonError
 from jeton.grading.bundle import Bundle, Manifest, Question
 from jeton.grading.cells import Cell, read_cells
+from jeton.grading.environment import present_versions
+from jeton.grading.seal import file_names, rules_digest
 from jeton.release import student_folder
+from jeton.release.frozen import frozen_release
 from jeton.release.hidden import Hidden, load_hidden
 from jeton.release.messages import translate_cell
 from jeton.release.student_version import read_source, sealed, without_solutions
@@ -37,14 +40,19 @@ class Source:
         return lab_messages(read_cells(self.blank), self.check_messages())
 
 
-def frozen_release(workspace: Workspace, lab: str) -> Bundle | None:
-    """The present release, if work on it is in: its data must then stay."""
-    bundle = Bundle(workspace.bundle(lab))
-    return bundle if bundle.manifest_file.is_file() and workspace.submitters(lab) else None
+@dataclass(frozen=True)
+class Draft(Bundle):
+    draft: bool = True
+    kept_data: bool = False
+    """Whether it has the data, seed and tokenizers of an earlier release."""
+    unapplied: tuple[str, ...] = ()
+    """Which of those the source and the settings now have otherwise."""
 
 
-def build_draft(workspace: Workspace, lab: str, source: Source, folder: Path) -> Bundle:
-    """Write the bundle into the empty `folder`."""
+def build_draft(
+    workspace: Workspace, lab: str, source: Source, folder: Path, new_data: bool = False
+) -> Draft:
+    """Write the bundle into the empty `folder`. It keeps the cohort's data unless `new_data`."""
     bundle = Bundle(folder)
     language = workspace.cohort.language
     translations = (
@@ -60,12 +68,14 @@ def build_draft(workspace: Workspace, lab: str, source: Source, folder: Path) ->
     title = next((heading[1] for heading in headings if heading), lab)
     imports = student_folder.imported_modules(read_cells(source.solution))
 
-    frozen = frozen_release(workspace, lab)
     student_folder.copy_data(workspace, lab, bundle.files)
+    frozen = None if new_data else frozen_release(workspace, lab, bundle.files)
+    unapplied = tuple(frozen.differences(workspace, lab, bundle.files)) if frozen else ()
     if frozen:
-        student_folder.keep_data(frozen, bundle.files)
+        frozen.restore(bundle.files)
     student_folder.write_kit(workspace, lab, bundle.files, frozen)
-    student_folder.write_instructions(workspace, lab, bundle.files, title, imports)
+    libraries = student_folder.libraries(bundle.files, imports)
+    student_folder.write_instructions(workspace, lab, bundle.files, title, libraries)
     nbformat.write(released, bundle.files / f"{lab}.ipynb")
     nbformat.write(source.solution, bundle.solution)
     shutil.copytree(workspace.checks(lab), folder / "checks" / lab, ignore=student_folder.CLUTTER)
@@ -81,9 +91,10 @@ def build_draft(workspace: Workspace, lab: str, source: Source, folder: Path) ->
         if translations
         else {},
     )
-    manifest.digest = _digest(folder, manifest)
+    manifest.digest = rules_digest(folder, manifest.model_dump_json().encode(), file_names(folder))
+    manifest.environment = present_versions(libraries)
     bundle.manifest_file.write_text(manifest.model_dump_json(), encoding="utf-8")
-    return bundle
+    return Draft(folder, kept_data=frozen is not None, unapplied=unapplied)
 
 
 def _translated(source: Source, translations: dict[str, str]) -> Any:
@@ -115,14 +126,3 @@ def _questions(cells: list[Cell], path: Path) -> list[Question]:
             "a free cell."
         )
     return questions
-
-
-def _digest(folder: Path, manifest: Manifest) -> str:
-    digest = hashlib.sha256(manifest.model_dump_json().encode())
-    for path in sorted(folder.rglob("*")):
-        if path.is_file():
-            digest.update(
-                path.relative_to(folder).as_posix().encode()
-                + hashlib.sha256(path.read_bytes()).digest()
-            )
-    return digest.hexdigest()

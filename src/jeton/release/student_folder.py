@@ -13,6 +13,7 @@ from jeton.course.templates import templates
 from jeton.errors import UsageError
 from jeton.grading.bundle import Bundle
 from jeton.grading.cells import Cell
+from jeton.release.frozen import Frozen
 from jeton.release.messages import literal_arguments
 from jeton.release.pins import pin_tokenizers
 
@@ -21,7 +22,7 @@ _PREPARED = {"labkit.py", "lab.json", "tokenizers"}
 _EXACT = ["transformers", "tokenizers"]  # Counts depend on these.
 
 
-def write_kit(workspace: Workspace, lab: str, files: Path, frozen: Bundle | None = None) -> None:
+def write_kit(workspace: Workspace, lab: str, files: Path, frozen: Frozen | None = None) -> None:
     """Write `labkit.py` and its `lab.json`. A `frozen` release keeps its seed and tokenizers."""
     kit = Path(labkit.__file__)
     shutil.copyfile(kit, files / kit.name)
@@ -68,13 +69,6 @@ def copy_data(workspace: Workspace, lab: str, files: Path) -> None:
         (files / "data" / name).write_text(text, encoding="utf-8")
 
 
-def keep_data(frozen: Bundle, files: Path) -> None:
-    """Put back the data and tokenizers that students have worked on."""
-    for name in ("data", "tokenizers"):
-        if (frozen.files / name).is_dir():
-            shutil.copytree(frozen.files / name, files / name, dirs_exist_ok=True)
-
-
 def imported_modules(cells: list[Cell]) -> list[str]:
     """The modules that a notebook imports, itself or through `labkit.plot`."""
     modules = (
@@ -88,15 +82,19 @@ def imported_modules(cells: list[Cell]) -> list[str]:
     return sorted(modules)
 
 
+def libraries(files: Path, imports: list[str]) -> list[str]:
+    """The distributions that the lab's code runs on."""
+    providers = metadata.packages_distributions()
+    needed = {name for module in imports for name in providers.get(module.split(".")[0], [])}
+    return sorted(needed.union(_EXACT if Bundle(files.parent).settings["tokenizers"] else []))
+
+
 def write_instructions(
-    workspace: Workspace, lab: str, files: Path, title: str, imports: list[str]
+    workspace: Workspace, lab: str, files: Path, title: str, used: list[str]
 ) -> None:
     """Write `requirements.txt` and `README.md`."""
     tokenizers = Bundle(files.parent).settings["tokenizers"]
-    providers = metadata.packages_distributions()
-    needed = {"jupyterlab", "ipykernel", *(_EXACT if tokenizers else [])}
-    needed.update(name for module in imports for name in providers.get(module.split(".")[0], []))
-    versions = {name: metadata.version(name) for name in sorted(needed)}
+    versions = {name: metadata.version(name) for name in sorted({"jupyterlab", "ipykernel", *used})}
     lines = [f"{n}=={v}" if n in _EXACT else f"{n}>={v.split('.')[0]}" for n, v in versions.items()]
     (files / "requirements.txt").write_text("\n".join(lines) + "\n", encoding="utf-8")
     page = templates("jeton.release", workspace.cohort.language).get_template("README.md")

@@ -4,7 +4,9 @@ import random
 import re
 import shutil
 from contextlib import closing
+from dataclasses import replace
 
+from jeton import labkit
 from jeton.course import Workspace
 from jeton.course.gradebook import Gradebook
 from jeton.course.roster import read_roster
@@ -12,6 +14,7 @@ from jeton.errors import UsageError
 from jeton.grading.bundle import open_bundle
 from jeton.release.attempts import Attempts
 from jeton.release.hidden import load_hidden
+from jeton.release.pins import TokenizerOutOfReach, locate, tokenizer_names
 
 # What the students do, in the roster's order and then round again.
 PATTERN = ["right", "mistake", "rewritten", "mistake", "mistakes", "mistake", "unfinished", "right"]
@@ -20,15 +23,47 @@ LEFT_TO_REVIEW = 5
 _MODEL_ANSWER = re.compile(r"Model answer[.*]*(?: \(.*?\)\.?)?")
 
 
-def dismiss_class(workspace: Workspace, lab: str) -> None:
-    """Remove the work of an earlier demo."""
+def _require_demo(workspace: Workspace) -> None:
     if not workspace.name.startswith("demo"):
         raise UsageError(
             "The demo overwrites work, so it runs only on a cohort named `demo…`, not on "
             f"`{workspace.name}`."
         )
+
+
+def dismiss_class(workspace: Workspace, lab: str) -> None:
+    """Remove the work of an earlier demo."""
+    _require_demo(workspace)
     for student in read_roster(workspace):
         shutil.rmtree(workspace.submitted(student.id, lab), ignore_errors=True)
+
+
+def with_stand_ins(workspace: Workspace, lab: str) -> tuple[Workspace, list[str]]:
+    """The workspace with a stand-in for each tokenizer that is out of reach, and their names."""
+    _require_demo(workspace)
+    lacking: list[str] = []
+    for name in tokenizer_names(workspace, lab):
+        if lacking and name not in workspace.cohort.tokenizer_folders:
+            lacking.append(name)  # Asking again would only wait again.
+            continue
+        try:
+            locate(workspace, name)
+        except TokenizerOutOfReach:
+            lacking.append(name)
+    if not lacking:
+        return workspace, []
+    from jeton.release.stand_ins import write_stand_in
+
+    files = sorted(p for n in workspace.course.labs for p in workspace.source(n).glob("data/*.txt"))
+    texts = [path.read_text(encoding="utf-8-sig", errors="replace") for path in files]
+    folders = {name: labkit.local_folder(name, workspace.folder("state")) for name in lacking}
+    for name, folder in folders.items():
+        write_stand_in(name, texts, folder)
+    cohort = workspace.cohort.model_copy(
+        update={"tokenizer_folders": workspace.cohort.tokenizer_folders | folders}
+    )
+    course = workspace.course.model_copy(update={"cohorts": {workspace.name: cohort}})
+    return replace(workspace, course=course), lacking
 
 
 def invent_class(workspace: Workspace, lab: str) -> list[str]:

@@ -12,11 +12,11 @@ from jeton import labkit
 from jeton.course import Workspace
 from jeton.course.roster import read_roster
 from jeton.errors import JetonError
-from jeton.grading.bundle import Bundle
+from jeton.grading.bundle import Bundle, is_released, open_bundle
+from jeton.grading.environment import changes_since
 from jeton.release.pins import locate, tokenizer_names
 from jeton.runner.launch import WarmProcess
 from jeton.workflow.protections import require_protections
-from jeton.workflow.status import released_labs
 
 
 @dataclass
@@ -40,7 +40,7 @@ def examine(workspace: Workspace) -> Diagnosis:
         found.fine.append(
             f"roster `{workspace.cohort.roster}`: {len(read_roster(workspace))} students"
         )
-    released = released_labs(workspace)
+    released = [lab for lab in workspace.course.labs if is_released(workspace, lab)]
     for lab in workspace.course.labs:
         needed = (workspace.source(lab) / f"{lab}.ipynb", workspace.checks(lab) / "mistakes.py")
         if lacking := [workspace.shown(path) for path in needed if not path.is_file()]:
@@ -56,10 +56,15 @@ def examine(workspace: Workspace) -> Diagnosis:
     ):
         with found.noting():
             _, revision = locate(workspace, name)
-            origin = f"revision {revision[:10]}" if revision else "from its folder"
+            origin = f"revision {revision[:10]}" if revision else "from a folder on this machine"
             found.fine.append(f"tokenizer `{name}`, {origin}")
     for lab in released:
-        found.problems += _changed_tokenizers(Bundle(workspace.bundle(lab)))
+        with found.noting():
+            bundle = open_bundle(workspace, lab)
+            found.problems += _changed_tokenizers(bundle)
+            changes = "; ".join(changes_since(bundle.manifest.environment))
+            caution = f" ({changes}, so grading tries the solution first)" if changes else ""
+            found.fine.append(f"release of `{lab}`, whole{caution}")
     found.missing_protections = _missing_protections(workspace)
     with found.noting():
         require_protections(workspace, found.missing_protections)

@@ -3,7 +3,7 @@
 import json
 import shutil
 import tempfile
-from contextlib import closing
+from contextlib import closing, nullcontext
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -11,11 +11,12 @@ from jeton.course import Workspace
 from jeton.course.files import replace_folder
 from jeton.course.gradebook import Gradebook
 from jeton.course.records import back_up
-from jeton.course.registration import register
+from jeton.course.registration import refuse_lost_marks, register
 from jeton.errors import JetonError
-from jeton.grading.bundle import Bundle
+from jeton.grading.bundle import Bundle, is_released
 from jeton.grading.grader import Grader
-from jeton.release.draft import Source, build_draft, frozen_release
+from jeton.grading.seal import write_seal
+from jeton.release.draft import Source, build_draft
 from jeton.release.gate import Gate, Progress
 from jeton.release.leaks import find_leaks
 from jeton.release.student_folder import write_kit
@@ -34,17 +35,38 @@ class Released:
     checks: int
     mistakes: int
     kept_data: bool
-    """Whether work was already in, so that the earlier data, seed and tokenizers stay."""
+    """Whether the data, seed and tokenizers of an earlier release stay."""
+    unapplied: tuple[str, ...] = ()
+    """Which of those the source and the settings now have otherwise."""
+    replaced_data: bool = False
+    """Whether those of an earlier release gave way."""
+    handed_in: int = 0
+    """How many students' work is in."""
 
 
 def release(
-    workspace: Workspace, lab: str, dry_run: bool = False, progress: Progress = lambda *_: None
+    workspace: Workspace,
+    lab: str,
+    dry_run: bool = False,
+    progress: Progress = lambda *_: None,
+    new_data: bool = False,
+    drop_marks: bool = False,
 ) -> Released:
-    """Build the lab, run the gate and publish. If the gate refuses, the last release stays."""
+    """Build the lab, run the gate and publish. If the gate refuses, the last release stays.
+
+    The first release freezes the data, seed and tokenizers, and `new_data` replaces them.
+    `drop_marks` allows deleting the marks and comments of cells that the notebook no longer has.
+    """
     source = Source(workspace, lab)
-    with tempfile.TemporaryDirectory(prefix="jeton-draft-") as name:
+    with (
+        nullcontext() if dry_run else workspace.lock(),
+        tempfile.TemporaryDirectory(prefix="jeton-draft-") as name,
+    ):
         scratch = Path(name)
-        draft = build_draft(workspace, lab, source, scratch / "bundle")
+        if workspace.gradebook.exists() and not drop_marks:
+            with closing(Gradebook(workspace, lab)) as gradebook, gradebook.transaction():
+                refuse_lost_marks(gradebook, workspace.name, lab, source.blank)
+        draft = build_draft(workspace, lab, source, scratch / "bundle", new_data)
         _refuse(lab, list(find_leaks(workspace, lab, draft.files)))
         gate = Gate(draft, source.hidden, scratch / "trials", progress)
         with Grader(workspace, draft) as grader:
@@ -56,11 +78,14 @@ def release(
             variants=draft.settings["variants"],
             checks=len(grader.check_points),
             mistakes=len(source.hidden.mistakes),
-            kept_data=frozen_release(workspace, lab) is not None,
+            kept_data=draft.kept_data,
+            unapplied=draft.unapplied,
+            replaced_data=is_released(workspace, lab) and not draft.kept_data,
+            handed_in=len(workspace.submitters(lab)),
         )
         if not dry_run:
-            with workspace.lock():
-                _publish(workspace, draft, released)
+            write_seal(draft.folder)
+            _publish(workspace, draft, released, drop_marks)
     return released
 
 
@@ -73,7 +98,7 @@ def _refuse(lab: str, problems: list[str]) -> None:
         )
 
 
-def _publish(workspace: Workspace, draft: Bundle, released: Released) -> None:
+def _publish(workspace: Workspace, draft: Bundle, released: Released, drop_marks: bool) -> None:
     """Copy everything beside its place first, so that a full disk leaves the last release whole."""
     lab = draft.manifest.lab
     with tempfile.TemporaryDirectory(prefix=".draft-", dir=workspace.folder("state")) as name:
@@ -84,7 +109,8 @@ def _publish(workspace: Workspace, draft: Bundle, released: Released) -> None:
         if workspace.gradebook.exists():
             back_up(workspace)
         with closing(Gradebook(workspace, lab)) as gradebook:
-            register(gradebook, workspace.name, lab, json.loads(draft.notebook.read_bytes()))
+            notebook = json.loads(draft.notebook.read_bytes())
+            register(gradebook, workspace.name, lab, notebook, drop_marks)
         replace_folder(staging / "bundle", workspace.bundle(lab))
         replace_folder(staging / lab, released.folder)
         shutil.move(archive, released.archive)

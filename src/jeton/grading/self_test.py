@@ -1,0 +1,42 @@
+"""Grading a release's own solution, where the stored answers may no longer be what code gives."""
+
+import json
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import count
+from pathlib import Path
+
+from jeton import labkit
+from jeton.course.files import write_file
+from jeton.course.report import Report
+from jeton.grading.bundle import Bundle
+from jeton.grading.cells import notebook_cell, read_cells, with_student_id
+
+
+def write_solutions(bundle: Bundle, scratch: Path) -> Iterator[tuple[Path, str]]:
+    """A folder with the released notebook solved, and its student's id, for each variant."""
+    notebook = json.loads(bundle.notebook.read_bytes())
+    solution = read_cells(json.loads(bundle.solution.read_bytes()))
+    answers = {cell.id: cell.source for cell in solution if cell.role == "answer"}
+    cells = [replace(c, source=answers.get(c.id, c.source)) for c in read_cells(notebook)]
+    seed, variants = bundle.settings["seed"], bundle.settings["variants"]
+    for variant in range(variants):
+        ids = (f"gate{number}" for number in count())
+        student = next(i for i in ids if labkit.variant_number(i, seed, variants) == variant)
+        notebook["cells"] = [notebook_cell(with_student_id(cell, student)) for cell in cells]
+        write_file(scratch / student / bundle.notebook.name, json.dumps(notebook))
+        yield scratch / student, student
+
+
+def shortfall(report: Report) -> str | None:
+    """What kept a solution from full marks."""
+    if report.state != "graded":
+        return f"could not be graded: {report.error or report.notes[0]}"
+    for question in report.questions:
+        if question.kind == "code" and (question.points or 0) < question.max_points - 1e-6:
+            found = "".join(f" {finding.what}" for finding in question.findings[:1])
+            return (
+                f"earns {question.points or 0:g} of {question.max_points:g} in `{question.name}` "
+                f"on variant {report.variant}.{found}"
+            )
+    return None
