@@ -116,3 +116,10 @@ def test_a_partial_cache_is_completed_and_never_pinned(course, tmp_path, monkeyp
         pytest.skip("completing the cache needs the hub")
     assert locate(course.workspace, GPT2) == (partial, whole.name)
     assert labkit.fingerprint(partial) == labkit.fingerprint(whole)
+
+    (partial / "config.json").unlink()  # As on a student's machine.
+    pin = {"revision": whole.name, "fingerprint": labkit.fingerprint(whole)}
+    monkeypatch.setattr(labkit, "settings", lambda: {"tokenizers": {GPT2: pin}})
+    assert labkit.fingerprint(labkit.tokenizer_folder.__wrapped__(GPT2)) == pin["fingerprint"]
+    monkeypatch.setattr(constants, "HF_HUB_OFFLINE", True)
+    assert locate(course.workspace, GPT2) == (partial, whole.name)

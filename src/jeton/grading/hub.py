@@ -14,15 +14,21 @@ class HubUnreachable(Exception):
 
 def cached_folder(name: str, revision: str | None = None) -> tuple[Path | None, bool]:
     """Where the hub's cache has `tokenizer.json`, and whether no other file can be missing."""
-    from huggingface_hub import try_to_load_from_cache
+    import huggingface_hub
 
-    found = [try_to_load_from_cache(name, f, revision=revision) for f in labkit.TOKENIZER_FILES]
-    return Path(found[0]).parent if isinstance(found[0], str) else None, None not in found
+    found = huggingface_hub.try_to_load_from_cache(name, "tokenizer.json", revision=revision)
+    if not isinstance(found, str):
+        return None, False
+    folder, wanted = Path(found).parent, set(labkit.TOKENIZER_FILES)
+    with suppress(Exception):  # Only a recent client keeps the list of a model's files.
+        listed = huggingface_hub.get_cached_repo_tree(name, revision=folder.name)
+        wanted &= {file.path for file in listed}
+    return folder, all((folder / file).is_file() for file in wanted)
 
 
 def fetch(name: str, revision: str | None) -> Path:
     """Complete the cache. One short request goes first, as a download retries for minutes."""
-    from huggingface_hub import errors, get_hf_file_metadata, hf_hub_download, hf_hub_url
+    from huggingface_hub import errors, get_hf_file_metadata, hf_hub_url
 
     url = hf_hub_url(name, "tokenizer.json", revision=revision)
     try:
@@ -33,12 +39,7 @@ def fetch(name: str, revision: str | None) -> Path:
         pass  # The caller says what to do about a model with no `tokenizer.json`.
     except Exception as error:
         raise HubUnreachable(cause_of(error)) from error
-    folder = labkit.download(name, revision, complete=True)
-    for file in labkit.TOKENIZER_FILES:
-        if not (folder / file).is_file():  # The cache then notes that there is no such file.
-            with suppress(errors.EntryNotFoundError, errors.HfHubHTTPError):
-                hf_hub_download(name, file, revision=folder.name, etag_timeout=_PATIENCE_SECONDS)
-    return folder
+    return labkit.download(name, revision, complete=True)
 
 
 def cause_of(error: Exception) -> str:
