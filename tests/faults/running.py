@@ -85,7 +85,7 @@ def results(course):
             record(course, standing.student.id),
             standing.as_json(),
             workspace.autograded(standing.student.id, "toy").read_text(),
-            course.feedback(standing.student.id),
+            standing.state != "grader_error" and course.feedback(standing.student.id),
         )
         for standing in standings(workspace, "toy")
         if standing.report

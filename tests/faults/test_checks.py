@@ -31,7 +31,8 @@ def test_a_faulty_check_gives_a_grader_error_and_the_earlier_grade_stays(graded)
         assert f"{student}: grader_error" in said
         assert status["state"] == "grader_error"
         assert cause in status["flags"][0]
-        assert (stored.report, files) == (old.report, old_files)
+        assert (stored.report, files[0]) == (old.report, old_files[0])
+        assert not graded.workspace.feedback(student, "toy").exists()
         assert status["questions"] == old_status["questions"]
 
     graded.edit(CHECKS, faulty, LINE)

@@ -96,7 +96,7 @@ def test_success_per_question(page):
         "count 5 0 0 0 2 / 2",
         "n_chunks 3 2 0 0 1.6 / 2",
         "my_length 5 0 0 0 2 / 2",
-        "why 1 1 0 3 1.25 / 2",
+        "Written answer 1 1 0 3 1.25 / 2",
     ]
 
 

@@ -14,6 +14,8 @@ import pytest
 from courses import copy_toy
 from playwright.sync_api import expect, sync_playwright
 
+from jeton.course import Workspace
+from jeton.course.backups import newest_backup
 from jeton.errors import UsageError
 from jeton.workflow.grade import grade
 from jeton.workflow.review import review
@@ -240,6 +242,25 @@ def test_a_page_left_open_cannot_mark_an_answer_that_it_does_not_show(course, re
     assert standing(course, "s06").score == 10
 
 
+def test_a_stale_mark_is_refused_and_ones_own_saves_follow_each_other(course, page, regraded):
+    open_work(page, "s06")
+    stale = regraded["s06"]
+    open_work(stale, "s06")
+    assert enter(page, "#count", "1") == enter(page, "#count", "1.5") == 200
+    assert enter(stale, "#count_extra_credit", "0.25") == 409
+    expect(stale.get_by_role("alert")).to_contain_text("someone else marked it")
+    assert standing(course, "s06").marks["count"].points == 1.5
+    assert enter(stale, "#split", "1") == 200  # Nobody else touched this question.
+    page.evaluate("""() => {
+        $("#count").val("0.5").trigger("change");
+        $("#count_extra_credit").val("0.25").trigger("change");
+        $("#count").val("1").trigger("change");
+    }""")
+    expect(page.locator(".question[data-name=count] b")).to_have_text("1.25 / 2")
+    expect(page.get_by_role("alert")).to_have_count(0)
+    assert standing(course, "s06").marks["count"].points == 1.25
+
+
 def assert_inert(page):
     """No element was made from a student's text, whether or not the page's policy would run it."""
     assert page.evaluate("window.ran") is None
@@ -348,8 +369,11 @@ def test_the_browser_opens_on_the_cohort_and_a_stopped_server_is_noticed(course,
     ):
         page.goto(lines[-1])
         open_work(page, "s07")
+        assert enter(page, "#why-comment", "The last word.") == 200
         process.terminate()
         assert process.wait() == 0
+        backup = newest_backup(Workspace.open(course.root, "demo"))
+        assert b"The last word." in backup.read_bytes()
         page.fill("#why", "1")
         page.keyboard.press("Escape")
         expect(page.get_by_role("alert")).to_contain_text("Not saved. Is `jeton review` still")

@@ -13,8 +13,15 @@ def test_autograde_gives_the_same_scores(new_toy):
         notebook = course.notebook("s01", n_chunks_answer="n_chunks = lambda n, s: n // s")
         notebook["cells"].append(notebook["cells"][4] | {"id": "pasted-twice"})
         course.hand_in("s01", notebook)
-    ours.grade()
+        doubtful = course.notebook("s02")
+        next(c for c in doubtful["cells"] if c["id"] == "count_answer")["cell_type"] = "markdown"
+        course.hand_in("s02", doubtful)
+        course.hand_in("s03")
+    assert "s02: A person must check the score of `count`" in ours.grade(status=1).stderr
+    backups = stock.workspace.folder("state") / "backups"
+    before = len(list(backups.glob("*.db")))
     stock.run("nbgrader", "autograde", "toy")
+    assert len(list(backups.glob("*.db"))) == before + 1
     assert stock.status() == ours.status()
     expected = {"split": 2, "count": 2, "n_chunks": 1, "my_length": 2, "why": 0}
     assert stock.status()["s01"]["questions"] == expected

@@ -29,7 +29,6 @@ OUTCOMES = {
     "replaced": "replaced by later work",
     "dated": "now dated",
     "older": "kept, but later work stands",
-    "unchanged": "unchanged",
 }
 
 
@@ -48,16 +47,34 @@ def collect(
     ] = None,
     match: Matches = None,
     cohort: CohortName = None,
+    settle: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="ID",
+            help="Collect nothing, and accept this student's folder in submitted/, or its absence, "
+            "after a refused upload or lost work. May be repeated.",
+        ),
+    ] = None,
 ) -> None:
     """Bring students' work into submitted/, keeping every attempt."""
     from jeton.lms.matches import ADVICE
     from jeton.workflow import collect as workflow
+    from jeton.workflow.settle import settle as settle_students
 
+    if settle:
+        if path or sheet or match:
+            raise UsageError("`--settle` collects nothing. Run it by itself, after collecting.")
+        settle_students(workspace(cohort), lab, settle)
+        tell(f"{lab}: settled for {', '.join(settle)}. What is in `submitted/` counts.")
+        return
     result = workflow.collect(workspace(cohort), lab, path, sheet, read_matches(match))
     tell(f"{lab}: work of {len(result.outcomes)} student(s) from {SOURCES[result.channel]}.")
     for outcome, text in OUTCOMES.items():
         tell_ids(text, [student for student, got in result.outcomes.items() if got == outcome])
-    tell_ids("matched by name alone", result.by_name)
+    if unchanged := list(result.outcomes.values()).count("unchanged"):
+        tell(f"  {unchanged} unchanged")
+    if by_name := [s for s in result.by_name if result.outcomes.get(s) != "unchanged"]:
+        tell(f"  {len(by_name)} matched by name alone: {', '.join(by_name)}")
     tell_ids("with nothing collected so far", result.absent)
     tell_lines("Notes", result.notes)
     tell_lines("Refused", result.refused)
@@ -77,12 +94,16 @@ def read_matches(options: list[str] | None) -> dict[str, str]:
 
 
 def tell_ids(title: str, ids: list[str]) -> None:
+    from jeton.course.text import some
+
     if ids:
-        tell(f"  {len(ids)} {title}: {', '.join(ids)}")
+        tell(f"  {len(ids)} {title}: {some(ids)}")
 
 
 def tell_lines(title: str, lines: list[str], advice: str = "") -> None:
+    from jeton.course.text import shorten
+
     if lines:
         tell(f"{title}:")
         for line in filter(None, (*lines, advice)):
-            tell("  " + line.replace("\n", " "))
+            tell("  " + shorten(line, 2_000).replace("\n", " "))

@@ -33,6 +33,7 @@ def export(
     cohort: CohortName = None,
 ) -> None:
     """Write the grades, less late penalties, and rebuild the feedback."""
+    from jeton.course.text import some
     from jeton.lms.matches import ADVICE
     from jeton.workflow import export as workflow
 
@@ -42,11 +43,12 @@ def export(
     )
     tell(f"Wrote {' and '.join(map(str, result.files))}, from {result.grades} finished grade(s).")
     tell(f"Rebuilt {result.pages} feedback page(s) in {course.shown(course.folder('feedback'))}.")
-    empty = [f"{name}, {state}: {', '.join(ids)}" for (name, state), ids in result.empty.items()]
+    empty = [f"{name}, {state}: {some(ids)}" for (name, state), ids in result.empty.items()]
     tell_lines("Left empty", empty)
     tell_lines("Late", result.late)
     tell_lines("Notes", result.notes)
     tell_lines("Not absent", result.refused)
+    tell_lines("In doubt, so not exported", result.doubts)
     tell_lines("Unmatched, so not exported", result.unmatched, ADVICE)
     if result.needs_a_person:
         raise typer.Exit(1)

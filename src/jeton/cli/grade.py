@@ -35,7 +35,7 @@ def grade(
 
 
 def show_run(workspace: "Workspace", run: "GradingRun") -> None:
-    """Print what a run did, and exit with 1 if someone has no grade."""
+    """Print what a run did, and exit with 1 if someone has no grade or a doubtful one."""
     if run.missing_protections is not None:
         output.protections(run.missing_protections)
     if run.changes and run.backup:
@@ -49,7 +49,7 @@ def show_run(workspace: "Workspace", run: "GradingRun") -> None:
         f"Graded {run.graded}, unchanged {run.unchanged}. Feedback is in "
         f"{workspace.shown(workspace.folder('feedback'))}/."
     )
-    for student, cause in sorted(run.problems.items()):
+    for student, cause in sorted([*run.problems.items(), *run.doubts.items()]):
         output.complain(f"{student}: {cause}")
-    if run.problems:
+    if run.problems or run.doubts:
         raise typer.Exit(1)

@@ -1,12 +1,15 @@
 """Printing. Names and flags come from users, so nothing here reads markup or control codes."""
 
+import re
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 
 
 def _harmless(text: str) -> str:
-    return "".join(c if c.isprintable() or c in "\n\u00a0\u202f" else " " for c in text)
+    from jeton.course.text import readable  # Not above, so that `--help` is quick.
+
+    return re.sub("[\t\r\u2028\u2029]", " ", readable(text))
 
 
 def tell(text: str = "") -> None:
@@ -23,7 +26,9 @@ def points(value: float | None) -> str:
 
 def table(headers: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
     """Print aligned columns, a row a line, so that `grep` finds a student."""
-    lines = [headers, *rows]
+    from jeton.course.text import readable, shorten
+
+    lines = [[shorten(readable(cell), 100) for cell in row] for row in (headers, *rows)]
     widths = [max(len(line[i]) for line in lines) for i in range(len(headers))]
     for line in lines:
         cells = (cell.ljust(width) for cell, width in zip(line, widths, strict=True))

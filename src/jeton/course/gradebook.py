@@ -14,7 +14,8 @@ from nbgrader import api
 from sqlalchemy import URL, select, text
 from sqlalchemy.exc import DBAPIError
 
-from jeton.course.records import BUSY_SECONDS, Record, Records, trouble
+from jeton.course.backups import lost, newest_backup, trouble
+from jeton.course.records import BUSY_SECONDS, Record, Records
 from jeton.course.report import QuestionResult, Report
 from jeton.course.roster import Student
 from jeton.course.workspace import Workspace
@@ -32,11 +33,16 @@ class Gradebook:
     def __init__(self, workspace: Workspace, lab: str) -> None:
         self._workspace = workspace
         self._lab = lab
+        if not workspace.gradebook.exists() and newest_backup(workspace):
+            raise lost(workspace, "is gone")  # A new one would hide that the marks are lost.
         # To create a gradebook, nbgrader runs the `alembic` that it finds on the path.
         with patch.dict(
             os.environ, PATH=os.pathsep.join([sysconfig.get_path("scripts"), *os.get_exec_path()])
         ):
-            self._book = api.Gradebook(database_url(workspace), workspace.name)
+            try:
+                self._book = api.Gradebook(database_url(workspace), workspace.name)
+            except DBAPIError as error:
+                raise trouble(workspace, error.orig) from error
         self.db: Any = self._book.db
         self._layout: tuple[str, str, dict[str, str], list[str]] | None = None
 
@@ -65,18 +71,18 @@ class Gradebook:
     ) -> Record:
         """In a transaction, write the scores. A person's mark stays unless its question changed."""
         grades = self._grades(student, handed_in)
-        earlier = (
-            {question.name: question for question in before.report.questions}
-            if before.report
-            else {}
-        )
+        # Where the report was lost, the same work with the same score is taken to be unchanged.
+        known = report if before.damaged and same_work else before.report
+        earlier = {question.name: question for question in known.questions} if known else {}
         set_aside = dict(before.set_aside)
         for question in report.questions:
             grade = grades[question.name]
-            if (
-                _unchanged(earlier.get(question.name), question, same_work)
-                and grade.auto_score == question.points
-            ):
+            was = earlier.get(question.name)
+            if was and _unchanged(was, question, same_work) and grade.auto_score == question.points:
+                if grade.manual_score is None and was.review != question.review:
+                    grade.needs_manual_grade = question.review or (
+                        grade.needs_manual_grade and question.name in set_aside
+                    )
                 continue
             if grade.manual_score is not None:
                 set_aside[question.name] = grade.manual_score
@@ -135,12 +141,12 @@ class Gradebook:
         return {questions[grade.cell_id]: grade for grade in grades}
 
 
-def _unchanged(before: QuestionResult | None, now: QuestionResult, same_work: bool) -> bool:
+def _unchanged(before: QuestionResult, now: QuestionResult, same_work: bool) -> bool:
     """Whether a person who marked `before` would have seen all that matters of `now`."""
-    if before is None or (before.points, before.max_points) != (now.points, now.max_points):
+    if (before.points, before.max_points) != (now.points, now.max_points):
         return False
     if same_work:
-        return before.review or not now.review
+        return True
     answer_is_elsewhere = now.review and not now.answer
     return (
         before.answer.split() == now.answer.split()

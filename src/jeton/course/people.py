@@ -7,6 +7,7 @@ from typing import Literal
 
 from jeton.course.roster import Student
 from jeton.course.tables import fold, whole, words
+from jeton.course.text import shorten
 
 NOBODY = "-"
 
@@ -26,7 +27,8 @@ class Person:
 
     def __str__(self) -> str:
         details = dict.fromkeys(text for text in (self.name, *self.ids) if text not in self.key)
-        return f"`{self.key}` ({', '.join(details)})" if details else f"`{self.key}`"
+        key = f"`{shorten(self.key, 300)}`"
+        return f"{key} ({shorten(', '.join(details), 300)})" if details else key
 
 
 @dataclass(frozen=True)

@@ -4,20 +4,23 @@ Beside nbgrader's tables stands ours, `jeton_result`, so that one transaction re
 scores and the report behind them.
 """
 
+import filecmp
 import json
 import sqlite3
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, field, replace
-from datetime import UTC, datetime
 from pathlib import Path
 
+from pydantic import TypeAdapter, ValidationError
+
+from jeton.course.backups import lost, new_backup, newest_backup, trouble
 from jeton.course.report import Report
 from jeton.course.standing import Mark
 from jeton.course.workspace import Workspace
 from jeton.errors import JetonError
 
-GRADEBOOK_VERSION = 1
+GRADEBOOK_VERSION = 2
 BUSY_SECONDS = 60
 
 _TABLE = """
@@ -25,8 +28,13 @@ CREATE TABLE IF NOT EXISTS jeton_result (
     lab TEXT, student TEXT, work TEXT, rules TEXT, report TEXT, problem TEXT, set_aside TEXT,
     PRIMARY KEY (lab, student)
 )"""
+_ADD_ENGINE = "ALTER TABLE jeton_result ADD COLUMN engine INTEGER NOT NULL DEFAULT 1"
+# As bytes, since `sqlite3` raises on text that is not UTF-8.
 _RECORD = """
-SELECT work, rules, report, problem, set_aside FROM jeton_result WHERE lab = ? AND student = ?"""
+SELECT CAST(work AS BLOB), CAST(rules AS BLOB), CAST(report AS BLOB), CAST(problem AS BLOB),
+    CAST(set_aside AS BLOB), CAST({engine} AS INTEGER)
+FROM jeton_result WHERE lab = ? AND student = ?"""
+_SET_ASIDE = TypeAdapter(dict[str, float])
 _ROWS = """
 FROM assignment a
 CROSS JOIN notebook n ON n.assignment_id = a.id
@@ -58,6 +66,10 @@ class Record:
     """A later one without: the work was unreadable, or the grader failed."""
     set_aside: dict[str, float] = field(default_factory=dict)
     """By question, a person's mark that no longer counts since the answer or its score changed."""
+    engine: int = 1
+    """The version of the engine that graded."""
+    damaged: bool = False
+    """Whether the stored reports could not be read. Grading again mends that."""
 
 
 class Records:
@@ -65,24 +77,47 @@ class Records:
 
     def __init__(self, connection: sqlite3.Connection) -> None:
         self._connection = connection
-        if connection.execute("PRAGMA user_version").fetchone()[0] > GRADEBOOK_VERSION:
+        self._version = connection.execute("PRAGMA user_version").fetchone()[0]
+        if self._version > GRADEBOOK_VERSION:
             raise JetonError("This gradebook was written by a newer Jeton. Upgrade Jeton.")
 
     def create(self) -> None:
+        """In a transaction, make our table or bring it up to date."""
         self._connection.execute(_TABLE)
+        if self._version < 2:
+            self._connection.execute(_ADD_ENGINE)
         self._connection.execute(f"PRAGMA user_version = {GRADEBOOK_VERSION}")
+        self._version = GRADEBOOK_VERSION
+
+    def students(self, lab: str) -> list[str]:
+        """Everyone who was ever graded in this lab."""
+        rows = self._connection.execute("SELECT student FROM jeton_result WHERE lab = ?", (lab,))
+        return [student for (student,) in rows]
 
     def record(self, lab: str, student: str) -> Record:
-        row = self._connection.execute(_RECORD, (lab, student)).fetchone()
+        query = _RECORD.format(engine="engine" if self._version >= 2 else 1)
+        row = self._connection.execute(query, (lab, student)).fetchone()
         if row is None:
             return Record()
-        report, problem = (Report.model_validate_json(text) if text else None for text in row[2:4])
-        return Record(row[0], row[1], report, problem, json.loads(row[4]))
+        work, rules = ((cell or b"?").decode(errors="replace") for cell in row[:2])
+        damaged = Record(work, rules, damaged=True)
+        try:
+            damaged = replace(damaged, set_aside=_SET_ASIDE.validate_json(row[4] or b""))
+            report, problem = (Report.model_validate_json(t) if t else None for t in row[2:4])
+        except ValidationError:
+            return damaged
+        if not ((problem.error or problem.notes) if problem else report and report.questions):
+            return damaged
+        return Record(work, rules, report, problem, damaged.set_aside, row[5])
 
     def save(self, lab: str, student: str, record: Record) -> None:
+        if self._version < GRADEBOOK_VERSION:
+            self.create()
         reports = (r.model_dump_json() if r else None for r in (record.report, record.problem))
         row = (lab, student, record.work, record.rules, *reports, json.dumps(record.set_aside))
-        self._connection.execute("REPLACE INTO jeton_result VALUES (?, ?, ?, ?, ?, ?, ?)", row)
+        self._connection.execute(
+            "REPLACE INTO jeton_result VALUES (?, ?, ?, ?, ?, ?, ?, ?)", (*row, record.engine)
+        )
 
     def marks(self, lab: str, student: str, cells: dict[str, list[str]]) -> dict[str, Mark]:
         """The mark of each question of `cells`, with the comments on its answer cells."""
@@ -108,19 +143,24 @@ def open_records(workspace: Workspace) -> Iterator[Records]:
         yield Records(connection)
 
 
-def back_up(workspace: Workspace) -> Path:
-    """Copy the gradebook into `state/<cohort>/backups/`."""
-    path = (
-        workspace.folder("state")
-        / "backups"
-        / f"gradebook-{datetime.now(UTC):%Y%m%dT%H%M%S.%fZ}.db"
-    )
+def back_up(workspace: Workspace, if_changed: bool = False) -> Path:
+    """Copy the gradebook into `state/<cohort>/backups/`. A damaged one is never a backup."""
+    path, newest = new_backup(workspace), newest_backup(workspace)
     path.parent.mkdir(exist_ok=True)
-    draft = path.with_name(".unfinished.db")
-    draft.unlink(missing_ok=True)
-    with _connect(workspace) as source, closing(sqlite3.connect(draft)) as copy:
-        source.backup(copy)
-    return draft.replace(path)
+    draft = path.with_name(f".{path.name}")
+    try:
+        with _connect(workspace) as source, closing(sqlite3.connect(draft)) as copy:
+            source.backup(copy)
+            found = copy.execute("PRAGMA quick_check(1)").fetchone()[0]
+        if found != "ok":
+            raise lost(workspace, f"is damaged ({found.splitlines()[-1]})")
+        if not workspace.gradebook.stat().st_size:
+            raise lost(workspace, "is empty")
+        if if_changed and newest and filecmp.cmp(draft, newest, shallow=False):
+            return newest
+        return draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
 
 
 @contextmanager
@@ -131,11 +171,3 @@ def _connect(workspace: Workspace) -> Iterator[sqlite3.Connection]:
             yield connection
     except sqlite3.Error as error:
         raise trouble(workspace, error) from error
-
-
-def trouble(workspace: Workspace, error: BaseException | None) -> JetonError:
-    return JetonError(
-        f"`{workspace.shown(workspace.gradebook)}`: {error}. What was recorded is kept. Mend the "
-        "cause and run the command again; if the file is lost or damaged, copy one from "
-        "`backups/` beside it."
-    )

@@ -5,6 +5,7 @@ import unicodedata
 from dataclasses import dataclass
 
 from jeton.course.tables import Row, Table, fold, read_table, whole
+from jeton.course.text import readable
 from jeton.course.workspace import Workspace
 
 # In order of preference. The first that is filled in gives the id; the others also find a student.
@@ -26,6 +27,7 @@ EMAIL = (
     *("adresse courriel", "adresse email", "adresse mail", "adresse électronique"),
 )
 CANVAS_ID = ("canvas id", "canvas user id")
+MAX_NAME = 200
 
 ADVICE = "A roster has the columns `id`, `first_name`, `last_name`, `email`: see docs/rosters.md."
 
@@ -73,9 +75,13 @@ def parse_roster(table: Table) -> list[Student]:
             raise table.error(
                 f"the id `{student_id}` is already on line {line}. Remove one of them.", row
             )
+        for column in (first, last, name, email, canvas, *ids):
+            if column is not None and len(row[column]) > MAX_NAME:
+                cause = f"`{table.header[column]}` is over the limit of {MAX_NAME} characters."
+                raise table.error(f"{cause} Shorten it.", row)
         names = _names(_tidy(row[first]), _tidy(row[last]), _tidy(row[name]))
         others = tuple(row[column] for column in ids[1:] if row[column])
-        students.append(Student(student_id, *names, row[email], others, row[canvas]))
+        students.append(Student(student_id, *names, readable(row[email]), others, row[canvas]))
     return students
 
 
@@ -97,8 +103,8 @@ def _checked_id(table: Table, row: Row, column: int) -> str:
         cause = f"Moodle's `{text}` changes with each assignment. Add a column `id` of lasting ids."
     elif not re.fullmatch(r"[^\W_][\w.@-]*(?<!\.)", text) or len(text.encode()) > 100:
         cause = (
-            f"`{text[:100]}` cannot be an id. Use up to 100 letters, digits and `. _ - @`, "
-            "starting with a letter or a digit."
+            f"`{repr(text[:100])[1:-1]}` cannot be an id. Use up to 100 letters, digits and "
+            "`. _ - @`, starting with a letter or a digit."
         )
     else:
         return text
@@ -117,4 +123,4 @@ def _names(first: str, last: str, name: str) -> tuple[str, str]:
 
 
 def _tidy(text: str) -> str:
-    return " ".join(unicodedata.normalize("NFC", text).split())
+    return readable(" ".join(unicodedata.normalize("NFC", text).split()))

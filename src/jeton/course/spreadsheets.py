@@ -6,6 +6,8 @@ import re
 from collections.abc import Iterable, Sequence
 from decimal import ROUND_HALF_UP, Decimal
 
+from jeton.course.text import readable
+
 Cell = str | float | None
 
 
@@ -31,8 +33,9 @@ def csv_text(rows: Iterable[Sequence[Cell]], separator: str = ",", decimal_mark:
     def text(cell: Cell) -> str:
         if not isinstance(cell, str):
             return "" if cell is None else number(cell, decimal_mark)
+        cell = as_text(readable(cell))
         # A spreadsheet that splits on the other separator starts a cell there, quoted or not.
-        return re.sub(r"(?<=[,;\t\r\n])([\s\"]*)(?==|[+@-][^<\n]*[(|!])", r"\1'", as_text(cell))
+        return re.sub(r"(?<=[,;\t\r\n])([\s\"]*)(?==|[+@-][^<\n]*[(|!])", r"\1'", cell)
 
     file = io.StringIO()
     csv.writer(file, delimiter=separator).writerows(map(text, row) for row in rows)

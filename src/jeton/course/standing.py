@@ -39,6 +39,10 @@ class Standing:
     report: Report | None = None
     """The report behind the marks, or the one that says why the work is unreadable."""
     flags: list[str] = field(default_factory=list)
+    doubts: list[str] = field(default_factory=list)
+    """What a person must settle before there is a grade, written answers aside."""
+    work_in_doubt: bool = False
+    """Whether other work than the graded one may be the one that counts."""
 
     @property
     def auto_score(self) -> float | None:
@@ -47,8 +51,12 @@ class Standing:
     @property
     def score(self) -> float | None:
         """The total before any late penalty, once every question has its mark."""
-        if any(mark.pending or mark.points is None for mark in self.marks.values()):
-            return None
+        waiting = any(mark.pending or mark.points is None for mark in self.marks.values())
+        return None if waiting or self.work_in_doubt else self.points_so_far
+
+    @property
+    def points_so_far(self) -> float:
+        """The sum of the marks that there are, with overrides and extra credit."""
         return round(sum(mark.points or 0 for mark in self.marks.values()), 6)
 
     def as_json(self) -> dict[str, Any]:

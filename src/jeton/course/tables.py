@@ -11,13 +11,15 @@ from pathlib import Path
 
 from charset_normalizer import from_bytes
 
+from jeton.course.text import shorten
 from jeton.errors import UsageError
 
 MAX_MB = 20
 MAX_ROWS = 50_000
+MAX_CELL = csv.field_size_limit()
 TITLE_ROWS = 30
 
-_INVISIBLE = dict.fromkeys(map(ord, "\0\ufeff\u200b\u200e\u200f\u2060\x1a"))
+_INVISIBLE = dict.fromkeys(map(ord, "\ufeff\u200b\u200e\u200f\u2060\x1a"))
 
 
 def words(text: str) -> list[str]:
@@ -80,6 +82,7 @@ class Table:
         return found[0] if found else None
 
     def error(self, cause: str, row: Row | None = None) -> UsageError:
+        cause = shorten(cause, 1_000)
         return UsageError(f"`{self.name}`{f', line {row.line}' if row else ''}: {cause}")
 
 
@@ -117,7 +120,7 @@ def _text_rows(data: bytes, known: set[str], name: str) -> list[Row]:
     text = from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=10).best()
     if text is None:
         raise UsageError(f"`{name}` is not text that Jeton can read. Save it as CSV UTF-8.")
-    lines = io.StringIO(str(text).translate(_INVISIBLE), newline=None).readlines()
+    lines = io.StringIO(str(text).translate(_INVISIBLE).rstrip("\0"), newline=None).readlines()
     top = [line for line in lines if line.strip(" ,;\t\n")][:TITLE_ROWS]
 
     def headers_found(separator: str) -> int:
@@ -127,7 +130,9 @@ def _text_rows(data: bytes, known: set[str], name: str) -> list[Row]:
     try:
         return list(_split(lines, max(",;\t|", key=headers_found), name))
     except csv.Error as error:
-        raise UsageError(f"`{name}` is not a table ({error}). Save it as CSV UTF-8.") from None
+        raise UsageError(
+            f"`{name}` is not a table ({error}). Shorten any such cell, and save it as CSV UTF-8."
+        ) from None
 
 
 def _split(lines: list[str], separator: str, name: str) -> Iterator[Row]:

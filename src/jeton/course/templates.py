@@ -6,6 +6,7 @@ from functools import cache
 from jinja2 import Environment, PackageLoader, StrictUndefined, select_autoescape
 
 from jeton.course.messages import DECIMAL_MARKS, tool_catalogue
+from jeton.course.spreadsheets import number
 
 
 @cache
@@ -24,5 +25,5 @@ def templates(package: str, language: str = "en") -> Environment:
         lambda text: catalogue.get(text, text), None, newstyle=True
     )
     environment.globals["language"] = language
-    environment.filters["number"] = lambda value: f"{value:g}".replace(".", DECIMAL_MARKS[language])
+    environment.filters["number"] = lambda value: number(value, DECIMAL_MARKS[language])
     return environment

@@ -8,7 +8,7 @@ from typing import Any
 
 import openpyxl
 
-from jeton.course.tables import MAX_MB, MAX_ROWS, Row
+from jeton.course.tables import MAX_CELL, MAX_MB, MAX_ROWS, Row
 from jeton.errors import UsageError
 
 MAX_COLUMNS = 1_000
@@ -34,10 +34,17 @@ def read_sheets(data: bytes, name: str) -> dict[str, list[Row]]:
 
 def _rows(sheet: Any, name: str) -> list[Row]:
     sheet.reset_dimensions()  # Some programs declare a wrong size.
-    rows = []
+    rows, size = [], 0
     for line, cells in enumerate(sheet.iter_rows(), 1):
         if any(texts := [_text(cell) for cell in cells[:MAX_COLUMNS]]):
             rows.append(Row(line, texts))
+        if max(map(len, texts), default=0) > MAX_CELL:
+            raise UsageError(
+                f"`{name}`, line {line}: a cell is over the limit of {MAX_CELL} characters. "
+                "Shorten it."
+            )
+        if (size := size + sum(map(len, texts))) > MAX_MB * 1e6:  # Cells can share one text.
+            raise UsageError(f"`{name}` holds over {MAX_MB} MB of text. Keep the class's table.")
         if len(rows) > MAX_ROWS:
             raise UsageError(f"`{name}` is over the limit of {MAX_ROWS} rows. Keep one class.")
     width = max((len(row.cells) for row in rows), default=0)

@@ -1,6 +1,7 @@
 """Keeping each attempt under `state/`, and putting the latest in `submitted/`."""
 
 import hashlib
+import re
 import shutil
 from datetime import UTC, datetime
 from pathlib import Path
@@ -8,10 +9,11 @@ from typing import Literal
 
 from jeton.course import Workspace
 from jeton.course.files import replace_folder, write_file
+from jeton.course.stored import Damaged, set_aside
 from jeton.course.times import TIMESTAMP_FILE, format_timestamp, read_timestamp
 from jeton.lms.entries import Entry, Refused, folder_entries
 from jeton.lms.handins import Channel, HandIn
-from jeton.lms.history import Attempt, history_file, read_history
+from jeton.lms.history import Attempt, History, history_file, read_history
 
 SECRET_FILE = "submission_secret.txt"
 
@@ -24,7 +26,12 @@ class Attempts:
     def __init__(self, workspace: Workspace, student_id: str, lab: str) -> None:
         self.workspace = workspace
         self.record = history_file(workspace, student_id, lab)
-        self.history = read_history(workspace, student_id, lab)
+        self.damaged: Path | None = None
+        """Where the earlier attempts were put, if their record could not be read."""
+        try:
+            self.history = read_history(workspace, student_id, lab)
+        except Damaged:
+            self.damaged, self.history = set_aside(self.record.parent), History()
         self.submitted = workspace.submitted(student_id, lab)
 
     def take(self, handin: HandIn, entries: list[Entry], channel: Channel) -> Outcome:
@@ -39,8 +46,10 @@ class Attempts:
         before = self._standing(handin) if present else None
         attempt = self._find(files)
         if attempt is None:
-            self._unpack(entries)
+            _unpack(entries, self._fresh_folder())
             attempt = self._add(channel, files, work, time)
+        elif not self._folder(attempt).is_dir():
+            _unpack(entries, self._folder(attempt))
         if time and time not in attempt.times:
             attempt.times.append(time)
         if attempt.channel == "hand" or not attempt.key:
@@ -59,6 +68,17 @@ class Attempts:
         if after is not before:
             return "replaced" if before else "new"
         return "dated" if dated else "unchanged" if attempt is after else "older"
+
+    def precedes_standing(self, handin: HandIn) -> bool:
+        """Whether the work that stands is known to have been handed in after this."""
+        standing = next(
+            (a for a in self.history.attempts if a.number == self.history.standing), None
+        )
+        if standing is None:
+            return False
+        if handin.time and standing.times:
+            return handin.time < max(standing.times)
+        return bool(handin.sequence and standing.sequence and handin.sequence < standing.sequence)
 
     def set_refusal(self, cause: str) -> None:
         if self.history.refused != _printable(cause):
@@ -88,7 +108,7 @@ class Attempts:
         attempt = self._find(files)
         if attempt is None:
             folder = self._fresh_folder()
-            shutil.copytree(self.submitted, folder, symlinks=True)
+            _copy(self.submitted, folder)
             attempt = self._add("hand", files, work, time)
             shown = self.workspace.shown(folder)
             handin.notes.append(f"what was put in `submitted/` by hand is kept in `{shown}`.")
@@ -120,18 +140,15 @@ class Attempts:
             folder.rename(f"{folder}.unrecorded-{datetime.now(UTC):%Y%m%dT%H%M%S%f}")
         return folder
 
-    def _unpack(self, entries: list[Entry]) -> None:
-        folder = self._fresh_folder()
-        for entry in entries:
-            path = folder.joinpath(*entry.parts)
-            path.parent.mkdir(parents=True, exist_ok=True)
-            with path.open("wb") as file:
-                file.writelines(entry.chunks())
+    def _folder(self, attempt: Attempt) -> Path:
+        return self.record.with_name(str(attempt.number))
 
     def _install(self, attempt: Attempt) -> None:
         draft = self.submitted.with_name(f".{self.submitted.name}.draft")
         shutil.rmtree(draft, ignore_errors=True)
-        shutil.copytree(self.record.with_name(str(attempt.number)), draft, symlinks=True)
+        if not self._folder(attempt).is_dir():
+            raise Refused(f"the files of attempt {attempt.number}, which is the latest, are gone")
+        _copy(self._folder(attempt), draft)
         if time := self.history.handed_in(attempt):
             write_file(draft / TIMESTAMP_FILE, format_timestamp(time))
         replace_folder(draft, self.submitted)
@@ -145,6 +162,27 @@ class Attempts:
 
     def _save(self) -> None:
         write_file(self.record, self.history.model_dump_json(indent=1))
+
+
+def _unpack(entries: list[Entry], folder: Path) -> None:
+    try:
+        for entry in entries:
+            path = folder.joinpath(*entry.parts)
+            path.parent.mkdir(parents=True, exist_ok=True)
+            with path.open("wb") as file:
+                file.writelines(entry.chunks())
+    except BaseException:
+        shutil.rmtree(folder, ignore_errors=True)
+        raise
+
+
+def _copy(source: Path, target: Path) -> None:
+    """All or nothing. `copytree` lists a failure for each file: the first says enough."""
+    try:
+        shutil.copytree(source, target, symlinks=True)
+    except shutil.Error as error:
+        shutil.rmtree(target, ignore_errors=True)
+        raise OSError(re.sub(r"^\[Errno \d+\] |: '.*", "", error.args[0][0][2])) from error
 
 
 def _tells_more(attempt: Attempt, time: datetime | None, sequence: int | None) -> bool:

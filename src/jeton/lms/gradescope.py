@@ -4,7 +4,7 @@ import io
 import re
 import sys
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from importlib import metadata
 from pathlib import Path
 from typing import Any
@@ -15,7 +15,9 @@ from jeton.course import Course
 from jeton.course.messages import Message, say
 from jeton.course.report import Report
 from jeton.course.templates import templates
+from jeton.course.text import readable
 from jeton.grading.bundle import Bundle, Manifest
+from jeton.grading.titles import Title
 
 # What grading imports. nbgrader and Jupyter's server play no part in it.
 _LIBRARIES = "babel ipython jinja2 matplotlib nh3 numpy psutil pydantic pyseccomp pytest rapidfuzz"
@@ -62,11 +64,20 @@ def _requirements(bundle: Bundle) -> Iterator[str]:
             yield f"{name}\n"
 
 
-def results(manifest: Manifest, report: Report) -> dict[str, Any]:
-    """Students see at once whether their notebook was read, and the rest after publication."""
+def results(
+    manifest: Manifest, report: Report, titles: Mapping[str, Title] | None = None
+) -> dict[str, Any]:
+    """Students see at once whether their notebook was read, and the rest after publication.
+
+    A test keeps its question's name, which programs read. Its title heads the output.
+    """
 
     def sentence(message: Message) -> str:
-        return str(Message(text=manifest.translated(message.text), values=message.values))
+        return readable(str(Message(text=manifest.translated(message.text), values=message.values)))
+
+    def heading(question: str) -> list[str]:
+        title = str(titles[question]) if titles else ""
+        return [] if title in ("", f"`{question}`") else [title]
 
     notes = "\n".join(map(sentence, report.notes))
     if report.state == "unreadable":
@@ -78,8 +89,11 @@ def results(manifest: Manifest, report: Report) -> dict[str, Any]:
             "score": question.points,
             "max_score": question.max_points,
             "output": "\n\n".join(
-                f"{sentence(f.what)}\n{manifest.translated(f.hint)}".strip()
-                for f in question.findings
+                heading(question.name)
+                + [
+                    f"{sentence(f.what)}\n{manifest.translated(f.hint)}".strip()
+                    for f in question.findings
+                ]
             ),
         }
         for question in report.questions

@@ -4,10 +4,10 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Literal
 
-from pydantic import AwareDatetime, BaseModel, ValidationError
+from pydantic import AwareDatetime, BaseModel
 
 from jeton.course import Workspace
-from jeton.errors import JetonError
+from jeton.course.stored import read_stored
 from jeton.lms.handins import Channel
 
 
@@ -75,13 +75,4 @@ def history_file(workspace: Workspace, student_id: str, lab: str) -> Path:
 
 
 def read_history(workspace: Workspace, student_id: str, lab: str) -> History:
-    path = history_file(workspace, student_id, lab)
-    try:
-        return History.model_validate_json(path.read_bytes())
-    except FileNotFoundError:
-        return History()
-    except ValidationError:
-        raise JetonError(
-            f"`{workspace.shown(path)}` is damaged, or comes from a newer Jeton. "
-            "Upgrade, or move its folder away and collect again."
-        ) from None
+    return read_stored(workspace, history_file(workspace, student_id, lab), History)

@@ -3,13 +3,14 @@
 from collections.abc import Collection, Mapping
 from typing import Literal
 
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel
 
 from jeton.course import Workspace
 from jeton.course.files import write_file
 from jeton.course.people import NOBODY, Match, Person, match_people
 from jeton.course.roster import Student
-from jeton.errors import JetonError, UsageError
+from jeton.course.stored import Damaged, read_stored, set_aside
+from jeton.errors import UsageError
 from jeton.lms.handins import Channel
 
 ADVICE = f"Mend the roster, or add `--match KEY=ID` (`KEY={NOBODY}` if not of this cohort)."
@@ -28,19 +29,29 @@ def identify(
     people: Collection[Person],
     roster: list[Student],
     given: Mapping[str, str],
+    problems: list[str],
 ) -> dict[str, Match]:
-    """Match `people` with the help of what staff say now and said before."""
+    """Match `people` with the help of what staff say now and said before.
+
+    If what they said before is lost, that is added to `problems`, and a name alone matches nobody.
+    """
     given = _checked(given, people, roster)
     if channel == "folder":  # The next file of the same name may be another student's.
         return match_people(people, roster, given)
     path = workspace.folder("state") / "matches.json"
     try:
-        settled = Settled.model_validate_json(path.read_bytes()) if path.exists() else Settled()
-    except ValidationError:
-        raise JetonError(
-            f"`{workspace.shown(path)}` is damaged, or comes from a newer Jeton. "
-            "Upgrade, or remove it and give `--match` again."
-        ) from None
+        settled = read_stored(workspace, path, Settled)
+    except Damaged as error:
+        if not given:
+            problems.append(
+                f"{error} Give each earlier `--match` again, or remove it if none matters."
+            )
+            unsure = Match(reason="only its name fits, and the earlier matches are lost")
+            found = match_people(people, roster, {})
+            return {key: unsure if match.by == "name" else match for key, match in found.items()}
+        kept = workspace.shown(set_aside(path))
+        problems.append(f"{error} It is now `{kept}`. Give any other earlier `--match` again.")
+        settled = Settled()
     known = settled.matches.setdefault(f"moodle/{lab}" if channel == "moodle" else channel, {})
     if given:
         known.update(given)

@@ -1,36 +1,60 @@
 """A student's feedback: one page that needs no other file, and shows no check or solution."""
 
 import re
+from datetime import datetime
 
 from markupsafe import Markup, escape
 
 from jeton.course.deadlines import Lateness
-from jeton.course.messages import Message
+from jeton.course.messages import DECIMAL_MARKS, Message
 from jeton.course.standing import Standing
 from jeton.course.templates import templates
-from jeton.grading.bundle import Manifest
+from jeton.course.text import readable
+from jeton.grading.bundle import Bundle
+from jeton.grading.titles import question_titles
+
+_TIME_FORMATS = {"en": "%Y-%m-%d %H:%M %Z", "fr": "%d/%m/%Y %H:%M %Z"}
 
 
-def feedback_page(manifest: Manifest, standing: Standing, late: Lateness | None = None) -> str:
+def feedback_page(
+    bundle: Bundle,
+    standing: Standing,
+    late: Lateness | None = None,
+    due: datetime | None = None,
+    handed_in: datetime | None = None,
+) -> str:
     """The page, in the language of the release."""
+    manifest = bundle.manifest
+
+    def shown(name: str, value: str) -> Markup:
+        if name == "limit":  # A quantity. Other values are Python's, and keep their point.
+            value = value.replace(".", DECIMAL_MARKS[manifest.language])
+        return Markup("<code>{}</code>").format(value)
 
     def sentence(message: Message | str) -> Markup:
         text = message if isinstance(message, str) else message.text
         markup = with_code(manifest.translated(text))
         if isinstance(message, str):
             return markup
-        return markup.format(
-            **{name: Markup("<code>{}</code>").format(v) for name, v in message.values.items()}
-        )
+        return markup.format(**{name: shown(name, v) for name, v in message.values.items()})
 
+    questions = standing.report.questions if standing.report else []
+    marked = [q for q in questions if standing.marks[q.name].points is not None]
     page = templates("jeton.reports", manifest.language).get_template("feedback.html")
-    return page.render(
+    text = page.render(
         title=manifest.title,
+        titles=question_titles(bundle),
         standing=standing,
         report=standing.report,
+        most_so_far=sum(question.max_points for question in marked),
+        blank=bool(questions) and not any(q.answer or q.review or q.points for q in questions),
         late=late,
+        due=due and due.strftime(_TIME_FORMATS[manifest.language]),
+        handed_in=handed_in and handed_in.strftime(_TIME_FORMATS[manifest.language]),
         sentence=sentence,
+        with_code=with_code,
     )
+    return readable(text)
 
 
 def with_code(text: str) -> Markup:

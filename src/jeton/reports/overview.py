@@ -8,7 +8,9 @@ from dataclasses import dataclass
 
 from jeton.course.standing import Standing
 from jeton.course.templates import templates
+from jeton.course.text import readable
 from jeton.grading.bundle import Bundle, Manifest, Question
+from jeton.grading.titles import question_titles
 from jeton.reports.alike import alike_answers
 from jeton.reports.feedback import with_code
 
@@ -70,7 +72,8 @@ def class_page(bundle: Bundle, cohort: str, standings: Sequence[Standing]) -> st
     if manifest.total("written"):
         distributions.insert(0, Distribution("Automatic points", automatic, manifest.total("code")))
     page = templates("jeton.reports").get_template("class.html")
-    return page.render(
+    text = page.render(
+        titles=question_titles(bundle),
         title=manifest.title,
         lab=manifest.lab,
         cohort=cohort,
@@ -82,6 +85,7 @@ def class_page(bundle: Bundle, cohort: str, standings: Sequence[Standing]) -> st
         alike=alike_answers(bundle, graded),
         with_code=with_code,
     )
+    return readable(text)
 
 
 def _success(question: Question, graded: Sequence[Standing]) -> Success:

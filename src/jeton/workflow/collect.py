@@ -4,6 +4,7 @@ import zipfile
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from datetime import UTC
 from pathlib import Path
 
 from jeton.course import Workspace
@@ -13,6 +14,7 @@ from jeton.errors import JetonError, UsageError
 from jeton.lms.attempts import Attempts, Outcome
 from jeton.lms.canvas import is_canvas, read_canvas
 from jeton.lms.canvas_sheet import Gradebook
+from jeton.lms.doubts import open_doubts
 from jeton.lms.entries import Entry, Refused, folder_entries, path_entries, zip_entries
 from jeton.lms.exchange import read_exchange
 from jeton.lms.folders import read_folder
@@ -20,6 +22,7 @@ from jeton.lms.handins import Channel, Delivery, HandIn, screen
 from jeton.lms.matches import identify
 from jeton.lms.moodle import is_moodle, read_moodle
 from jeton.lms.moodle_sheet import Worksheet
+from jeton.workflow.feedback import remove_feedback
 
 _BY_WEIGHT: tuple[Outcome, ...] = ("unchanged", "older", "dated", "replaced", "new")
 
@@ -53,7 +56,9 @@ def collect(
     with _open(workspace, lab, path, sheet, roster) as delivery, workspace.lock():
         result = Collected(delivery.channel, notes=delivery.notes)
         people = delivery.people
-        found = identify(workspace, lab, delivery.channel, people.values(), roster, matches or {})
+        found = identify(
+            workspace, lab, delivery.channel, people.values(), roster, matches or {}, result.refused
+        )
         by_key: dict[str, list[HandIn]] = {}
         for handin in delivery.handins:
             by_key.setdefault(handin.key, []).append(handin)
@@ -64,6 +69,12 @@ def collect(
                     _take(workspace, lab, match.student.id, handins, result)
                 except JetonError as error:
                     result.refused.append(f"{match.student.id}: {error}")
+                except OSError as error:
+                    raise JetonError(
+                        f"The work of {match.student.id} could not be stored in "
+                        f"`{workspace.root}`: {error.strerror or error}. What was collected is "
+                        "kept. Mend the cause and run the command again."
+                    ) from error
                 if match.by == "name":
                     result.by_name.append(match.student.id)
             elif match.by is None:
@@ -94,11 +105,31 @@ def _take(
         except Refused as error:
             refusal = str(error)
         result.notes += [f"{student_id}: {note}" for note in handin.notes]
-    if refusal or {"new", "replaced"}.intersection(outcomes):
-        attempts.set_refusal(refusal)
-    if refusal:
-        rest = "Earlier work stands." if attempts.submitted.is_dir() else "Nothing is collected."
+    changed = {"new", "replaced"}.intersection(outcomes)
+    superseded = bool(refusal) and attempts.precedes_standing(handins[-1])
+    if refusal and not superseded:
+        attempts.set_refusal(f"{refusal} ({_upload(handins[-1])})")
+    elif changed:
+        attempts.set_refusal("")
+    in_doubt = bool(refusal) and not superseded and open_doubts(workspace, student_id, lab, "")
+    if changed or in_doubt or "dated" in outcomes:
+        remove_feedback(workspace, student_id, lab)
+    if attempts.damaged:
+        (result.refused if "replaced" in outcomes else result.notes).append(
+            f"{student_id}: the record of attempts was damaged, and starts again. The earlier ones "
+            f"are in `{workspace.shown(attempts.damaged)}`: check that none is later work."
+        )
+    if in_doubt:
+        rest = (
+            "Earlier work stands, with no grade until you collect a mended copy or run "
+            f"`jeton collect {lab} --settle {student_id}`."
+            if attempts.submitted.is_dir()
+            else "Nothing is collected."
+        )
         result.refused.append(f"{student_id}: {refusal}. {rest}")
+    elif refusal:
+        why = "Later work stands." if superseded else "This was settled."
+        result.notes.append(f"{student_id}: {refusal}. {why}")
     elif left_out:
         result.refused.append(f"{student_id}: {'; '.join(left_out)}. The rest is collected.")
     if outcomes:
@@ -107,6 +138,12 @@ def _take(
             result.notes.append(
                 f"{student_id}: Canvas marks it late but gives no time: no penalty."
             )
+
+
+def _upload(handin: HandIn) -> str:
+    """What tells a refused upload from the student's next one, which is a new doubt."""
+    size = f"an upload of {sum(entry.size for entry in handin.entries)} bytes"
+    return f"{size}, {handin.time.astimezone(UTC):%Y-%m-%d %H:%M} UTC" if handin.time else size
 
 
 @contextmanager

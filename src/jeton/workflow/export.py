@@ -10,6 +10,7 @@ from jeton.course.files import write_file
 from jeton.course.roster import Student, read_roster
 from jeton.course.settings import CONFIG_FILE
 from jeton.course.spreadsheets import csv_text, number
+from jeton.course.text import some
 from jeton.errors import UsageError
 from jeton.grading.bundle import open_bundle
 from jeton.lms.exchange import address_feedback
@@ -36,7 +37,9 @@ class Exported:
     notes: list[str] = field(default_factory=list)
     unmatched: list[str] = field(default_factory=list)
     refused: list[str] = field(default_factory=list)
-    """Work that was handed in, but that `jeton collect` could not take."""
+    """Work that was handed in, but that `jeton collect` could not take or that has gone."""
+    doubts: list[str] = field(default_factory=list)
+    """What a person must settle before these students have a grade."""
 
     @property
     def needs_a_person(self) -> bool:
@@ -97,17 +100,15 @@ def _finish(
 ) -> tuple[list[Grade], dict[str, Path]]:
     """The lab's grades, and each student's feedback page, rebuilt."""
     bundle = open_bundle(workspace, lab)
-    grades, pages, undated = [], {}, []
+    grades, pages, undated, marked_late = [], {}, [], []
     for standing in standings(workspace, lab):
         who = standing.student.id
         time, late = handed_in_at(workspace, who, lab), lateness(workspace, who, lab)
         grades.append(grade := Grade(lab, standing, time, late))
         if page := write_feedback(workspace, bundle, standing):
             pages[who] = page
-        history = read_history(workspace, who, lab)
-        if history.refused:
-            lines = result.notes if standing.report else result.refused
-            lines.append(f"{lab}, {who}: `jeton collect` refused work: {history.refused}.")
+        lines = result.refused if standing.work_in_doubt and not standing.report else result.doubts
+        lines += [f"{lab}, {who}: {doubt}" for doubt in standing.doubts]
         if grade.score is None or grade.raw_score is None:
             result.empty.setdefault((lab, standing.state), []).append(who)
             continue
@@ -117,9 +118,12 @@ def _finish(
             cost = f"less {late.percent:g}%: {change}" if late.percent else "no penalty"
             result.late.append(f"{lab}, {who}: {late.days} day(s) late, {cost}")
         elif time is None and lab in workspace.cohort.deadlines:
-            undated.append(f"{who} (late for Canvas)" if history.marked_late else who)
-    if undated:
-        result.notes.append(f"{lab}: time unknown, so no penalty: {', '.join(undated)}.")
+            if read_history(workspace, who, lab).marked_late:
+                marked_late.append(f"{who} (late for Canvas)")
+            else:
+                undated.append(who)
+    if listed := ", ".join(filter(None, [some(undated), *marked_late])):
+        result.notes.append(f"{lab}: time unknown, so no penalty: {listed}.")
     address_feedback(workspace, lab)
     result.pages += len(pages)
     return grades, pages

@@ -7,7 +7,7 @@ from pathlib import Path
 from jeton.course import Workspace
 from jeton.course.people import Person
 from jeton.course.roster import Student
-from jeton.errors import UsageError
+from jeton.errors import JetonError, UsageError
 from jeton.lms.canvas_sheet import Gradebook, new_gradebook
 from jeton.lms.grades import Grade
 from jeton.lms.handins import Channel
@@ -94,7 +94,7 @@ def to_canvas(job: Job, title: str | None) -> Output:
 def _students(job: Job, channel: Channel, people: list[Person], output: Output) -> dict[str, str]:
     """The student id of each key. Rows without a student and grades without a row are listed."""
     lab = next(iter(job.grades))
-    found = identify(job.workspace, lab, channel, people, job.roster, job.matches)
+    found = identify(job.workspace, lab, channel, people, job.roster, job.matches, output.unmatched)
     students = {key: match.student.id for key, match in found.items() if match.student}
     if people and not students:
         raise UsageError(
@@ -106,7 +106,7 @@ def _students(job: Job, channel: Channel, people: list[Person], output: Output) 
     placed = set(students.values())
     lost = [f"{i} has a grade but no row." for i in dict.fromkeys(graded) if i not in placed]
     if lost:
-        output.unmatched = lost + strangers
+        output.unmatched += lost + strangers
     else:  # A sheet may hold other cohorts, and a test student.
         output.notes += [f"Left as it is: {line}" for line in strangers]
     if by_name := [students[key] for key, match in found.items() if match.by == "name"]:
@@ -124,7 +124,10 @@ def _keys_collected(job: Job, channel: Channel) -> dict[str, str]:
     keys = {}
     for lab in job.grades:
         for student in job.roster:
-            attempt = read_history(job.workspace, student.id, lab).last_from(channel)
+            try:
+                attempt = read_history(job.workspace, student.id, lab).last_from(channel)
+            except JetonError:  # The student's standing says so, and has no grade.
+                continue
             if attempt and attempt.key.isdecimal():
                 keys[student.id] = attempt.key
     return keys

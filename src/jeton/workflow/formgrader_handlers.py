@@ -7,6 +7,7 @@ import json
 import math
 from typing import Any
 
+import nbformat
 from nbgrader.api import MissingEntry
 from nbgrader.server_extensions.formgrader import apihandlers, handlers
 from nbgrader.server_extensions.formgrader.base import BaseHandler
@@ -15,8 +16,8 @@ from tornado.web import HTTPError
 
 from jeton.course import Workspace
 from jeton.course.records import Records, open_records
-from jeton.course.report import Report
 from jeton.course.roster import Student as Person
+from jeton.course.text import readable
 from jeton.errors import JetonError
 from jeton.workflow.grade import grade
 from jeton.workflow.status import ClassSheet
@@ -89,14 +90,22 @@ class Home(Guarded):
         self.redirect("/formgrader/gradebook" + (f"/{lab}/{lab}" if lab else ""))
 
 
-def fingerprints(report: Report | None) -> dict[str, str]:
-    """By question, a digest of what a person who marks it has seen."""
-    return {
-        q.name: hashlib.sha256(
-            json.dumps([q.answer.split(), q.points, q.max_points]).encode()
-        ).hexdigest()
-        for q in (report.questions if report else [])
+def fingerprints(records: Records, lab: str, student: str) -> dict[str, str]:
+    """By question, a digest of what a person who marks it has seen, its present mark included."""
+    report = records.record(lab, student).report
+    questions = report.questions if report else []
+    marks = records.marks(lab, student, {q.name: [] for q in questions})
+    seen = {
+        q.name: [
+            q.answer.split(),
+            q.points,
+            q.max_points,
+            marks[q.name].manual,
+            marks[q.name].extra,
+        ]
+        for q in questions
     }
+    return {name: hashlib.sha256(json.dumps(v).encode()).hexdigest() for name, v in seen.items()}
 
 
 class Submission(Guarded):
@@ -114,6 +123,7 @@ class Submission(Guarded):
         student = sheet.students.get(student_id, Person(student_id))
         with open_records(workspace) as records:
             report = records.record(lab, student_id).report
+            seen = fingerprints(records, lab, student_id)
             standing = sheet.standing(records, student, sheet.work_digest(student_id))
         if report is None or not (path := workspace.autograded(student_id, lab)).is_file():
             raise refusal(404, f"The graded notebook is missing. Run `jeton grade {lab}`.")
@@ -127,10 +137,15 @@ class Submission(Guarded):
             "student": student,
             "flags": [flag for flag in standing.flags if flag not in notes],
             "questions": report.questions,
-            "seen": fingerprints(report),
+            "seen": seen,
         }
         self.xsrf_token  # noqa: B018 - reading it sets the cookie that saving needs
-        self.write(self.exporter.from_filename(str(path), resources={"jeton": page})[0])
+        try:
+            notebook = nbformat.read(path, 4)
+        except (ValueError, AttributeError, nbformat.ValidationError):
+            again = f"jeton grade {lab} --student {student_id} --force"
+            raise refusal(404, f"The graded notebook is damaged. Run `{again}`.") from None
+        self.write(readable(self.exporter.from_notebook_node(notebook, {"jeton": page})[0]))
 
 
 class Navigation(Guarded, handlers.SubmissionNavigationHandler):
@@ -144,7 +159,7 @@ class Navigation(Guarded, handlers.SubmissionNavigationHandler):
 
 
 class Grade(Guarded, apihandlers.GradeHandler):
-    """Saves a mark, unless the question was regraded since the page was loaded."""
+    """Saves a mark, unless the question was regraded or marked since the page last saw it."""
 
     def put(self, grade_id: str) -> None:
         db = self.gradebook.db
@@ -154,14 +169,24 @@ class Grade(Guarded, apihandlers.GradeHandler):
         except MissingEntry:
             raise refusal(404, "This question is no longer in the lab. Reload the page.") from None
         records = Records(db.connection().connection.driver_connection)
-        now = fingerprints(records.record(row.notebook.name, row.student.id).report)
+        lab, student = row.notebook.name, row.student.id
+        now = fingerprints(records, lab, student)
         if self.request.headers.get("X-Jeton-Seen", "") != now.get(row.name):
-            raise refusal(409, f"`{row.name}` changed while this page was open. Reload the page.")
+            raise refusal(
+                409,
+                f"`{row.name}` changed while this page was open: it was regraded, "
+                "or someone else marked it. Reload the page.",
+            )
         body = self.get_json_body()
         for field, most in (("manual_score", row.max_score), ("extra_credit", math.inf)):
             if body.get(field) is not None and not 0 <= float(body[field]) <= most:
                 raise refusal(400, f"{body[field]} is not a possible mark for `{row.name}`.")
+        # The next save must know this very mark, so it is read before another marker can write.
+        row.manual_score, row.extra_credit = body.get("manual_score"), body.get("extra_credit")
+        db.flush()
+        saved = fingerprints(records, lab, student)[row.name]
         super().put(grade_id)
+        self.set_header("X-Jeton-Seen", saved)
 
 
 class Assignment(Guarded, apihandlers.AssignmentHandler):
@@ -184,7 +209,7 @@ class Autograde(Guarded):
             self.write(json.dumps({"success": False, "log": str(error)}))
             return
         lines = [f"{c.question}: {c.before} before, {c.after} now." for c in run.changes]
-        log = "\n".join([*run.problems.values(), *lines])
+        log = "\n".join([*run.problems.values(), *run.doubts.values(), *lines])
         self.write(json.dumps({"success": not run.problems, "log": log}))
 
 

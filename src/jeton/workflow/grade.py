@@ -8,10 +8,12 @@ from typing import TYPE_CHECKING
 
 from jeton.course import Workspace
 from jeton.course.deadlines import handed_in_at
+from jeton.course.engine import ENGINE
 from jeton.course.files import write_file
 from jeton.course.records import back_up, open_records
 from jeton.course.report import Report
 from jeton.errors import UsageError
+from jeton.workflow.feedback import has_feedback, write_feedback
 from jeton.workflow.protections import require_protections
 from jeton.workflow.status import ClassSheet
 
@@ -41,6 +43,9 @@ class GradingRun:
     missing_protections: dict[str, str] | None = None
     """None if no code had to be run."""
     backup: Path | None = None
+    """The gradebook as it was before the run."""
+    doubts: dict[str, str] = field(default_factory=dict)
+    """By student, what a person must settle before the score is a grade."""
 
 
 def grade(
@@ -59,6 +64,8 @@ def grade(
         if todo := _changed_work(sheet, students, force, run):
             with Marking(sheet, run, trusted) as marking:
                 marking.grade(todo, jobs, progress)
+            back_up(workspace)
+        _take_stock(sheet, students, run)
     run.changes.sort(key=lambda change: change.student)
     return run
 
@@ -73,11 +80,13 @@ def _changed_work(
     todo = {}
     with open_records(sheet.workspace) as records:
         for student in sorted(students or sheet.submitters):
-            work, record = sheet.work_digest(student) or "", records.record(sheet.lab, student)
+            work, record = sheet.work_digest(student) or "", sheet.record(records, student)
             done = record.problem or sheet.workspace.autograded(student, sheet.lab).is_file()
             if (
                 force
                 or not done
+                or record.damaged
+                or record.engine < ENGINE
                 or (record.work, record.rules) != (work, sheet.rules)
                 or (record.problem and record.problem.error)
             ):
@@ -87,6 +96,17 @@ def _changed_work(
                 if record.problem:
                     run.problems[student] = _cause(record.problem)
     return todo
+
+
+def _take_stock(sheet: ClassSheet, students: Collection[str], run: GradingRun) -> None:
+    """Note who waits for a person, and leave a page for those alone who have a result."""
+    with open_records(sheet.workspace) as records:
+        for name in students or sheet.students:
+            standing = sheet.standing(records, sheet.students[name], sheet.work_digest(name))
+            if standing.doubts:
+                run.doubts[name] = " ".join(standing.doubts)
+            if has_feedback(standing) != sheet.workspace.feedback(name, sheet.lab).is_file():
+                write_feedback(sheet.workspace, sheet.bundle, standing)
 
 
 def _cause(report: Report) -> str:
@@ -129,12 +149,10 @@ class Marking(ExitStack):
 
     def _record(self, student_id: str, work: str, graded: "Graded") -> None:
         """The commit comes last: a student whose files were not all written is graded again."""
-        from jeton.workflow.feedback import write_feedback
-
         sheet, report = self._sheet, graded.report
         workspace, student = sheet.workspace, sheet.students[student_id]
         with self._gradebook.transaction() as records:
-            before = records.record(sheet.lab, student.id)
+            before = sheet.record(records, student.id)
             if report.state == "graded":
                 handed_in = handed_in_at(workspace, student.id, sheet.lab)
                 same_work = before.work == work and not before.problem
@@ -142,7 +160,8 @@ class Marking(ExitStack):
                 write_file(workspace.autograded(student.id, sheet.lab), graded.notebook)
             else:
                 record = replace(before, problem=report)
-            records.save(sheet.lab, student.id, replace(record, work=work, rules=sheet.rules))
+            record = replace(record, work=work, rules=sheet.rules, engine=ENGINE)
+            records.save(sheet.lab, student.id, record)
             write_feedback(workspace, sheet.bundle, sheet.standing(records, student, work))
         if report.state != "graded":
             self._run.problems[student.id] = _cause(report)

@@ -1,6 +1,7 @@
 """`jeton review`: nbgrader's formgrader on one cohort, in a server that has no kernel to offer."""
 
 import asyncio
+import logging
 import secrets
 import signal
 import socket
@@ -12,10 +13,11 @@ from pathlib import Path
 
 from jeton.course import Workspace
 from jeton.course.records import back_up
-from jeton.errors import UsageError
+from jeton.errors import JetonError, UsageError
 from jeton.workflow.status import released_labs
 
 LOOPBACK = "127.0.0.1"
+BACKUP_SECONDS = 600
 
 
 def review(
@@ -54,6 +56,17 @@ def review(
                 threading.Thread(target=webbrowser.open, args=[page], daemon=True).start()
 
         asyncio.run(_serve(workspace, listener, token, announce))
+    back_up(workspace, if_changed=True)
+
+
+async def keep_backing_up(workspace: Workspace, seconds: float) -> None:
+    """Copy the gradebook whenever it has changed. A failure stops nobody's marking."""
+    while True:
+        await asyncio.sleep(seconds)
+        try:
+            await asyncio.to_thread(back_up, workspace, if_changed=True)
+        except (JetonError, OSError) as error:
+            logging.getLogger("jeton").warning("No backup was made: %s", error)
 
 
 async def _serve(
@@ -70,6 +83,8 @@ async def _serve(
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         asyncio.get_running_loop().add_signal_handler(number, stop.set)
     announce()
+    backups = asyncio.create_task(keep_backing_up(workspace, BACKUP_SECONDS))
     await stop.wait()
+    backups.cancel()
     server.stop()
     await server.close_all_connections()

@@ -11,7 +11,7 @@ from jeton.course.roster import Student, read_roster
 from jeton.course.standing import Mark, Standing, State
 from jeton.grading.bundle import Bundle, open_bundle
 from jeton.grading.files import submission_digest
-from jeton.lms.history import read_history
+from jeton.lms.doubts import open_doubts
 
 
 def released_labs(workspace: Workspace) -> list[str]:
@@ -26,8 +26,7 @@ def standings(workspace: Workspace, lab: str) -> Iterator[Standing]:
     """Everyone on the roster, then anyone else who has handed in."""
     sheet = ClassSheet(workspace, lab)
     with open_records(workspace) as records:
-        for student in sheet.students.values():
-            yield sheet.standing(records, student, sheet.work_digest(student.id))
+        yield from sheet.standings(records)
 
 
 class ClassSheet:
@@ -39,9 +38,9 @@ class ClassSheet:
         self.bundle = open_bundle(workspace, lab)
         self._roster = {student.id: student for student in read_roster(workspace)}
         self.submitters = set(workspace.submitters(lab))
-        self.students = self._roster | {
-            name: Student(name) for name in sorted(self.submitters - self._roster.keys())
-        }
+        with open_records(workspace) as records:
+            others = self.submitters.union(records.students(lab)) - self._roster.keys()
+        self.students = self._roster | {name: Student(name) for name in sorted(others)}
         rules = self.bundle.manifest.digest + workspace.course.limits.model_dump_json(
             exclude_defaults=True
         )
@@ -56,20 +55,42 @@ class ClassSheet:
             self.workspace.submitted(student, self.lab), self.workspace.course.limits
         )
 
+    def record(self, records: Records, student: str) -> Record:
+        """The stored result. One that claims this release but has other questions is damaged."""
+        record = records.record(self.lab, student)
+        names = {question.name for question in record.report.questions} if record.report else None
+        if record.rules == self.rules and not record.problem and names != self._cells.keys():
+            return replace(record, report=None, damaged=True)
+        return record
+
+    def standings(self, records: Records) -> Iterator[Standing]:
+        for student in self.students.values():
+            standing = self.standing(records, student, self.work_digest(student.id))
+            if student.id in self._roster or standing.state != "absent":
+                yield standing
+
     def standing(self, records: Records, student: Student, work: str | None) -> Standing:
         manifest = self.bundle.manifest
         unknown = dict.fromkeys(self._cells, Mark())
+        record = self.record(records, student.id)
+        doubts = [d.text for d in open_doubts(self.workspace, student.id, self.lab, record.work)]
         standing = Standing(
-            student, "absent", manifest.total("code"), manifest.total("code", "written"), unknown
+            student,
+            "absent",
+            manifest.total("code"),
+            manifest.total("code", "written"),
+            unknown,
+            doubts=doubts,
+            work_in_doubt=bool(doubts),
         )
-        record = records.record(self.lab, student.id)
-        refused = read_history(self.workspace, student.id, self.lab).refused
-        flags = [f"`jeton collect` refused the last upload: {refused}."] if refused else []
         if work is None:
-            if record.work:
-                flags.append("The work that was graded is no longer in `submitted/`.")
-            return replace(standing, state="unreadable" if refused else "absent", flags=flags)
-        flags += self._circumstances(student)
+            return replace(standing, state="unreadable" if doubts else "absent", flags=doubts)
+        flags = [*doubts, *self._circumstances(student)]
+        if record.damaged:
+            damage = f"The stored result is damaged. Run `jeton grade {self.lab}`."
+            return replace(
+                standing, state="submitted", flags=[damage, *flags], doubts=[damage, *doubts]
+            )
         if (record.work, record.rules) != (work, self.rules):
             if record.work:
                 changed = "The work" if record.work != work else "The release or a limit"
@@ -85,7 +106,7 @@ class ClassSheet:
         marks = records.marks(self.lab, student.id, self._cells) if record.report else unknown
         state: State = (
             "needs_review"
-            if any(m.pending or m.points is None for m in marks.values())
+            if doubts or any(m.pending or m.points is None for m in marks.values())
             else "graded"
         )
         if record.problem:
@@ -100,6 +121,7 @@ class ClassSheet:
             marks=marks,
             report=record.report,
             flags=[*flags, *notes, *_interventions(record, marks)],
+            doubts=[*doubts, *_unreviewed(record, marks)],
         )
 
     def _circumstances(self, student: Student) -> list[str]:
@@ -109,6 +131,15 @@ class ClassSheet:
                 f"Late by {late.days} day{'s' * (late.days != 1)}: {late.percent:g}% off at export."
             )
         return flags
+
+
+def _unreviewed(record: Record, marks: dict[str, Mark]) -> Iterator[str]:
+    """The code questions whose score the grader does not vouch for, until a person decides."""
+    questions = record.report.questions if record.report and not record.problem else []
+    if names := [
+        q.name for q in questions if q.kind == "code" and q.review and marks[q.name].pending
+    ]:
+        yield f"A person must check the score of `{'`, `'.join(names)}`. Run `jeton review`."
 
 
 def _interventions(record: Record, marks: dict[str, Mark]) -> Iterator[str]:

@@ -1,17 +1,22 @@
 """Stock nbgrader on this course: `autograde` reaches our grader, and unsafe commands refuse."""
 
+import atexit
 import os
+from contextlib import ExitStack
+from functools import cache
 from pathlib import Path
 from typing import Any
 
 import nbformat
+from nbgrader.apps.autogradeapp import AutogradeApp
 from nbgrader.converters.base import NbGraderException
 from nbgrader.preprocessors import NbGraderPreprocessor
 
 from jeton.course import Workspace
 from jeton.course.gradebook import database_url
 from jeton.errors import JetonError
-from jeton.workflow.grade import grade
+from jeton.workflow.grade import GradingRun, Marking, grade
+from jeton.workflow.status import ClassSheet
 
 
 def configure(config: Any, root: Path) -> None:
@@ -67,7 +72,23 @@ class JetonGrade(NbGraderPreprocessor):  # type: ignore[misc]
         student, lab = resources["nbgrader"]["student"], resources["nbgrader"]["assignment"]
         directory = self.config.CourseDirectory
         workspace = Workspace.open(directory.root, directory.course_id)
-        run = grade(workspace, lab, [student], force=True)
-        if run.problems:
+        if isinstance(self.parent.parent.parent, AutogradeApp):  # Exporter, converter, command.
+            sheet, marking, run = _for_the_command(directory.root, directory.course_id, lab)
+            marking.grade({student: sheet.work_digest(student) or ""}, 1, lambda *_: None)
+        else:  # A program that lives on, such as JupyterLab, must not keep the cohort locked.
+            run = grade(workspace, lab, [student], force=True)
+        if student in run.problems:
             raise NbGraderException(f"{student}: {run.problems[student]} See `jeton status {lab}`.")
         return nbformat.read(workspace.autograded(student, lab), 4), resources
+
+
+@cache
+def _for_the_command(root: str, cohort: str, lab: str) -> tuple[ClassSheet, Marking, GradingRun]:
+    """The lock, one backup and one grader, which last until `nbgrader autograde` ends."""
+    workspace, run = Workspace.open(root, cohort), GradingRun()
+    with ExitStack() as stack:
+        stack.enter_context(workspace.lock())
+        sheet = ClassSheet(workspace, lab)
+        marking = stack.enter_context(Marking(sheet, run))
+        atexit.register(stack.pop_all().close)
+    return sheet, marking, run

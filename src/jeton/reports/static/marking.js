@@ -3,10 +3,23 @@
 const entry = (name) => $(".question").filter((_, button) => button.dataset.name === name);
 const scoreField = (name) => $("input.score").filter((_, input) => input.id === name);
 
-// A mark says which answer it is for. The server refuses it if a regrade has changed that answer.
+// A save says which answer it is for and which mark it replaces. The server refuses it if either has
+// changed. Each save of a question waits for the one before, whose reply says what is now stored.
 Grade.prototype.sync = function (method, grade, options) {
-  options.headers = { "X-Jeton-Seen": entry(grade.get("name")).attr("data-seen") };
-  return Backbone.sync(method, grade, options);
+  const question = entry(grade.get("name"));
+  const [before, done] = [grade.saving ?? $.when(), $.Deferred()];
+  grade.saving = done;
+  options.attrs = grade.toJSON();
+  const show = options.success;
+  options.success = (reply, status, response) => {
+    question.attr("data-seen", response.getResponseHeader("X-Jeton-Seen"));
+    if (grade.saving === done) show(reply, status, response);
+  };
+  before.always(() => {
+    options.headers = { "X-Jeton-Seen": question.attr("data-seen") };
+    Backbone.sync(method, grade, options).always(done.resolve);
+  });
+  return done;
 };
 
 function showGrade(grade) {

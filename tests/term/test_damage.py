@@ -1,0 +1,119 @@
+"""Damage to one stored thing costs one student's grade at most, and is told truly."""
+
+import asyncio
+import errno
+import shutil
+
+import pytest
+from term.downloads import LAB, bare_workspace, make_zip
+from term.stored import class_of, exported, sql
+
+from jeton.course.backups import newest_backup
+from jeton.course.gradebook import Gradebook
+from jeton.course.records import back_up
+from jeton.errors import JetonError
+from jeton.lms.history import history_file
+from jeton.workflow.collect import collect
+from jeton.workflow.grade import grade
+from jeton.workflow.review import keep_backing_up
+from jeton.workflow.settle import settle
+
+ROWS = {
+    "s01": "report = substr(report, 1, 50)",
+    "s02": "report = CAST(x'ff00fe' AS TEXT)",
+    "s03": "report = '{}'",
+    "s04": "set_aside = '[1'",
+    "s05": "problem = NULL",
+    "s06": "report = replace(report, 'n_chunks', 'n_chonks')",
+}
+
+
+def test_damaged_rows_are_graded_again_and_keep_their_marks(marked):
+    before = exported(marked)[1]
+    for student, damage in ROWS.items():
+        sql(marked, f"UPDATE jeton_result SET {damage} WHERE student = ?", student)
+    now = class_of(marked)
+    assert all("stored result is damaged" in now[student].flags[0] for student in ROWS)
+    assert now["s07"].auto_score == 8
+    assert set(exported(marked)[1].values()) == {""}
+    run = grade(marked.workspace, "toy")
+    assert (list(run.problems), run.doubts) == (["s05"], {})
+    assert run.backup < newest_backup(marked.workspace)
+    assert exported(marked)[1] == before
+
+
+@pytest.mark.parametrize("content", [b"", b'{"version": 1, "att', b"\xff\0", b"[]", b"{}"])
+def test_a_damaged_record_of_attempts_holds_one_student(marked, content):
+    before = exported(marked)[1]
+    for student in ("s01", "s03"):
+        history_file(marked.workspace, student, "toy").write_bytes(content)
+    result, scores = exported(marked)
+    assert scores == before | {"s01": "", "s03": ""}
+    assert "s01/attempts.json` is damaged" in result.doubts[0]
+
+    work = (marked.workspace.submitted("s01", "toy") / "toy.ipynb").read_bytes()
+    again = collect(
+        marked.workspace, "toy", make_zip(marked.root / "a.zip", {"s01/toy.ipynb": work})
+    )
+    assert (again.outcomes, again.refused) == ({"s01": "unchanged"}, [])
+    settle(marked.workspace, "toy", ["s03"])
+    assert exported(marked)[1] == before
+    assert list(marked.root.glob("state/demo/attempts/toy/s01.damaged-*/2/toy.ipynb"))
+
+
+def test_without_the_earlier_matches_a_name_alone_matches_nobody(tmp_path):
+    workspace = bare_workspace(tmp_path / "course")
+    download = make_zip(tmp_path / "a.zip", {"Zoé Exemple_11_assignsubmission_file/a.ipynb": "1"})
+    collect(workspace, LAB, download, matches={"11": "s02"})
+    (workspace.folder("state") / "matches.json").write_text('{"vers')
+    result = collect(workspace, LAB, download)
+    assert not result.outcomes and "matches.json` is damaged" in result.refused[0]
+    collect(workspace, LAB, download, matches={"11": "s02"})
+    result = collect(workspace, LAB, download)
+    assert (result.outcomes, result.refused) == ({"s02": "unchanged"}, [])
+
+
+@pytest.mark.parametrize("kept", [None, 0, 50, 20_000])
+def test_a_lost_gradebook_names_the_newest_backup_and_is_not_backed_up(marked, kept):
+    workspace, before = marked.workspace, class_of(marked)
+    backup = back_up(workspace)
+    if kept is None:
+        workspace.gradebook.unlink()
+        with pytest.raises(JetonError, match="is gone"):
+            Gradebook(workspace, "toy")
+    else:
+        workspace.gradebook.write_bytes(backup.read_bytes()[:kept])
+    for action in (lambda: class_of(marked), lambda: back_up(workspace)):
+        with pytest.raises(JetonError, match=f"is (gone|damaged|empty).*{backup.name}") as raised:
+            action()
+        assert "is kept" not in str(raised.value)
+    shutil.copy(newest_backup(workspace), workspace.gradebook)
+    assert class_of(marked) == before
+
+
+def test_marking_is_backed_up_as_it_goes_and_only_when_it_changed(marked):
+    first = back_up(marked.workspace)
+    assert back_up(marked.workspace, if_changed=True) == first
+    sql(marked, "UPDATE comment SET manual_comment = 'A new comment.'")
+
+    async def until_copied():
+        task = asyncio.create_task(keep_backing_up(marked.workspace, 0.01))
+        while newest_backup(marked.workspace) == first and not task.done():
+            await asyncio.sleep(0.01)
+
+    asyncio.run(asyncio.wait_for(until_copied(), 120))
+    assert b"A new comment." in newest_backup(marked.workspace).read_bytes()
+
+
+def test_a_full_disk_stops_collect_in_plain_words(tmp_path, monkeypatch):
+    workspace = bare_workspace(tmp_path / "course")
+    download = make_zip(tmp_path / "a.zip", {"s01/a.ipynb": "1", "s01/b.txt": "2"})
+
+    def full(source, target, **_):
+        raise OSError(errno.ENOSPC, "No space left on device", str(target))
+
+    with monkeypatch.context() as patch, pytest.raises(JetonError) as raised:
+        patch.setattr(shutil, "copyfile", full)
+        collect(workspace, LAB, download)
+    assert ": No space left on device. What was collected is kept." in str(raised.value)
+    assert collect(workspace, LAB, download).outcomes == {"s01": "new"}
