@@ -17,6 +17,8 @@ def test_wheel_is_private_and_hides_its_solutions_from_notebooks(tmp_path, toy):
         secret = [name for name in archive.namelist() if name.endswith((".ipynb", "mistakes.py"))]
         assert len(secret) == 8
         assert all("/data/share/jeton/course/" in name for name in secret)
+        (base,) = (name for name in archive.namelist() if name.endswith(".xz"))
+        assert "/data/share/jeton/upgrades/" in base
     programs = environment(tmp_path / "venv", wheel)
 
     subprocess.run([programs / "jeton", "init", tmp_path / "course"], check=True, cwd=tmp_path)
@@ -31,6 +33,11 @@ def test_wheel_is_private_and_hides_its_solutions_from_notebooks(tmp_path, toy):
         "not an empty folder"
         in toy.run(programs / "jeton", "init", tmp_path / "course", status=2).stderr
     )
+
+    course = tmp_path / "course"
+    (course / ".jeton-base.json.xz").unlink()  # As the first version left a course.
+    subprocess.run([programs / "jeton", "upgrade"], check=True, cwd=course)
+    assert (course / ".jeton-base.json.xz").is_file()
 
     solution = tmp_path / "venv/share/jeton/course/source/lab1_bpe/lab1_bpe.ipynb"
     spy = f"assert 'BEGIN SOLUTION' in open({str(solution)!r}).read()\nmy_length = len(MY_TEXT)"

@@ -2,7 +2,7 @@
 
 import typer
 
-from jeton.cli import collect, export, grade, release, report, review, setup, status
+from jeton.cli import collect, export, grade, release, report, review, setup, status, upgrade
 
 app = typer.Typer(
     help="Release, grade and return the labs of the Jeton course. Run it in the course folder.",
@@ -12,9 +12,12 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 
+app.callback()(upgrade.version)
+
 for command in (
     setup.demo,
     setup.init,
+    upgrade.upgrade,
     setup.doctor,
     release.prepare,
     release.translate,

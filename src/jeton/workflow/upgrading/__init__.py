@@ -1,0 +1,1 @@
+"""The parts of `jeton upgrade`: what is installed, what a course began from, and merging."""
