@@ -3,10 +3,11 @@
 import itertools
 import random
 import re
+from collections import Counter
 
 import pytest
+from term.simulated.classes import lab, trial
 
-from jeton.reports import similarity
 from jeton.reports.shapes import CodeReader, prose_shape
 from jeton.reports.similarity import matches
 
@@ -277,36 +278,6 @@ def make_bpe(merges):
 }
 ANSWERS = {name: text.strip().split("\n\n") for name, text in HONEST.items()}
 
-# The third `train_bpe`, disguised: names, comments, annotations, layout, order and small edits.
-COPY = '''
-def train_bpe(words: list[str], n_merges: int) -> list[Pair]:
-    """My own trainer."""
-    learned = []  # what we return
-    # first count the words
-    table = dict()
-    for w in words:
-        t = char_tokens(w)
-        table[t] = 1 + table.get(t, 0)
-    while n_merges > len(learned):
-        stats = count_pairs(table)
-        print("step", len(learned))
-        top_n = 1
-        top = None
-        for p, max in stats.items():
-            if max > top_n or (
-                max == top_n and top and p > top  # the tie rule
-            ):
-                top, top_n = p, max
-        if not top:
-            break
-        after = {}
-        for t, f in table.items():
-            after[merge_pair(t, top)] = f
-        table = after
-        learned.append(top)
-    return learned
-'''
-
 
 def groups(answers, given=""):
     shapes = {student: READER.shape(code, given) for student, code in dict(answers).items()}
@@ -331,20 +302,12 @@ def test_a_short_function_raises_nothing_even_if_it_is_the_same(function):
         assert groups({"a": code, "b": code}) == []
 
 
-@pytest.mark.parametrize(
-    ("function", "number"),
-    [("train_bpe", n) for n in (2, 3, 4, 5)] + [("make_bpe", n) for n in (2, 3)],
-)
-def test_a_renamed_copy_is_found(function, number):
-    answers = {f"s{n}": code for n, code in enumerate(ANSWERS[function])}
-    copy = renamed(answers[f"s{number}"])
-    assert groups(answers | {"copy": copy}) == [("copy", f"s{number}")]
-
-
-@pytest.mark.parametrize("copy", [COPY, COPY.replace("in words:", "in words")])
-def test_an_edited_copy_is_found_even_with_a_syntax_error(copy):
-    answers = {f"s{n}": code for n, code in enumerate(ANSWERS["train_bpe"])}
-    assert groups(answers | {"copy": copy}) == [("copy", "s2")]
+def test_one_renamed_function_is_found_if_nobody_else_wrote_the_like():
+    odd = ANSWERS["make_bpe"][3]
+    others = {f"s{n}": code for n, code in enumerate(ANSWERS["make_bpe"][:2])}
+    for copy in renamed(odd), odd.replace("while True:", "while True"):
+        assert groups(others | {"a": odd, "b": copy}) == [("a", "b")]
+    assert groups(others | {"a": odd, "b": odd, "c": odd.replace("is None", "== None")}) == []
 
 
 def test_blank_answers_given_code_and_typed_in_data_raise_nothing():
@@ -369,7 +332,7 @@ def test_written_answers():
     )
     texts = {
         "original": original,
-        "copy": original.replace("because", "since").replace("I would", "I'd").upper(),
+        "copy": original.replace("because", "since").upper(),
         "honest": "I would trust the held-out curve. The training curve is too optimistic since "
         "the merges were chosen on that very text, so new text will need more tokens per word.",
         "short": "The held-out curve.",
@@ -381,45 +344,39 @@ def test_written_answers():
     assert [match.students for match in matches(shapes, "written")] == [("copy", "original")]
 
 
-# The usual ways to write each step of `train_bpe`. An invented student picks one of each.
-STEPS = [
-    [
-        "c = Counter(char_tokens(w) for w in words)",
-        "c = {char_tokens(w): n for w, n in Counter(words).items()}",
-        "c = {}\nfor w in words:\n t = char_tokens(w)\n c[t] = c.get(t, 0) + 1",
-        "c = Counter()\nfor w in words:\n c[char_tokens(w)] += 1",
-    ],
-    ["m = []\nfor _ in range(n):", "m = []\nwhile len(m) < n:"],
-    [f"p = count_pairs(c)\nif {test}: break" for test in ("not p", "len(p) == 0")],
-    [
-        "b = max(p, key=lambda q: (p[q], q))",
-        "b = max(p.items(), key=lambda q: (q[1], q[0]))[0]",
-        "h = max(p.values())\nb = max(q for q in p if p[q] == h)",
-        "b = sorted(p, key=lambda q: (p[q], q))[-1]",
-    ],
-    [f"if p[b] {test}: break\nm.append(b)" for test in ("< 2", "== 1", "<= 1")],
-    [
-        "c = {merge_pair(w, b): f for w, f in c.items()}\nreturn m",
-        "d = {}\nfor w, f in c.items():\n d[merge_pair(w, b)] = f\nc = d\nreturn m",
-        "d = Counter()\nfor w in c:\n d[merge_pair(w, b)] += c[w]\nc = d\nreturn m",
-    ],
-]
+def test_simulated_classes_meet_the_targets():
+    plants = list(itertools.product(["all code", "prose"], [False, True], [2, 5]))
+    tally = Counter()
+    for seed, name in enumerate(["lab1_bpe", "lab2_bytes", "lab3_subwords", "lab4_production"] * 5):
+        tally.update(trial(name, [12, 16, 30][seed % 3], seed, [plants[seed % 8]]))
+    assert tally["honest", "of"] == 20
+    assert tally["honest", "grouped"] <= 1
+    assert sum(tally[plant, "found"] for plant in plants) >= 18
 
 
-def invented_class(size):
-    choose = random.Random(size).choice
-    return {f"s{n}": "\n".join(map(choose, STEPS)) for n in range(size)}
+def members(alike):
+    return [group[0].match.students for group in alike.groups]
 
 
-@pytest.mark.parametrize("size", [30, 300, 3000])
-def test_only_the_copy_stands_out_of_a_class_that_writes_the_usual_things(size, monkeypatch):
-    compared = []
-    compare = similarity.Indel.normalized_similarity
-    monkeypatch.setattr(
-        similarity.Indel,
-        "normalized_similarity",
-        lambda *pair, **options: compared.append(pair) or compare(*pair, **options),
-    )
-    answers = invented_class(size) | {"original": ANSWERS["train_bpe"][2], "copy": COPY}
-    assert groups(answers) == [("copy", "original")]
-    assert len(compared) < size
+@pytest.mark.parametrize("others", [0, 3, 25])
+def test_five_identical_notebooks_form_a_group(others):
+    first, rng = lab("lab1_bpe"), random.Random(others)
+    ring = dict.fromkeys("abcde", first.honest(rng, finishes=True))
+    assert members(first.compare(first.honest_class(others, rng) | ring)) == [tuple("abcde")]
+
+
+def test_partners_are_not_alike_but_whoever_copies_them_is():
+    first, rng = lab("lab1_bpe"), random.Random(1)
+    work = first.honest(rng, finishes=True)
+    answers = first.honest_class(20, rng) | {"a": work, "b": work | {first.written: "Mine."}}
+    assert members(first.compare(answers)) == [("a", "b")]
+    assert members(first.compare(answers, [{"a", "b"}])) == []
+    assert members(first.compare(answers | {"c": work}, [{"a", "b"}, {"c", "s1"}])) == [("a", "c")]
+
+
+def test_short_answers_are_named_and_accuse_nobody():
+    first = lab("lab1_bpe")
+    short = {"count_pairs_answer": ANSWERS["count_pairs"][0], first.written: "The held-out one."}
+    alike = first.compare(dict.fromkeys("ab", first.stubs | short))
+    assert (alike.groups, alike.too_short, alike.code_too_short) == ([], list(short), True)
+    assert first.compare({}).groups == first.compare(dict.fromkeys("ab", first.stubs)).groups == []

@@ -2,16 +2,16 @@
 
 import json
 from collections import defaultdict
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cache, partial
 
 from jeton.course.roster import Student
 from jeton.course.standing import Standing
-from jeton.grading.bundle import Bundle
-from jeton.grading.cells import read_cells
+from jeton.grading.bundle import Bundle, Question
+from jeton.grading.cells import Cell, read_cells
 from jeton.reports.shapes import CodeReader, Shape, prose_shape
-from jeton.reports.similarity import Match, matches
+from jeton.reports.similarity import SHORTEST, SHORTEST_TOGETHER, Match, matches, notebook_matches
 
 
 @dataclass(frozen=True)
@@ -29,42 +29,103 @@ class Alike:
     groups: list[list[Passage]]
     """Each set of students with its questions, those with the most in common first."""
     widespread: list[Passage]
+    too_short: list[str] = field(default_factory=list)
+    """The questions where most answers are too short for one of them to show a copy."""
+    code_too_short: bool = False
+    """Whether the same is true of most students' code taken all together."""
 
 
-def alike_answers(bundle: Bundle, graded: Sequence[Standing]) -> Alike:
-    """Compare each question, then all the code together, leaving aside what the release gave."""
+@dataclass(frozen=True)
+class Work:
+    student: Student
+    answers: Mapping[str, str]
+
+
+def alike_answers(
+    bundle: Bundle, graded: Sequence[Standing], partners: Iterable[Collection[str]] = ()
+) -> Alike:
+    """The look-alikes of a class. `partners` are sets of ids; no group has two from one set."""
+    works = [
+        Work(standing.student, {q.name: q.answer for q in standing.report.questions})
+        for standing in graded
+        if standing.report
+    ]
     cells = read_cells(json.loads(bundle.notebook.read_bytes()))
-    reader = CodeReader(cell.source for cell in cells if cell.code)
-    prose = {line.strip() for cell in cells if not cell.code for line in cell.source.splitlines()}
-    students = {standing.student.id: standing.student for standing in graded}
-    answers: dict[str, dict[str, str]] = defaultdict(dict)
-    for standing in graded:
-        for result in standing.report.questions if standing.report else []:
-            answers[result.name][standing.student.id] = result.answer
-    passages: list[Passage] = []
+    return compare_works(cells, bundle.manifest.questions, works, partners)
 
-    def compare(name: str, kind: str, shapes: dict[str, Shape], text: Callable[[str], str]) -> None:
-        for match in matches(shapes, kind):
-            shown = [(students[student], text(student)) for student in match.students]
-            passages.append(Passage(name, kind, match, shown))
 
-    whole: dict[str, Shape] = dict.fromkeys(students, ())
-    for question in bundle.manifest.questions:
-        stub = "\n".join(cell.source for cell in cells if cell.id in question.cells)
+def compare_works(
+    released: Sequence[Cell],
+    questions: Sequence[Question],
+    works: Sequence[Work],
+    partners: Iterable[Collection[str]] = (),
+) -> Alike:
+    """Compare each question, then all the code together, leaving aside what the release gave."""
+    mates: dict[str, set[str]] = defaultdict(set)
+    for team in partners:
+        for member in team:
+            mates[member].update(team)
+    by_id: dict[str, Work] = {}
+    for work in sorted(works, key=lambda work: work.student.id):  # A team's notebook counts once.
+        if all(by_id[m].answers != work.answers for m in mates[work.student.id] if m in by_id):
+            by_id[work.student.id] = work
+    shapes = _shapes(released, questions, by_id)
+    code = [question.name for question in questions if question.kind == "code"]
+    whole = {student: [shapes[name][student] for name in code] for student in by_id}
+    found: list[tuple[str, str, Match]] = [
+        (q.name, q.kind, match) for q in questions for match in matches(shapes[q.name], q.kind)
+    ]
+    found += [("", "notebook", match) for match in notebook_matches(whole)]
+    groups: dict[tuple[str, ...], list[Passage]] = defaultdict(list)
+    widespread = []
+    for name, kind, match in found:
+        members = match.students if match.widespread else _strangers(match.students, mates)
+        names = [name] if name else code
+        shown = [
+            (by_id[s].student, "\n\n".join(by_id[s].answers.get(q, "") for q in names))
+            for s in members
+        ]
+        passage = Passage(name, kind, replace(match, students=members), shown)
+        if match.widespread:
+            widespread.append(passage)
+        elif len(members) > 1:
+            groups[members].append(passage)
+    return Alike(
+        sorted(groups.values(), key=lambda group: -sum(p.match.length for p in group)),
+        widespread,
+        [q.name for q in questions if _mostly_under(SHORTEST[q.kind], shapes[q.name].values())],
+        _mostly_under(SHORTEST_TOGETHER, (sum(own, ()) for own in whole.values())),
+    )
+
+
+def _shapes(
+    released: Sequence[Cell], questions: Sequence[Question], works: Mapping[str, Work]
+) -> dict[str, dict[str, Shape]]:
+    reader = CodeReader(cell.source for cell in released if cell.code)
+    prose = {line.strip() for c in released if not c.code for line in c.source.splitlines()}
+    shapes = {}
+    for question in questions:
+        stub = "\n".join(cell.source for cell in released if cell.id in question.cells)
         shape = cache(
             partial(reader.shape, given=stub)
             if question.kind == "code"
             else partial(prose_shape, given=prose)
         )
-        shapes = {student: shape(text) for student, text in answers[question.name].items()}
-        compare(question.name, question.kind, shapes, answers[question.name].__getitem__)
-        if question.kind == "code":
-            whole = {student: code + shapes.get(student, ()) for student, code in whole.items()}
-    code = [answers[q.name] for q in bundle.manifest.questions if q.kind == "code"]
-    compare("", "notebook", whole, lambda student: "\n\n".join(a.get(student, "") for a in code))
-    groups: dict[tuple[str, ...], list[Passage]] = defaultdict(list)
-    for passage in passages:
-        if not passage.match.widespread:
-            groups[passage.match.students].append(passage)
-    ranked = sorted(groups.values(), key=lambda group: -sum(p.match.length for p in group))
-    return Alike(ranked, [passage for passage in passages if passage.match.widespread])
+        shapes[question.name] = {
+            student: shape(work.answers.get(question.name, "")) for student, work in works.items()
+        }
+    return shapes
+
+
+def _strangers(students: Iterable[str], mates: Mapping[str, set[str]]) -> tuple[str, ...]:
+    """The students, with each team's first member standing for it."""
+    kept: list[str] = []
+    for student in students:
+        if mates[student].isdisjoint(kept):
+            kept.append(student)
+    return tuple(kept)
+
+
+def _mostly_under(least: int, shapes: Iterable[Shape]) -> bool:
+    short = [len(shape) < least for shape in shapes if shape]
+    return 2 * sum(short) > len(short)

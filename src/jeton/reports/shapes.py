@@ -24,8 +24,8 @@ def _lines(code: str) -> Iterator[str]:
 
 
 @cache
-def _given_lines(stub: str) -> frozenset[str]:
-    return frozenset(_lines(stub))
+def _given_lines(stub: str) -> tuple[str, ...]:
+    return tuple(line for line in _lines(stub) if line)
 
 
 class CodeReader:
@@ -41,18 +41,22 @@ class CodeReader:
         >>> " ".join(CodeReader([]).shape("total += len(word.strip())  # Count it."))
         'x += len x strip'
         """
-        stub = _given_lines(given)
-        own = "\n".join(line for line in _lines(code) if line not in stub)
+        shape = "\0" + "".join(f"{token}\0" for token in self._tokens("\n".join(_lines(code))))
+        for line in _given_lines(given):  # By their shape, as a copy may rename or wrap them.
+            shape = shape.replace("\0".join(["", *self._tokens(line), ""]), "\0", 1)
+        return tuple(shape.split("\0")[1:-1])
+
+    def _tokens(self, code: str) -> list[str]:
         shape: list[str] = []
         in_data = False
-        for literal, dot, name, call, operator in _TOKEN.findall(own):
+        for literal, dot, name, call, operator in _TOKEN.findall(code):
             if name:
                 known = dot or name in _KEYWORDS or (call and name in self._functions)
                 shape.append(name if known else "x")
             elif not (in_data and (literal or operator in "[{")):  # Typed-in data counts once.
                 shape.append(operator or (literal if literal[0].isdigit() else '""'))
             in_data = bool(literal) or (in_data and not name and operator in "[{")
-        return tuple(shape)
+        return shape
 
 
 def prose_shape(text: str, given: Container[str] = ()) -> Shape:

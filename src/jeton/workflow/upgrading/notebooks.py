@@ -29,7 +29,7 @@ def merge_notebooks(base: str, yours: str, new: str) -> Merged:
     first, second = (mine, ours) if reordered(old, mine) else (ours, mine)
     if reordered(old, mine) and reordered(old, ours) and reordered(mine, ours):
         clashes.append(Clash("the order of cells", *map("\n".join, (old, mine, ours))))
-    cells = []
+    cells: list[Json] = []
     for key in interleave(list(first), list(second)):
         sides = old.get(key), mine.get(key), ours.get(key)
         cell, clean = _merge(*sides)
@@ -37,7 +37,7 @@ def merge_notebooks(base: str, yours: str, new: str) -> Merged:
             clashes.append(Clash(f"cell `{key}`", *map(_shown, sides)))
         if cell is not None:
             cells.append(_stored(cell, key, len(cells)))
-    metadata, clean = _merge(*settings)
+    metadata, clean = _merge(settings[0], settings[1], settings[2])
     if not clean:
         clashes.append(Clash("the notebook's metadata", *map(_shown, settings)))
     editors = {k: v for k, v in books[2].get("metadata", {}).items() if k in _EDITORS_OWN}
