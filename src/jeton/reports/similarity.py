@@ -18,6 +18,8 @@ LONGEST = 2000
 LIKENESS = {"code": 1.0, "written": 0.95}
 APART = {"code": 0.45, "written": 0.1}
 """By how much a group's answers must be more like each other than like anyone else's."""
+CROWD, APART_IN_A_CROWD = 300, 0.2
+"""Among more students than this, chance alone brings answers closer, so the least gap is wider."""
 
 TRIVIAL = 12
 """Code of fewer tokens does not count even together with other answers."""
@@ -56,6 +58,7 @@ def matches(shapes: Mapping[str, Shape], kind: str) -> list[Match]:
     texts, writers = _spelled(authors), list(authors.values())
     likeness = cdist(texts, texts, scorer=Indel.normalized_similarity)
     long = np.array([len(text) >= SHORTEST[kind] for text in texts], dtype=bool)
+    apart = max(APART[kind], APART_IN_A_CROWD if len(shapes) > CROWD else 0)
     found = []
     for group in _components((likeness >= LIKENESS[kind]) & long & long[:, None]):
         students = tuple(sorted(student for index in group for student in writers[index]))
@@ -69,7 +72,7 @@ def matches(shapes: Mapping[str, Shape], kind: str) -> list[Match]:
             within = min(
                 max(likeness[a, b] for b in group if a != b or len(writers[a]) > 1) for a in group
             )
-            if within - np.delete(likeness[group], group, axis=1).max(initial=0) >= APART[kind]:
+            if within - np.delete(likeness[group], group, axis=1).max(initial=0) >= apart:
                 found.append(Match(students, float(within), min(len(texts[i]) for i in group)))
     return found
 
