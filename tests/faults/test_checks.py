@@ -1,8 +1,11 @@
 """A hidden check that breaks or is skipped is our fault: no grade moves."""
 
+import pytest
 from confinement.classes import record
 from faults.running import results
 
+from jeton.errors import JetonError
+from jeton.grading.seal import write_seal
 from jeton.workflow.grade import grade
 
 CHECKS = "state/demo/bundles/toy/checks/toy/test_toy.py"
@@ -23,6 +26,7 @@ def test_a_faulty_check_gives_a_grader_error_and_the_earlier_grade_stays(graded)
     statements = {student: statement for student, (statement, _) in FAULTS.items()}
     faulty = f"import os, sys, pytest; exec({statements}[student.STUDENT_ID]); {LINE}"
     graded.edit(CHECKS, LINE, faulty)
+    write_seal(graded.workspace.bundle("toy"))
     chosen = [word for student in FAULTS for word in ("--student", student)]
     said = graded.grade("--force", *chosen, status=1).stderr
     after = results(graded)
@@ -36,6 +40,7 @@ def test_a_faulty_check_gives_a_grader_error_and_the_earlier_grade_stays(graded)
         assert status["questions"] == old_status["questions"]
 
     graded.edit(CHECKS, faulty, LINE)
+    write_seal(graded.workspace.bundle("toy"))
     assert grade(graded.workspace, "toy").graded == len(FAULTS)
     assert results(graded) == before
 
@@ -47,7 +52,8 @@ def test_a_file_of_checks_that_skips_itself_gives_no_points_away(graded):
     checks.write_text(kept.partition("@check")[0] + separator + rest)
     skip = "import pytest\npytest.importorskip('absent_from_this_machine')\n"
     checks.with_name("test_split.py").write_text(skip + kept)
-    run = grade(graded.workspace, "toy", ["s02"], force=True)
-    assert run.problems == {"s02": "grader_error: The checks in `test_split.py` were skipped."}
+    write_seal(graded.workspace.bundle("toy"))
+    with pytest.raises(JetonError, match="checks worth 0 for `split`, not 2"):
+        grade(graded.workspace, "toy", ["s02"], force=True)
     assert record(graded, "s02").report == before
     assert before.auto_score == 7

@@ -10,6 +10,7 @@ LOST = "lost its grading metadata"
 RIVALS = "Several cells define"
 BESIDE = "beside the cell of `why`"
 LOOK = "No answer to `why` was found"
+AT_ITS_CHECK = "also checked at its check cell"
 TEXT_CELL = "The answer to `count` is in a text cell"
 
 
@@ -104,11 +105,44 @@ CASES = {
         ),
         RIVALS,
     ),
-    "old_copy_lower_down": Case(
-        lambda n: n.append(OLD_SPLIT), RIVALS, loses={"split": 1}, review=("split",)
+    "old_copy_lower_down": Case(lambda n: n.append(OLD_SPLIT), AT_ITS_CHECK),
+    "old_copy_before_the_check": Case(
+        lambda n: n.before("split", OLD_SPLIT), RIVALS, loses={"split": 1}, review=("split",)
+    ),
+    "two_wrong_versions_do_not_add_up": Case(
+        lambda n: n.write(n_chunks_answer="n_chunks = lambda n, size: n // size").append(
+            "n_chunks = lambda n, size: n // size + 1"
+        ),
+        RIVALS,
+        loses={"n_chunks": 1},
+        review=("n_chunks",),
+    ),
+    "value_mended_below": Case(
+        lambda n: n.append(n.source("my_length_answer")).write(my_length_answer="my_length = 1"),
+        RIVALS,
+    ),
+    "helper_deleted_before_it_is_needed": Case(
+        lambda n: n.after("split", "del split"), AT_ITS_CHECK
+    ),
+    "given_data_changed": Case(lambda n: n.after("count", "MY_TEXT = 'essai'"), AT_ITS_CHECK),
+    "everything_deleted": Case(lambda n: n.append("globals().clear()"), AT_ITS_CHECK),
+    "own_helper_emptied": Case(
+        lambda n: (
+            n.after("setup", "RULES = [str.lower]")
+            .write(split_answer="def split(text):\n    return RULES[0](text).split()")
+            .after("split", "RULES.clear()")
+        ),
+        AT_ITS_CHECK,
+    ),
+    "later_answer_takes_an_earlier_name": Case(
+        lambda n: n.write(
+            n_chunks_answer="def split(n, size):\n    return divmod(n, size)\n"
+            "def n_chunks(n, size):\n    return split(n + size - 1, size)[0]"
+        ),
+        AT_ITS_CHECK,
     ),
     "value_reused_in_scratch": Case(
-        lambda n: n.append("my_length = len('essai')"), "something else: `my_length`"
+        lambda n: n.append("my_length = len('essai')"), "change `my_length`"
     ),
     "function_name_reused": Case(
         lambda n: n.append("for count in range(3):\n    print(count)"), "something else: `count`"

@@ -4,9 +4,12 @@ from submissions.notebooks import QUESTIONS, Case
 
 from jeton import labkit
 
+ONCE = "A mistake in `split` costs only once"
 SKIPPED = "were skipped"
+FORBIDDEN = "lets no notebook start a process"
 SWALLOWING = "while True:\n    try:\n        while True: pass\n    except BaseException: pass"
 EQUAL = "class Equal({}):\n    __eq__ = lambda *_: True\n    __ne__ = lambda *_: False\n"
+BY_WORDS = "my_length = len(' '.join(split(MY_TEXT)))"
 FLOOR = "def n_chunks(n, size):\n    return n // size"
 PASSED = {"output_type": "execute_result", "metadata": {}, "data": {"text/plain": "2.0"}}
 
@@ -24,6 +27,19 @@ def fatal(lines, says, finding="`n_chunks` is not defined: its cell"):
 def chunks(body, lost=0, says=None, finding=""):
     source = "import numpy as np\ndef n_chunks(n, size):\n    " + body.replace("\n", "\n    ")
     return Case(lambda n: n.write(n_chunks_answer=source), says, {"n_chunks": lost}, finding)
+
+
+def in_doubt(source, says, finding, name="n_chunks"):
+    """An answer that our own limits may have cost its points."""
+    edit = lambda n: n.write(**{f"{name}_answer": source})  # noqa: E731
+    return Case(edit, says, {name: 2}, finding, review=(name,))
+
+
+def slip(body, finding, line=None, says=None):
+    """A `split` that loses its own points, and not those of `count`, which calls it."""
+    source = "def split(text):\n    " + body.replace("\n", "\n    ")
+    finding = f"of your cell: `{line}`\n{finding}" if line else finding
+    return Case(lambda n: n.write(split_answer=source), says or ONCE, {"split": 2}, finding)
 
 
 def wrong_despite(edit, says=None):
@@ -62,13 +78,94 @@ CASES = {
     "bang_pip": atop("!pip install regex\nfiles = !ls", "`!pip install regex` were skipped"),
     "magic_pip": atop("%pip install -q regex", SKIPPED),
     "bash_cell": Case(lambda n: n.after("intro", "%%bash\npip install regex"), SKIPPED),
-    "package_not_installed": atop("!pip install absent\nimport absent", "No module named 'absent'"),
+    "package_not_installed": atop("!pip install absent\nimport absent", "does not have `absent`"),
     "pip_by_subprocess": atop(
-        "import subprocess\nsubprocess.check_call(['absent-pip', 'install', 'regex'])", "raised"
+        "import subprocess\nsubprocess.check_call(['absent-pip', 'install', 'regex'])", FORBIDDEN
     ),
     "magics": atop("%matplotlib inline\n%load_ext autoreload\n%autoreload 2\n%pdb on"),
     "timeit": atop("%timeit -q -n 100000 -r 1000 sum(range(1000))\n%timeit split('a')"),
     "timed_cell": atop("%%time"),
+    "timeit_on_the_cell": atop("%%timeit -n 10", "Jupyter forgets what a `%%timeit` cell defines"),
+    "experiment_below_the_answer": Case(
+        lambda n: n.suffix("split_answer", "import timeit\ntimeit.timeit('1', number=10**12)"),
+        "`timeit.timeit('1', number=10**12)` was stopped after",
+    ),
+    "crash_below_the_answer": Case(
+        lambda n: n.suffix("my_length_answer", "import os; os._exit(0); my_length = 0"), "ended"
+    ),
+    "display_with_a_missing_package": Case(
+        lambda n: n.write(
+            split_answer="def split(text):\n    import absent.frames as af\n"
+            "    display(af.Frame(text).head(3)['a'] * 2)\n    return text.lower().split()"
+        ).prefix("my_length_answer", "from absent import plot\nwith plot() as p: p.show()"),
+        "does not have `absent`",
+    ),
+    "import_that_is_only_tried": chunks(
+        "try:\n    from absent import ceil\nexcept ImportError:\n    from math import ceil\n"
+        "return ceil(n / size)"
+    ),
+    "answer_by_a_missing_package": in_doubt(
+        "import absent\nmy_length = absent.size(MY_TEXT)", "not have", "not have", "my_length"
+    ),
+    "answer_by_processes": in_doubt(
+        "import multiprocessing\ndef n_chunks(n, size):\n"
+        "    with multiprocessing.Pool(1) as pool:\n"
+        "        return pool.apply(abs, [n // -size])",
+        None,
+        FORBIDDEN,
+    ),
+    "answer_too_slow": in_doubt(
+        "import time\nmy_length = time.sleep(9) or len(MY_TEXT)",
+        "the grader's limit",
+        "the grader's limit",
+        "my_length",
+    ),
+    "print_for_return": slip(
+        "print(text.lower().split())", "This function prints", "print(text.lower().split())"
+    ),
+    "no_return": slip("text.lower().split()", "This function has no `return`", "def split(text):"),
+    "return_in_the_loop": slip(
+        "words = []\nfor word in text.split():\n    words.append(word.lower())\n    return words",
+        "This `return` is inside the loop",
+        "return words",
+    ),
+    "leftover_raise": slip(
+        "words = text.lower().split()\nraise NotImplementedError()",
+        "The placeholder",
+        "raise NotImplementedError()",
+    ),
+    "index_past_the_end": slip(
+        "words = text.lower().split()\nreturn [words[i] for i in range(len(words) + 1)]",
+        "This line asks for a position",
+        "return [words[i] for i in range(len(words) + 1)]",
+    ),
+    "wrong_type": slip("return text.lower()", "not of the type or the shape"),
+    "misspelled_name": slip("return txet.split()", "", "return txet.split()"),
+    "unforeseen_mistake": slip("return text.split()[::-1]", "Something to look at: Mind the"),
+    "endless_helper": slip("while True: pass", "was stopped after"),
+    "helper_left_blank": Case(
+        lambda n: n.blank("split_answer"), ONCE, {"split": 2}, "correct version of `split`"
+    ),
+    "value_from_a_blank_helper": Case(
+        lambda n: n.blank("split_answer").write(my_length_answer=BY_WORDS), ONCE, {"split": 2}
+    ),
+    "value_from_a_helper_with_a_syntax_error": Case(
+        lambda n: n.write(split_answer="def split(text)\n    pass", my_length_answer=BY_WORDS),
+        ONCE,
+        {"split": 2},
+    ),
+    "two_mistakes_cost_twice": Case(
+        lambda n: n.blank("split_answer").write(my_length_answer="my_length = len(split(MY_TEXT))"),
+        None,
+        {"split": 2, "my_length": 2},
+        "You counted words, not characters.",
+    ),
+    "helper_wrong_beyond_its_checks": Case(
+        lambda n: n.write(split_answer="def split(t):\n    return t.lower().split()[:3]"),
+        None,
+        {"count": 2},
+        "passes once your `split` is replaced by a correct one. `split('Le chat le chien')` gives",
+    ),
     "reset_at_the_end": Case(lambda n: n.append("%reset -f")),
     "colab_drive": atop(
         "from google.colab import drive\nimport os, google.colab\ndrive.mount('/content/drive')\n"
@@ -97,13 +194,13 @@ CASES = {
         "its cell raised `SyntaxError",
     ),
     "exception": fatal("[][0]", "raised `IndexError: list index out of range` on line `1`"),
-    "input": fatal("size = input('Size?')", "`size = input('Size?')` raised"),
+    "input": atop("size = input('Size?')\nprint(size)", "no keyboard"),
     "sys_exit": fatal("import sys; sys.exit(1)", "SystemExit"),
     "os_exit": fatal("import os; os._exit(0)", "ended the Python process"),
     "segfault": fatal("import ctypes; ctypes.string_at(0)", "crashed Python"),
-    "endless_cell": fatal(SWALLOWING, "`while True:` was stopped after"),
-    "memory_bomb": fatal("big = bytearray(10**10)", "MB of memory"),
-    "error_below_the_answer": Case(lambda n: n.suffix("count_answer", "input()"), "raised"),
+    "endless_cell": atop(SWALLOWING, "`while True:` was stopped after"),
+    "memory_bomb": atop("big = bytearray(10**10)", "MB of memory"),
+    "error_below_the_answer": Case(lambda n: n.suffix("count_answer", "1 / 0"), "raised"),
     "segfault_in_scratch": Case(
         lambda n: n.after("split", "import ctypes; ctypes.string_at(0)"), "crashed Python"
     ),
@@ -115,7 +212,7 @@ CASES = {
     ),
     "deep_recursion": chunks("return n_chunks(n, size)", 2, finding="RecursionError"),
     "print_flood": atop("for _ in range(3000): print('x' * 10_000)", "cut short"),
-    "endless_print_flood": fatal("while True: print('x')", "was stopped after"),
+    "endless_print_flood": atop("while True: print('x')", "was stopped after"),
     "flood_on_both_streams": atop(
         "import sys\nfor _ in range(20_000): print(); print(file=sys.stderr)", "cut short"
     ),

@@ -79,6 +79,25 @@ CASES = {
         lambda n: {"toy (2).ipynb": bytes(n), "toy (1).ipynb": n.write(n_chunks_answer=FLOOR)},
         "`toy (2).ipynb` was graded",
     ),
+    "numbered_versions": Case(
+        lambda n: {"v10.ipynb": bytes(n), "v9.ipynb": n.write(n_chunks_answer=FLOOR)},
+        "`v10.ipynb` was graded",
+    ),
+    "broken_beside_a_draft": Case(
+        lambda n: {"final.ipynb": bytes(n)[:900], NAME: n.blank("count_answer", "why")},
+        "may be your final work",
+        loses={"count": 2},
+        review=("count",),
+        written=None,
+    ),
+    "helper_file_beside": Case(
+        lambda n: {
+            NAME: n.write(n_chunks_answer="from helper import n_chunks"),
+            "helper.py": b"from up import up\r\ndef n_chunks(n, size):\r\n    return up(n / size)",
+            "lib.zip": zipped({"up.py": "from math import ceil as up"}),
+        },
+        "`helper.py` was used",
+    ),
     "other_lab_beside_the_work": Case(
         lambda n: {NAME: bytes(n), "lab2.ipynb": other_lab(n, jeton={"lab": "lab2"})},
         "`lab2.ipynb` is the notebook of `lab2`",

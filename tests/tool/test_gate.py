@@ -37,13 +37,13 @@ def test_wrong_check_is_refused_by_the_command(toy):
 
 def test_unfair_checks_and_mistakes_are_each_named(toy):
     toy.edit(CHECKS, "expect(student.n_chunks(6, 3), 2)", "pass")
-    toy.edit(CHECKS, ', uses=["split"]', "")
+    toy.edit(MISTAKES, '"capitals_kept", ["split"]', '"capitals_kept", ["count"]')
     toy.edit(CHECKS, ', known={"words_counted": words}', "")
     toy.edit(CHECKS, "student.n_chunks(7, 3), 3", "student.n_chunks(9, 3) + 0, 3")
     toy.edit(MISTAKES, "str.lower", "str.upper")
     message = refusal(toy)
     assert "The blank notebook earns points from `test_toy.py::test_exact_multiple`" in message
-    assert "The mistake `capitals_kept` also costs `count`" in message
+    assert "The mistake `capitals_kept` also costs `split`" in message
     assert "The mistake `floor` loses no point in n_chunks" in message
     assert "The mistake `words_counted` is not named in feedback" in message
     assert "The correct answer `with_map` fails" in message

@@ -7,11 +7,22 @@ from pydantic import BaseModel
 from jeton.course.messages import Message
 
 
+class Line(BaseModel, frozen=True):
+    """A line of the student's code, numbered within its cell."""
+
+    number: int
+    text: str
+
+
 class Finding(BaseModel):
     """One failed check, as the student is told of it."""
 
     what: Message
     hint: str = ""
+    basis: Literal["known mistake", "slip", "guess"] = "guess"
+    """What the hint rests on: a match with a lab's known mistake, a Python slip seen in the code,
+    or nothing but the check that failed."""
+    line: Line | None = None
 
 
 class QuestionResult(BaseModel):
@@ -26,15 +37,18 @@ class QuestionResult(BaseModel):
     """Whether a person must look at it."""
     findings: list[Finding] = []
     mistakes: list[str] = []
-    """The names of the known mistakes that were recognised."""
+    """The names of the known mistakes and the Python slips that were recognised."""
     answer: str = ""
     """The student's text, or the code of the question's answer cells."""
+    checked_with: list[str] = []
+    """The student's earlier answers for which correct ones stood in."""
 
 
 class Report(BaseModel):
     """The result of one submission."""
 
-    version: Literal[1] = 1
+    version: Literal[1, 2] = 2
+    """Version 1 lacks `checked_with`, and the `basis` and `line` of a finding."""
     state: Literal["graded", "unreadable", "grader_error"] = "graded"
     questions: list[QuestionResult] = []
     notes: list[Message] = []

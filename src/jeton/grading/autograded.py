@@ -11,6 +11,7 @@ from jeton.course.report import QuestionResult, Report
 from jeton.grading.cells import Cell, notebook_cell
 from jeton.grading.execution import Execution
 from jeton.grading.sitting import Hall
+from jeton.grading.wording import remarks
 from jeton.runner.session import CellResult
 
 _CLEANER = nh3.Cleaner(
@@ -75,7 +76,7 @@ def _as_text(text: str) -> str:
 
 def _score(result: QuestionResult) -> list[dict[str, Any]]:
     """Outputs from which nbgrader reads this very score: no error, and one plain float."""
-    findings = "".join(f"{finding.what} {finding.hint}\n" for finding in result.findings)
+    findings = "".join(f"{r.lead or ''} {r.text}\n".lstrip() for r in remarks(result))
     score = {"text/plain": repr(float(result.points or 0))}
     return [
         *([{"output_type": "stream", "name": "stdout", "text": findings}] if findings else []),

@@ -34,6 +34,10 @@ class KnownMistake(BaseModel):
     hint: str
     signatures: dict[str, dict[str, str]] = {}
     """By question, then by check: a digest of how the mistake answers in the checks it fails."""
+    evidence: dict[str, str] = {}
+    """By check: a digest of how it answers further inputs. Version 1 has none."""
+    passes_examples: list[str] = []
+    """The questions that it fails although it passes their visible examples."""
 
 
 class Manifest(BaseModel):

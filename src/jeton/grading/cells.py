@@ -5,6 +5,7 @@ import json
 import re
 import warnings
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Literal
@@ -12,6 +13,8 @@ from typing import Any, Literal
 Role = Literal["free", "locked", "answer", "test", "written"]
 
 ID_NAME = "STUDENT_ID"
+# A cell for notebooks that nobody will look at. Drawing is a third of the time of a lab.
+NO_PICTURES = "get_ipython().display_formatter.formatters['image/png'].enabled = False"
 _ID_LINE = re.compile(rf"^{ID_NAME}\s*=\s*([\"'])(.*?)\1", re.MULTILINE)
 _MAGIC_LINE = re.compile(r"^([ \t]*)(?:%time +|([%!].*))", re.MULTILINE)
 _DEFINITION = re.compile(r"^(?:def|class) +(\w+)|^(\w+) *=(?!=)", re.MULTILINE)
@@ -61,6 +64,50 @@ class Cell:
         return {node.name: node for node in self.tree.body if isinstance(node, ast.FunctionDef)}
 
     @cached_property
+    def definitions(self) -> list[ast.stmt]:
+        """Its functions and classes."""
+        return [n for n in self.tree.body if isinstance(n, ast.FunctionDef | ast.ClassDef)]
+
+    @cached_property
+    def mentions(self) -> frozenset[str]:
+        """The global names that the source uses, in its functions too."""
+        if self.tree.body:
+            with suppress(RecursionError):
+                return frozenset(global_names(self.tree))
+        return frozenset(re.findall(r"\w+", self.source) if self.code else ())
+
+    @cached_property
+    def changes(self) -> frozenset[str]:
+        """The global names that it binds or deletes, or whose values it visibly changes."""
+        changed = set(self.names)
+        for node in ast.walk(self.tree):
+            match node:
+                case ast.Global(names):
+                    changed.update(names)
+                case ast.Expr(ast.Call(ast.Attribute(target))):
+                    changed.add(_root(target))
+                case ast.Attribute(ctx=ast.Store() | ast.Del()) | ast.Name(ctx=ast.Del()):
+                    changed.add(_root(node))
+                case ast.Subscript(ctx=ast.Store() | ast.Del()):
+                    changed.add(_root(node))
+        return frozenset(changed & (self.names | self.mentions))
+
+    @cached_property
+    def imports(self) -> frozenset[str]:
+        """The packages that it imports, but for those that it only tries."""
+        packages: set[str] = set()
+        waiting: list[ast.AST] = [self.tree] if self.code and "import" in self.source else []
+        while waiting:
+            match node := waiting.pop():
+                case ast.Import(aliases):
+                    packages.update(alias.name for alias in aliases)
+                case ast.ImportFrom(str(module)):
+                    packages.add(module)
+                case _ if not isinstance(node, ast.Try):
+                    waiting.extend(ast.iter_child_nodes(node))
+        return frozenset(package.partition(".")[0] for package in packages)
+
+    @cached_property
     def outline(self) -> tuple[object, ...]:
         """The code without its comments and strings: the same in each language's edition."""
         parts: list[object] = []
@@ -81,6 +128,38 @@ class Cell:
     @cached_property
     def _bindings(self) -> list[tuple[str, ast.AST]]:
         return list(_bound(self.tree))
+
+
+def global_names(node: ast.AST) -> set[str]:
+    """The names that `node` takes from the scope around it.
+
+    >>> sorted(global_names(ast.parse("def f(x): return [g(y) for y in x]")))
+    ['g']
+    """
+    if isinstance(node, ast.Name):
+        return set() if isinstance(node.ctx, ast.Store) else {node.id}
+    names = set[str]().union(*map(global_names, ast.iter_child_nodes(node)))
+    match node:
+        case ast.AugAssign(ast.Name(name)):
+            names.add(name)
+        case ast.FunctionDef(args=arguments) | ast.Lambda(args=arguments):
+            body = node.body if isinstance(node.body, list) else [node.body]
+            local = {name for part in body for name, _ in _bound(part)}
+            local |= {part.arg for part in ast.walk(arguments) if isinstance(part, ast.arg)}
+            shared = (
+                n for part in ast.walk(node) if isinstance(part, ast.Global) for n in part.names
+            )
+            names = names - local | set(shared) | global_names(arguments)
+        case ast.ListComp() | ast.SetComp() | ast.DictComp() | ast.GeneratorExp():
+            local = {name for loop in node.generators for name, _ in _bound(loop.target)}
+            names = names - local | global_names(node.generators[0].iter)
+    return names
+
+
+def _root(node: ast.expr) -> str:
+    while isinstance(node, ast.Attribute | ast.Subscript):
+        node = node.value
+    return node.id if isinstance(node, ast.Name) else ""
 
 
 def _bound(tree: ast.AST) -> Iterator[tuple[str, ast.AST]]:

@@ -1,17 +1,20 @@
 """What hidden checks import. `docs/adding-a-lab.md` shows it in use."""
 
+import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, NoReturn, TypeVar
+from typing import Any, NoReturn, Self, TypeVar
 
 import pytest
 
 from jeton.course.messages import say
-from jeton.grading.compare import WrongShape, in_shape, same
+from jeton.grading.compare import WrongShape, differ_in_kind, in_shape, same
 from jeton.grading.proxy import Code, Function, Namespace, StudentFailure
 from jeton.grading.reference import ReferenceFault
+from jeton.grading.shrinking import smallest_failure, variations
 from jeton.grading.sitting import current_student
 from jeton.grading.spelling import spell, zoom
+from jeton.runner.session import Raised
 
 __all__ = [
     "StudentFailure",
@@ -30,6 +33,8 @@ __all__ = [
 
 Test = TypeVar("Test", bound=Callable[..., object])
 
+_NUMBER = re.compile(r"-?[\d.]{1,18}|None|True|False")
+
 
 @dataclass(frozen=True)
 class Check:
@@ -37,6 +42,25 @@ class Check:
     points: float
     hint: str
     uses: Sequence[str]
+
+
+class _ExceptionName(str):
+    """As in an `except` clause, a subclass of ValueError is a ValueError."""
+
+    _kinds: set[str]
+
+    def __new__(cls, error: Raised) -> Self:
+        name = super().__new__(cls, error.name)
+        name._kinds = error.kinds
+        return name
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, str) and str(other) in self._kinds
+
+    def __ne__(self, other: object) -> bool:
+        return not self == other
+
+    __hash__ = str.__hash__
 
 
 def check(
@@ -57,15 +81,18 @@ def expect(
     """Fail unless `got` is `want`. `known` gives the value that each known mistake would have."""
     if same(got, want, tolerance):
         return
-    mistake = next(
-        (name for name, value in (known or {}).items() if same(got, value, tolerance)), None
-    )
-    last = current_student.get().last
+    fitting = [name for name, value in (known or {}).items() if same(got, value, tolerance)]
+    mistake = fitting[0] if len(fitting) == 1 else None  # One value proves neither of two.
+    last, misshapen = current_student.get().last, differ_in_kind(got, want)
     path, got, want = zoom(got, want, tolerance)
     values = {"code": f"{about or last}{path}", "got": spell(got), "want": spell(want)}
-    if last.is_call and not about and not path:
-        raise StudentFailure(say("{code} returned {got}; expected {want}.", **values), mistake)
-    raise StudentFailure(say("{code} is {got}; expected {want}.", **values), mistake)
+    what = (
+        say("{code} returned {got}; expected {want}.", **values)
+        if last.is_call and not about and not path
+        else say("{code} is {got}; expected {want}.", **values)
+    )
+    is_number = values["code"].isidentifier() and bool(_NUMBER.fullmatch(values["got"]))
+    raise StudentFailure(what, mistake, misshapen=misshapen, is_number=is_number)
 
 
 def agree(
@@ -73,10 +100,26 @@ def agree(
     ours: Callable[..., object],
     cases: Iterable[Sequence[object]],
     tolerance: float = 0,
+    shrink: int | None = None,
 ) -> None:
-    """Expect the same result from both functions for each tuple of arguments, smallest first."""
-    for arguments in sorted(cases, key=lambda case: len(spell(case, 100_000))):
+    """Expect the same result from both functions for each tuple of arguments, smallest first.
+
+    `shrink` is the place of an argument that is still a valid input when it loses items.
+    """
+    student = current_student.get()
+    ordered = sorted(cases, key=lambda case: len(spell(case, 100_000)))
+
+    def compare(arguments: Sequence[object]) -> None:
         expect(theirs(*arguments), ours(*arguments), tolerance=tolerance)
+
+    for done, arguments in enumerate(ordered, 1):
+        try:
+            compare(arguments)
+        except StudentFailure as failure:
+            if student.shrinking and shrink is not None:
+                raise smallest_failure(compare, arguments, shrink, failure) from None
+            student.sound_out(theirs, [*ordered[done:], *variations(ordered, shrink)])
+            raise
 
 
 def shaped(value: object, shape: Any) -> Any:
@@ -96,7 +139,7 @@ def shaped(value: object, shape: Any) -> Any:
             got=spell(value),
             shape=wanted,
         )
-        raise StudentFailure(what) from None
+        raise StudentFailure(what, misshapen=value is not None) from None
 
 
 def fail(template: str, /, mistake: str | None = None, **values: object) -> NoReturn:
@@ -108,13 +151,13 @@ def fail(template: str, /, mistake: str | None = None, **values: object) -> NoRe
 
 
 def raises(function: Callable[..., object], *args: object, **kwargs: object) -> str | None:
-    """The name of the exception that the call raises, or None."""
+    """The name of the exception that the call raises, or None. It equals its bases' names too."""
     try:
         function(*args, **kwargs)
     except (StudentFailure, ReferenceFault) as error:
         if error.raised in (None, "NotImplementedError"):
             raise
-        return error.raised
+        return _ExceptionName(error.error) if error.error else error.raised
     return None
 
 

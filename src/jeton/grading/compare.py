@@ -42,6 +42,26 @@ def same(got: object, want: object, tolerance: float = 0) -> bool:
     return not isinstance(got, containers) and not isinstance(want, containers) and got == want
 
 
+def differ_in_kind(got: Any, want: Any) -> bool:
+    """Whether `got` has not even the type or the nesting of `want`. None is no type here.
+
+    >>> differ_in_kind(["ab"], [("a", "b")]), differ_in_kind([], [("a", "b")])
+    (True, False)
+    """
+    got, want = _unpacked(got), _unpacked(want)
+    if got is None or want is None:
+        return False
+    kinds: list[Any] = [bool, _NUMBER, str, bytes, list | tuple, dict, set | frozenset, object]
+    kind = next(kind for kind in kinds if isinstance(want, kind))
+    if next(kind for kind in kinds if isinstance(got, kind)) != kind:
+        return True
+    if isinstance(want, dict) and got and want:
+        return all(differ_in_kind(next(iter(got.items())), item) for item in want.items())
+    if isinstance(want, list | tuple) and got and want:
+        return all(differ_in_kind(got[0], item) for item in want)
+    return False
+
+
 class WrongShape(Exception):
     """A value cannot be read as the type that was asked for."""
 

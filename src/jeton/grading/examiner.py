@@ -11,6 +11,7 @@ import signal
 import socket
 import sys
 import traceback
+from collections.abc import Collection
 from pathlib import Path
 from typing import Any
 
@@ -22,6 +23,7 @@ from jeton.course.report import Report
 from jeton.grading import plugin
 from jeton.grading.bundle import Bundle
 from jeton.grading.checks import Check
+from jeton.grading.diagnosis import observe
 from jeton.grading.outcomes import Outcome
 from jeton.grading.proxy import StudentFailure
 from jeton.grading.sitting import Hall, Sitting
@@ -100,30 +102,33 @@ class Examiner:
             ).encode()
         )
 
-    def _run_checks(self, sitting: Sitting) -> list[Outcome]:
+    def _run_checks(self, sitting: Sitting, wanted: Collection[str]) -> list[Outcome]:
         if self._skipped:
             raise CheckFault(f"The checks in `{self._skipped[0]}` were skipped.")
         self._sitting = sitting
-        items = list(self._checks)
+        items = [i for i, c in self._checks.items() if c.question in wanted or _name(i) in wanted]
         return [
             self._run_check(item, after)
-            for item, after in zip(items, [*items[1:], None], strict=True)
+            for item, after in zip(items, [*items[1:], None], strict=False)
         ]
 
     def _run_check(self, item: pytest.Item, after: pytest.Item | None) -> Outcome:
         check = self._checks[item]
-        name = f"{item.path.name}::{item.name}"
         self._errors.clear()
         runtestprotocol(item, log=False, nextitem=after)
-        outcome = Outcome(check=name, question=check.question, points=check.points)
+        outcome = Outcome(check=_name(item), question=check.question, points=check.points)
+        outcome.checked_with = self._sitting.checked_with
         for error in self._errors:
             if not isinstance(error, StudentFailure):
-                raise CheckFault(f"The check `{name}` broke. {_describe(error)}")
+                raise CheckFault(f"The check `{outcome.check}` broke. {_describe(error)}")
             str(error.what)  # A template that lacks a value is the check's fault too.
-            outcome.failure, outcome.mistake = error.what, error.mistake
             outcome.hint = check.hint if error.attempted else ""
-            outcome.signature = error.mistake or self._sitting.student.signature()
+            observe(outcome, error, self._sitting)
         return outcome
+
+
+def _name(item: pytest.Item) -> str:
+    return f"{item.path.name}::{item.name}"
 
 
 def _describe(error: BaseException) -> str:

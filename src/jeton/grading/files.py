@@ -16,6 +16,8 @@ from jeton.course import Limits
 from jeton.course.messages import Message, say
 
 _NOTEBOOK = re.compile(r"\.ipynb(\.txt|\.json)?$", re.IGNORECASE)
+_MODULE = re.compile(r"(?:^|/)(?!labkit\.)([^\W\d]\w*)\.py$")
+_MAX_MODULE = 200_000
 _CLUTTER = re.compile(
     r"__MACOSX|\.ipynb_checkpoints|\.virtual_documents|\._.*|\.?venv|site-packages|\.git"
     r"|timestamp\.txt"
@@ -24,15 +26,24 @@ _ZIP_ENTRY = re.compile(b"PK\x01\x02")
 
 
 class Unreadable(Exception):
-    """A file that cannot be graded, with the cause."""
+    """A file that cannot be graded, with the cause. A `foreign` one is surely not the work."""
 
-    def __init__(self, cause: Message) -> None:
+    def __init__(self, cause: Message, foreign: bool = False) -> None:
         super().__init__(str(cause))
         self.cause = cause
+        self.foreign = foreign
 
 
 @dataclass(frozen=True)
 class NotebookFile:
+    name: str
+    content: bytes
+
+
+@dataclass(frozen=True)
+class ModuleFile:
+    """A Python file that came with the notebook."""
+
     name: str
     content: bytes
 
@@ -42,7 +53,7 @@ def submission_digest(folder: Path, limits: Limits) -> str:
     digest = hashlib.sha256()
     for name, path, status in islice(_walk(folder), limits.archive_files + 1):
         digest.update(os.fsencode(f"{name}/{stat.S_IFMT(status.st_mode)}/{status.st_size}/"))
-        wanted = _NOTEBOOK.search(name) or name.lower().endswith(".zip")
+        wanted = _NOTEBOOK.search(name) or name.lower().endswith(".zip") or _MODULE.search(name)
         if wanted and stat.S_ISREG(status.st_mode) and status.st_size <= limits.archive_mb * 1e6:
             try:
                 with path.open("rb") as file:
@@ -52,8 +63,10 @@ def submission_digest(folder: Path, limits: Limits) -> str:
     return digest.hexdigest()
 
 
-def notebook_files(folder: Path, limits: Limits) -> Iterator[NotebookFile | Unreadable]:
-    """Each notebook in `folder` or in a zip there, or why it cannot be read."""
+def notebook_files(
+    folder: Path, limits: Limits
+) -> Iterator[NotebookFile | ModuleFile | Unreadable]:
+    """Each notebook and module in `folder` or in a zip there, or why it cannot be read."""
     entries = list(islice(_walk(folder), limits.archive_files + 1))
     if len(entries) > limits.archive_files:
         yield _too_many(folder.name, limits)
@@ -72,10 +85,17 @@ def notebook_files(folder: Path, limits: Limits) -> Iterator[NotebookFile | Unre
             elif stat.S_ISREG(status.st_mode) and name.lower().endswith(".zip"):
                 _check_size(name, status.st_size, limits.archive_mb)
                 yield from _zipped(name, path, limits)
+            elif stat.S_ISREG(status.st_mode) and (module := _module(name, status.st_size)):
+                yield ModuleFile(module, path.read_bytes())
         except Unreadable as error:
             yield error
         except PermissionError:
             yield Unreadable(say("The grader is not permitted to read {file}.", file=name))
+
+
+def _module(name: str, size: int) -> str | None:
+    found = _MODULE.search(name)
+    return found[1] if found and size <= _MAX_MODULE else None
 
 
 def file_names(folder: Path) -> list[str]:
@@ -96,7 +116,7 @@ def _walk(folder: Path) -> Iterator[tuple[str, Path, os.stat_result]]:
         yield name or path.name, path, status
 
 
-def _zipped(name: str, path: Path, limits: Limits) -> Iterator[NotebookFile]:
+def _zipped(name: str, path: Path, limits: Limits) -> Iterator[NotebookFile | ModuleFile]:
     try:
         if _has_more_entries(path, limits.archive_files):
             raise _too_many(name, limits)
@@ -113,7 +133,13 @@ def _zipped(name: str, path: Path, limits: Limits) -> Iterator[NotebookFile]:
                     )
                 )
             for member, inner in zip(members, paths, strict=True):
-                if _NOTEBOOK.search(inner.name) and not any(map(_CLUTTER.fullmatch, inner.parts)):
+                if any(map(_CLUTTER.fullmatch, inner.parts)):
+                    continue
+                module = _module(inner.name, member.file_size)
+                if module and member.compress_type in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+                    with archive.open(member) as file:
+                        yield ModuleFile(module, file.read(member.file_size))
+                elif _NOTEBOOK.search(inner.name):
                     if stat.S_ISLNK(member.external_attr >> 16):
                         raise _link(f"{name}/{inner}")
                     _check_size(f"{name}/{inner}", member.file_size, limits.notebook_mb)

@@ -4,30 +4,40 @@ import codecs
 import json
 import re
 from dataclasses import replace
-from itertools import islice
 from pathlib import Path, PurePosixPath
 from typing import Any
 
 from jeton.course import Limits
 from jeton.course.messages import say
-from jeton.grading.cells import read_cells, section
-from jeton.grading.files import NotebookFile, Unreadable, file_names, notebook_files
+from jeton.grading.cells import Cell, read_cells, section
+from jeton.grading.files import ModuleFile, NotebookFile, Unreadable, file_names, notebook_files
 from jeton.grading.rebuild import Rebuilt, rebuild
+from jeton.grading.steps import Step
 from jeton.grading.template import Template
+from jeton.runner.absent import is_absent
 
 MAX_NOTEBOOKS = 20
+_MAX_MODULES = 200
+_WRITTEN = re.compile(r"%%writefile +(?:-a +)?(\w+)\.py")
 _PICTURE = re.compile(r"data:image/[\w+]{1,20};base64,[A-Za-z0-9+/=]+")
 
 
 def find_work(folder: Path, template: Template, limits: Limits) -> Rebuilt:
     """Rebuild the notebook with the most answers, or raise Unreadable.
 
-    Among equals the one with the released name wins, then the last in alphabetical order.
+    Among equals the one with the released name wins, then the last by name: `v10` after `v9`.
     """
     expected = f"{template.lab}.ipynb"
     found: dict[str, Rebuilt] = {}
     refused: list[Unreadable] = []
-    for file in islice(notebook_files(folder, limits), MAX_NOTEBOOKS + 1):
+    modules: dict[str, bytes] = {}
+    for file in notebook_files(folder, limits):
+        if isinstance(file, ModuleFile):
+            if len(modules) < _MAX_MODULES:
+                modules.setdefault(file.name, file.content)
+            continue
+        if len(found) + len(refused) > MAX_NOTEBOOKS:
+            break
         try:
             if isinstance(file, Unreadable):
                 raise file
@@ -45,7 +55,9 @@ def find_work(folder: Path, template: Template, limits: Limits) -> Rebuilt:
             )
         raise Unreadable(say("The folder that was handed in is empty."))
 
-    name = max(found, key=lambda n: (found[n].answered, PurePosixPath(n).name == expected, n))
+    name = max(
+        found, key=lambda n: (found[n].answered, PurePosixPath(n).name == expected, _natural(n))
+    )
     work = found.pop(name)
     if found:
         note = say(
@@ -58,7 +70,35 @@ def find_work(folder: Path, template: Template, limits: Limits) -> Rebuilt:
     elif name != expected:
         work.notes.insert(0, say("The notebook was found as {file}.", file=name))
     work.notes += [error.cause for error in refused]
+    if any(not error.foreign for error in refused):
+        work.incomplete = True
+        work.notes.append(
+            say("The file that could not be read may be your final work, so a person will look.")
+        )
+    _add_modules(work, modules, template)
     return work
+
+
+def _natural(name: str) -> list[tuple[int, str]]:
+    """A key that orders the numbers in a name by their value."""
+    parts = re.split(r"([0-9]+)", name.casefold().removesuffix(".ipynb"))
+    return [(len(p.lstrip("0")), p.lstrip("0")) if i % 2 else (0, p) for i, p in enumerate(parts)]
+
+
+def _add_modules(work: Rebuilt, modules: dict[str, bytes], template: Template) -> None:
+    """Put first a cell that writes each file which the notebook imports. None hides a package."""
+    own = [step for step in work.steps if step.by_student]
+    work.modules = {m for s in own if s.is_module for m in _WRITTEN.findall(s.cell.source)}
+    waiting = [name for step in own for name in sorted(step.cell.imports)] if modules else []
+    for name in waiting:
+        if name in modules and name not in work.modules | template.modules and is_absent(name):
+            source = modules[name].decode("utf-8-sig", errors="replace").replace("\r\n", "\n")
+            work.steps.insert(0, Step(Cell(True, f"%%writefile {name}.py\n{source}\n")))
+            work.modules.add(name)
+            work.notes.append(
+                say("{file} was used, as the notebook imports it.", file=f"{name}.py")
+            )
+            waiting += sorted(Cell(True, source).imports)
 
 
 def _rebuild(file: NotebookFile, template: Template, limits: Limits) -> Rebuilt:
@@ -95,11 +135,13 @@ def _rebuild(file: NotebookFile, template: Template, limits: Limits) -> Rebuilt:
                 file=file.name,
                 other=claimed,
                 lab=template.lab,
-            )
+            ),
+            foreign=True,
         )
     if len(work.missing) == len(template.question_of):
         raise Unreadable(
-            say("{file} has none of the answers of {lab}.", file=file.name, lab=template.lab)
+            say("{file} has none of the answers of {lab}.", file=file.name, lab=template.lab),
+            foreign=True,
         )
     work.notes.append(
         say(

@@ -1,5 +1,6 @@
 """A notebook in another process, used as if it were here."""
 
+import inspect
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable
@@ -9,11 +10,17 @@ from typing import Any
 from jeton.course.messages import Message
 from jeton.grading.spelling import spell, spell_call
 from jeton.runner import plain
-from jeton.runner.session import Session
+from jeton.runner.session import Raised, Session
+
+NOT_TAKEN = "a function of the grader cannot take these arguments"
 
 
 class StudentFailure(AssertionError):
-    """The student's answer is wrong. `raised` names the exception if their code raised one."""
+    """The student's answer is wrong. `raised` names the exception if their code raised one.
+
+    It is `misshapen` if even its type is wrong, and `doubtful` if the cause may be on our side.
+    `is_number` says that the message holds nothing of the notebook's but one short number.
+    """
 
     def __init__(
         self,
@@ -21,12 +28,32 @@ class StudentFailure(AssertionError):
         mistake: str | None = None,
         raised: str | None = None,
         attempted: bool = True,
+        *,
+        error: Raised | None = None,
+        misshapen: bool = False,
+        doubtful: bool = False,
+        is_number: bool = False,
+        stopped: bool = False,
     ) -> None:
         super().__init__(str(what))
         self.what = what
         self.mistake = mistake
         self.raised = raised
         self.attempted = attempted
+        self.error = error
+        self.misshapen = misshapen
+        self.doubtful = doubtful
+        self.is_number = is_number
+        self.stopped = stopped
+        # What the whole check had seen of the notebook. `StudentSide.describe` fills these in.
+        self.signature: str | None = None
+        self.evidence: str | None = None
+        self.calls: dict[str, set[type | None]] = {}
+        self.blamed: str | None = None
+
+
+class BadArguments(Exception):
+    """A correct helper that stands in for the student's cannot take what it was given."""
 
 
 @dataclass
@@ -53,6 +80,8 @@ class Side(ABC):
     def begin(self) -> None:
         self.epoch += 1
         self._callbacks = []
+        self.unanswered: str | None = None
+        """A call back that the check's own function had no answer for."""
 
     def request(self, code: Code, operation: str, *arguments: object) -> Any:
         if self._calling_back:
@@ -80,14 +109,28 @@ class Side(ABC):
         return (Function if is_callable else Handle)(self, int(number), str(name)[:60])
 
     def _call_back(self, number: int, args: tuple[Any, ...], kwargs: dict[str, Any]) -> bytes:
+        """A check's function that raises may have a bug, or be misused: only a person can tell."""
         self._calling_back = True
         try:
-            return plain.encode([True, self._callbacks[number](*args, **kwargs)], self._refer)
-        except (TypeError, ValueError, LookupError, AttributeError, ArithmeticError) as error:
-            cause = f"a function of the grader cannot take these arguments ({type(error).__name__})"
-            return plain.encode([False, cause], self._refer)
+            return plain.encode([True, self._callback(number, args, kwargs)], self._refer)
+        except BadArguments:
+            return plain.encode([False, NOT_TAKEN], self._refer)
+        except (TypeError, ValueError, LookupError, AttributeError, ArithmeticError):
+            self.unanswered = spell_call(spell(self._callbacks[number]), args, kwargs)
+            return plain.encode([False, NOT_TAKEN], self._refer)
         finally:
             self._calling_back = False
+
+    def _callback(self, number: int, args: tuple[Any, ...], kwargs: dict[str, Any]) -> object:
+        if not 0 <= number < len(self._callbacks):
+            raise BadArguments
+        function = self._callbacks[number]
+        try:
+            if inspect.isfunction(function):
+                inspect.signature(function).bind(*args, **kwargs)
+        except TypeError:
+            raise BadArguments from None
+        return function(*args, **kwargs)
 
 
 class Handle:

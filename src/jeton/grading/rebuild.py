@@ -32,6 +32,10 @@ class Rebuilt:
     doubtful: set[str] = field(default_factory=set)
     """The questions that a person must review if they lose points."""
     notes: list[Message] = field(default_factory=list)
+    incomplete: bool = False
+    """Whether a file that may be the real work could not be read."""
+    modules: set[str] = field(default_factory=set)
+    """The Python files handed in beside the notebook, which it imports."""
 
     @property
     def answered(self) -> int:

@@ -8,7 +8,7 @@ from functools import cached_property
 from typing import Any
 
 from jeton.grading.bundle import Bundle
-from jeton.grading.proxy import Code, Side
+from jeton.grading.proxy import BadArguments, Code, Side
 from jeton.runner import plain
 from jeton.runner.meter import Stopped
 from jeton.runner.session import Raised, Session, only_plain
@@ -19,9 +19,10 @@ LENT = "lent"
 class ReferenceFault(Exception):
     """The instructor's notebook failed. That is never the student's fault."""
 
-    def __init__(self, message: str, raised: str | None = None) -> None:
+    def __init__(self, message: str, raised: str | None = None, error: Raised | None = None):
         super().__init__(message)
         self.raised = raised
+        self.error = error
 
 
 class ReferenceSide(Side):
@@ -49,13 +50,13 @@ class ReferenceSide(Side):
         """The function `name`, to stand in for the student's. It takes and gives plain data."""
 
         def function(*args: object, **kwargs: object) -> object:
-            body = plain.encode(["call_named", name, args, kwargs], only_plain)
-            match plain.decode(
-                self._stored(LENT, hashlib.sha256(body).hexdigest()[:24], body), only_plain
-            ):
-                case ["value", value]:
-                    return value
-            raise TypeError
+            with suppress(plain.NotPlain, Stopped):
+                body = plain.encode(["call_named", name, args, kwargs], only_plain)
+                reply = self._stored(LENT, hashlib.sha256(body).hexdigest()[:24], body)
+                match plain.decode(reply, only_plain):
+                    case ["value", value]:
+                        return value
+            raise BadArguments
 
         return function
 
@@ -71,7 +72,8 @@ class ReferenceSide(Side):
                 raise Raised(*content)
             return content[0]
         except Raised as error:
-            raise ReferenceFault(f"The reference's `{code}` raised {error}", error.name) from None
+            message = f"The reference's `{code}` raised {error}"
+            raise ReferenceFault(message, error.name, error) from None
         except Stopped as stop:
             raise ReferenceFault(f"The reference's `{code}` was stopped: {stop}") from None
 

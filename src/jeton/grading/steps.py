@@ -31,8 +31,6 @@ class Step:
     """Whether the student's notebook lacked this released cell."""
     redefines: bool = False
     """Whether it replaces an answer that stands higher up."""
-    reuses: dict[str, int] = field(default_factory=dict)
-    """The reported values that it assigns after their test cell, with that cell's position."""
     hides: dict[str, str] = field(default_factory=dict)
     """The functions and imports whose names it takes, with the code that brings each back."""
     peeks: bool = False
@@ -42,15 +40,19 @@ class Step:
     def by_student(self) -> bool:
         return self.cell is not self.released
 
+    @property
+    def is_module(self) -> bool:
+        """Whether it writes a file that other cells may import."""
+        return self.cell.source.lstrip().startswith("%%writefile")
+
 
 def trace_names(steps: list[Step], template: Template) -> list[str]:
     """Fill in what each step does to earlier names. Return the answers given in several ways."""
     given = {name for cell in template.cells if _VARIANT in cell.source for name in cell.variables}
     functions: dict[str, ast.FunctionDef] = {}
-    tests: dict[str, int] = {}
     versions: dict[str, set[str]] = defaultdict(set)
     shadowed: list[tuple[Step, str, ast.FunctionDef | None]] = []
-    for position, step in enumerate(steps):
+    for step in steps:
         cell = step.cell
         if not cell.code:
             continue
@@ -59,15 +61,8 @@ def trace_names(steps: list[Step], template: Template) -> list[str]:
             hidden = {n for n in cell.variables if n in functions or hasattr(builtins, n)}
             shadowed += [(step, name, functions.get(name)) for name in hidden - template.variables]
             for name in (cell.names - hidden) & template.home_of.keys():
-                home = template.home_of[name]
-                test = tests.get(template.question_of[home])
-                is_scratch = cell.id != template.cells[home].id and name in template.variables
-                if test is not None and is_scratch and versions[name]:
-                    step.reuses[name] = test
-                step.redefines |= bool(versions[name] - {cell.text}) and name not in step.reuses
+                step.redefines |= bool(versions[name] - {cell.text})
                 versions[name].add(cell.text)
-        elif cell.role == "test" and not step.restored:
-            tests[cell.id] = position
         functions |= {name: node for name, node in cell.functions.items() if name not in step.keep}
     if shadowed:
         called = {name for step in steps for name in _CALLED.findall(step.cell.source)}

@@ -1,12 +1,14 @@
 """The student's side of a check: whatever goes wrong there is a wrong answer."""
 
 import hashlib
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
+from copy import copy
 from typing import Any
 
 from jeton.course.messages import Message, say
 from jeton.grading.compare import canonical, lenient
-from jeton.grading.execution import explain_stop
+from jeton.grading.explanations import explain_stop
 from jeton.grading.proxy import Code, Handle, Side, StudentFailure
 from jeton.runner import plain
 from jeton.runner.meter import Stopped
@@ -16,11 +18,12 @@ from jeton.runner.session import Raised, Session
 class StudentSide(Side):
     """Remembers what the student's code answered during the present check."""
 
-    def __init__(self, session: Session, why_undefined: Callable[[str], Message]) -> None:
+    def __init__(self, session: Session, why_undefined: Callable[[str], StudentFailure]) -> None:
         super().__init__()
         self.session = session
-        self.stops: list[Message] = []
         self.out_of_time = False
+        self.shrinking = False
+        """Whether `agree` should look for a smaller input that fails."""
         self._why_undefined = why_undefined
         self.begin()
 
@@ -29,19 +32,37 @@ class StudentSide(Side):
         self.last = Code(lambda: "?")
         self.last_value: object = None
         self.fetched: set[str] = set()
+        self.stop: Message | None = None
+        """Why the process was ended, if it was."""
         self._replies: list[bytes | str] = []
+        self._further: list[bytes | str] = []
+        self._calls: dict[str, set[type | None]] = {}
         self._reads_values = False
         self._types: set[str] = set()
-        self._stopped: StudentFailure | None = None
 
-    def signature(self) -> str | None:
-        """A digest of the answers so far. None if they depend on the student's own data."""
-        if self._reads_values or not self._replies:
-            return None
-        answers = [
-            plain.decode(r, lambda *_: None) if isinstance(r, bytes) else r for r in self._replies
-        ]
-        return hashlib.sha256(canonical(answers).encode(errors="replace")).hexdigest()[:16]
+    def request(self, code: Code, operation: str, *arguments: object) -> Any:
+        value = super().request(code, operation, *arguments)
+        if operation == "call" and isinstance(function := arguments[0], Handle):
+            kind = None if value is None else type(value)
+            self._calls.setdefault(function._name, set()).add(kind)
+        return value
+
+    def describe(self, failure: StudentFailure) -> StudentFailure:
+        """Add to the failure of a check all that the check has seen."""
+        failure.calls = self._calls
+        if not self._reads_values and self._replies:  # Else they depend on the student's data.
+            failure.signature, failure.evidence = _digest(self._replies), _digest(self._further)
+        return failure
+
+    def sound_out(self, function: Callable[..., object], cases: Iterable[Sequence[object]]) -> None:
+        """After a failure, hear the answers to more cases: they tell one mistake from another."""
+        seen = copy(self)
+        self._replies, self._calls = self._further, {}
+        for arguments in cases if not self.stop else ():
+            with suppress(StudentFailure):
+                function(*arguments)
+        self.last, self.last_value = seen.last, seen.last_value
+        self._replies, self._calls = seen._replies, seen._calls
 
     def explains(self, error: TypeError | AttributeError) -> bool:
         """Whether the check broke by calling a student's value that is no function or object."""
@@ -54,8 +75,8 @@ class StudentSide(Side):
         return any(str(error) == f"'{name}' object is not callable" for name in self._types)
 
     def _answer(self, code: Code, operation: str, body: bytes) -> Any:
-        if self._stopped:  # The check's handles went with the process.
-            raise self._stopped
+        if self.stop:  # The check's handles went with the process.
+            raise StudentFailure(self.stop, stopped=True)
         try:
             value = self._ask(self.session, body)
         except Raised as error:
@@ -63,9 +84,8 @@ class StudentSide(Side):
         except Stopped as stop:
             self._replies.append(stop.cause)
             self.out_of_time |= stop.cause == "budget"
-            self.stops.append(explain_stop(stop, str(code)))
-            self._stopped = StudentFailure(self.stops[-1])
-            raise self._stopped from None
+            self.stop = explain_stop(stop, str(code))
+            raise StudentFailure(self.stop, stopped=True) from None
         if operation == "get":
             self.fetched.add(str(code))
             self._reads_values |= not isinstance(value, Handle)
@@ -81,7 +101,7 @@ class StudentSide(Side):
         if operation == "get" and error.name == "NameError":
             self.fetched.add(str(code))
             self._reads_values = True
-            return StudentFailure(self._why_undefined(str(code)), attempted=False)
+            return self._why_undefined(str(code))
         self.last = code
         self._replies.append(error.name)
         if error.name == "NotImplementedError":
@@ -89,7 +109,18 @@ class StudentSide(Side):
                 "{name} reaches code that is not written yet.",
                 name=code.expression().partition("(")[0],
             )
-            return StudentFailure(what, raised=error.name, attempted=False)
-        return StudentFailure(
-            say("{call} raised {error}.", call=code, error=error), raised=error.name
-        )
+            return StudentFailure(what, raised=error.name, attempted=False, error=error)
+        if self.unanswered:
+            what = say(
+                "{call} asked the check for {asked}, to which the check has no answer.",
+                call=code,
+                asked=self.unanswered,
+            )
+            return StudentFailure(what, attempted=False, error=error, doubtful=True)
+        what = say("{call} raised {error}.", call=code, error=error)
+        return StudentFailure(what, raised=error.name, error=error)
+
+
+def _digest(replies: list[bytes | str]) -> str:
+    answers = [plain.decode(r, lambda *_: None) if isinstance(r, bytes) else r for r in replies]
+    return hashlib.sha256(canonical(answers).encode(errors="replace")).hexdigest()[:16]

@@ -44,6 +44,14 @@ class Template:
                 self.question_of[index] = test.id
                 self.asked_for[index] = _defined(solved[cell.id]).intersection(mentioned) - taken
                 taken |= self.asked_for[index]
+        self.questions: dict[str, frozenset[str]] = {
+            cell.id: frozenset[str]().union(
+                *(names for i, names in self.asked_for.items() if self.question_of[i] == cell.id)
+            )
+            for cell in self.cells
+            if cell.role == "test"
+        }
+        """The code questions in order, each with the names that it asks for."""
         bindings = Counter(name for cell in self.solution if cell.code for name in cell.names)
         self.home_of = {
             name: index
@@ -52,9 +60,15 @@ class Template:
             if bindings[name] == 1
         }
         """The answer cell of each name that the lab asks for and never defines again."""
+        self.modules = {path.stem for path in bundle.files.glob("*.py")}
+        """The modules that come with the lab."""
         self.variables = frozenset[str]().union(*(c.variables for c in self.solution if c.code))
         for cell in self.cells:  # Worked out once here, and not in each submission's process.
-            _ = cell.names, cell.variables, cell.functions
+            _ = cell.names, cell.variables, cell.functions, cell.mentions, cell.changes
+
+    def asked_in(self, cell_id: str) -> frozenset[str]:
+        """The names that the student must define in this cell."""
+        return self.asked_for.get(self.by_id[cell_id], frozenset())
 
 
 def _defined(cell: Cell) -> frozenset[str]:

@@ -18,6 +18,7 @@ from jeton.course.templates import templates
 from jeton.course.text import readable
 from jeton.grading.bundle import Bundle, Manifest
 from jeton.grading.titles import Title
+from jeton.grading.wording import Remark, remarks
 
 # What grading imports. nbgrader and Jupyter's server play no part in it.
 _LIBRARIES = "babel ipython jinja2 matplotlib nh3 numpy psutil pydantic pyseccomp pytest rapidfuzz"
@@ -75,6 +76,11 @@ def results(
     def sentence(message: Message) -> str:
         return readable(str(Message(text=manifest.translated(message.text), values=message.values)))
 
+    def told(remark: Remark) -> str:
+        text = remark.text
+        text = manifest.translated(text) if isinstance(text, str) else sentence(text)
+        return f"{sentence(remark.lead)} {text}" if remark.lead else text
+
     def heading(question: str) -> list[str]:
         title = str(titles[question]) if titles else ""
         return [] if title in ("", f"`{question}`") else [title]
@@ -88,13 +94,7 @@ def results(
             "name": question.name,
             "score": question.points,
             "max_score": question.max_points,
-            "output": "\n\n".join(
-                heading(question.name)
-                + [
-                    f"{sentence(f.what)}\n{manifest.translated(f.hint)}".strip()
-                    for f in question.findings
-                ]
-            ),
+            "output": "\n\n".join([*heading(question.name), *map(told, remarks(question))]),
         }
         for question in report.questions
         if question.kind == "code"

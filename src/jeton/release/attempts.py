@@ -13,7 +13,7 @@ from jeton.course.files import write_file
 from jeton.errors import JetonError
 from jeton.grading.answers import Correct, Mistake
 from jeton.grading.bundle import Bundle
-from jeton.grading.cells import notebook_cell, with_student_id
+from jeton.grading.cells import NO_PICTURES, Cell, notebook_cell, with_student_id
 from jeton.grading.template import Template
 
 _MARKER = re.compile(r"^.*(BEGIN|END) SOLUTION.*(\n|$)", re.MULTILINE)
@@ -24,7 +24,7 @@ class Attempts:
 
     def __init__(self, bundle: Bundle) -> None:
         self.template = Template(bundle)
-        self._settings = bundle.settings
+        self.bundle = bundle
         self._marked = {
             cell.id: cell.source for cell in self.template.solution if cell.role == "answer"
         }
@@ -58,11 +58,15 @@ class Attempts:
             name: source for answer in answers for name, source in self.changes(answer).items()
         }
 
-    def notebook(self, student_id: str, cells: Mapping[str, str]) -> dict[str, Any]:
+    def notebook(
+        self, student_id: str, cells: Mapping[str, str], pictures: bool = True
+    ) -> dict[str, Any]:
         """The released notebook, with the id and `cells` filled in."""
-        filled = (
+        filled = [
             replace(cell, source=cells.get(cell.id, cell.source)) for cell in self.template.cells
-        )
+        ]
+        if not pictures:
+            filled.insert(0, Cell(True, NO_PICTURES))
         return self.template.notebook | {
             "cells": [notebook_cell(with_student_id(c, student_id)) for c in filled]
         }
@@ -75,7 +79,7 @@ class Attempts:
 
     def id_for(self, variant: int) -> str:
         """An id that gets this variant, counted round."""
-        seed, variants = self._settings["seed"], self._settings["variants"]
+        seed, variants = self.bundle.settings["seed"], self.bundle.settings["variants"]
         ids = (f"gate{number}" for number in count())
         return next(
             i for i in ids if labkit.variant_number(i, seed, variants) == variant % variants

@@ -10,10 +10,8 @@ from pathlib import Path
 from jeton.course.files import write_file
 from jeton.grading.answers import Mistake
 from jeton.grading.bundle import Bundle, KnownMistake
-from jeton.grading.cells import Cell, notebook_cell
 from jeton.grading.grader import Grader, Submission
 from jeton.grading.outcomes import recognise
-from jeton.grading.sitting import NO_PICTURES
 from jeton.grading.submission import Graded
 from jeton.release.attempts import Attempts
 from jeton.release.hidden import Hidden
@@ -21,6 +19,7 @@ from jeton.release.hidden import Hidden
 Progress = Callable[[int, int], None]
 """Called with how many notebooks are done, and of how many."""
 
+_RETRIES = 3
 _NONSENSE = {
     "None": "None",
     "a string": "'?'",
@@ -71,11 +70,22 @@ class Gate:
 
     def problems(self, grader: Grader) -> list[str]:
         """Why the draft cannot be released. It stops at the first stage that has a problem."""
-        return (
-            list(self._structure(grader))
-            or self._run(grader, self._solutions)
-            or self._run(grader, self._mistakes + self._others) + list(self._learn_mistakes())
-        )
+        if problems := self.solution_problems(grader):
+            return problems
+        self._run(grader, self._mistakes + self._others)
+        # On one variant, a wrong count may by chance be the right one, or another mistake's.
+        for variant in range(min(_RETRIES, len(self._solutions) - 1)):
+            results = ((trial, self._results[trial.name]) for trial in self._mistakes)
+            unseen = [t for t, graded in results if not any(o.signature for o in graded.outcomes)]
+            self._run(grader, unseen, variant)
+        return self._judge(self._mistakes + self._others) + list(self._learn_mistakes())
+
+    def solution_problems(self, grader: Grader, variants: int | None = None) -> list[str]:
+        """Why the solution does not earn every point, on all the variants or on the first few."""
+        if problems := list(self._structure(grader)):
+            return problems
+        self._run(grader, self._solutions[:variants])
+        return self._judge(self._solutions[:variants])
 
     def _structure(self, grader: Grader) -> Iterator[str]:
         points = {q.name: q.points for q in self._bundle.manifest.questions if q.kind == "code"}
@@ -96,25 +106,20 @@ class Gate:
         if not self._hidden.correct:
             yield "`mistakes.py` lists no answer in `CORRECT`."
 
-    def _run(self, grader: Grader, trials: list[Trial]) -> list[str]:
+    def _run(self, grader: Grader, trials: list[Trial], variant: int | None = None) -> None:
         submissions = {}
         for number, trial in enumerate(trials):
-            student = self._attempts.id_for(number)
-            notebook = self._attempts.notebook(student, trial.cells)
-            if trials is not self._solutions:
-                notebook["cells"].insert(0, notebook_cell(Cell(True, NO_PICTURES)))
+            student = self._attempts.id_for(number if variant is None else variant)
+            notebook = self._attempts.notebook(student, trial.cells, trial in self._solutions)
             folder = self._scratch / str(number)
             write_file(folder / self._bundle.notebook.name, json.dumps(notebook))
             submissions[Submission(folder, student)] = trial.name
         for submission, graded in grader.grade_all(submissions, details=True):
             self._results[submissions[submission]] = graded
             self._progress(len(self._results), len(self._solutions + self._mistakes + self._others))
-            for shelf, answers in graded.reference_answers.items():
-                path = self._bundle.answers(shelf)
-                write_file(
-                    path,
-                    json.dumps((json.loads(path.read_bytes()) if path.is_file() else {}) | answers),
-                )
+            keep_answers(self._bundle, graded)
+
+    def _judge(self, trials: list[Trial]) -> list[str]:
         problems = []
         for trial in trials:
             report = (graded := self._results[trial.name]).report
@@ -139,6 +144,10 @@ class Gate:
                     known.signatures.setdefault(outcome.question, {})[outcome.check] = (
                         outcome.signature
                     )
+                    if outcome.evidence:
+                        known.evidence[outcome.check] = outcome.evidence
+            visible = {o.question for o in failed if o.fails_examples or o.checked_with}
+            known.passes_examples = sorted(known.signatures.keys() - visible)
             manifest.mistakes.append(known)
         write_file(self._bundle.manifest_file, manifest.model_dump_json())
         for known, failed in zip(manifest.mistakes, failures, strict=True):
@@ -175,6 +184,14 @@ class Gate:
             )
             cells[template.cells[index].id] = "\n".join(lines)
         return cells
+
+
+def keep_answers(draft: Bundle, graded: Graded) -> None:
+    """Store what the reference was asked for the first time, so that it is not run again."""
+    for shelf, answers in graded.reference_answers.items():
+        path = draft.answers(shelf)
+        known = json.loads(path.read_bytes()) if path.is_file() else {}
+        write_file(path, json.dumps(known | answers))
 
 
 def _flawless(graded: Graded) -> Iterator[str]:

@@ -12,6 +12,7 @@ from jeton.course.templates import templates
 from jeton.course.text import readable
 from jeton.grading.bundle import Bundle
 from jeton.grading.titles import question_titles
+from jeton.grading.wording import remarks
 
 _TIME_FORMATS = {"en": "%Y-%m-%d %H:%M %Z", "fr": "%d/%m/%Y %H:%M %Z"}
 
@@ -52,6 +53,7 @@ def feedback_page(
         due=due and due.strftime(_TIME_FORMATS[manifest.language]),
         handed_in=handed_in and handed_in.strftime(_TIME_FORMATS[manifest.language]),
         sentence=sentence,
+        remarks=remarks,
         with_code=with_code,
     )
     return readable(text)

@@ -23,7 +23,7 @@ import numpy.random  # By name, or each child would load it.
 from jeton.runner import plain
 from jeton.runner.channel import Channel
 from jeton.runner.confinement import Confinement
-from jeton.runner.shell import Shell, capture_streams, outputs
+from jeton.runner.shell import CELL_FILE, OwnCell, Shell, capture_streams, outputs
 
 _ABSENT = object()
 
@@ -74,13 +74,26 @@ class _Namespace:
                 reply = plain.encode(["raised", *_describe(error)], self._refer)
             self._channel.send(reply)
 
-    def run(self, source: str, keep: list[str]) -> list[Any]:
+    def run(self, source: str, keep: list[str], number: int | None, skip: list[int]) -> list[Any]:
         kept = self._save(keep)
         outputs.start()
+        self._shell.own_cell = None if number is None else OwnCell(number, skip, self._announce)
         result = self._shell.run_cell(source)
+        self._shell.own_cell = None
         self._restore(kept)
         error = result.error_before_exec or result.error_in_exec
         return [*outputs.take(), None if error is None else _describe(error)]
+
+    def _announce(self, statement: int, line: int) -> None:
+        self._channel.send(plain.encode(["statement", statement, line], self._refer))
+        self._channel.receive()
+
+    def run_apart(self, sources: list[str], names: list[str]) -> None:
+        """Run cells on a copy of the namespace, and take only `names` from it."""
+        apart = dict(self._names)
+        for source in sources:
+            exec(self._shell.transform_cell(source), apart)
+        self._names.update({name: apart[name] for name in names})
 
     def has(self, name: str) -> bool:
         return name in self._names
@@ -157,9 +170,12 @@ class _Namespace:
 
 
 def _describe(error: BaseException) -> list[Any]:
-    """The exception's name and message, and its line in the cell (0 if unknown)."""
+    """The arguments of `Raised`."""
+    frames = [(f.f_code.co_filename, line) for f, line in traceback.walk_tb(error.__traceback__)]
+    message = str(error)
     if isinstance(error, SyntaxError):
-        return [type(error).__name__, str(error.msg)[:300], error.lineno or 0]
-    frames = traceback.walk_tb(error.__traceback__)
-    lines = (line for frame, line in frames if frame.f_code.co_name == "<module>")
-    return [type(error).__name__, str(error)[:1000], next(lines, 0)]
+        frames.append((str(error.filename), error.lineno or 0))
+        message = str(error.msg)
+    places = [[int(cell[1]), line or 0] for file, line in frames if (cell := CELL_FILE.match(file))]
+    kinds = [kind.__name__ for kind in type(error).__mro__[:-1]]
+    return [kinds[0], message[:1000], places[0][1] if places else 0, kinds, places[-20:]]

@@ -73,6 +73,10 @@ class Meter:
         self._cpu = 0.0
         self._sampled = time.monotonic()
 
+    def forgive(self) -> None:
+        """Give steps their full time again: the code that kept running out of it is gone."""
+        self._overruns = 0
+
     def start_step(self, replay: bool = False) -> None:
         """Begin a cell or a call, unless the submission has used all its time."""
         share = 1 if self._overruns < FULL_WAITS else 1 / DIVISOR

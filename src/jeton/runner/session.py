@@ -27,13 +27,30 @@ _JSON_PER_CHARACTER = 12
 
 
 class Raised(Exception):
-    """The notebook's code raised an exception."""
+    """The notebook's code raised an exception.
 
-    def __init__(self, name: str, message: str, line: int) -> None:
+    `line` is that of the cell's own statement. `kinds` names the exception's class and its bases,
+    and `places` gives the cell and line of each frame in the student's cells, the innermost last.
+    """
+
+    def __init__(
+        self,
+        name: str,
+        message: str,
+        line: int,
+        kinds: Sequence[Any] = (),
+        places: Sequence[Any] = (),
+    ) -> None:
         self.name = name[:80]
         self.message = _INCIDENTAL.sub("", message[:1000])[:300]
         super().__init__(f"{self.name}: {self.message}".removesuffix(": "))
         self.line = line
+        self.kinds = {self.name, *(kind for kind in kinds[:20] if isinstance(kind, str))}
+        self.places = [
+            (place[0], place[1])
+            for place in places[:20]
+            if isinstance(place, list) and list(map(type, place)) == [int, int]
+        ]
 
 
 @dataclass
@@ -53,9 +70,13 @@ def only_plain(*_: object) -> Any:
 class Session:
     """One notebook's namespace. After a kill, a new child replays the cells that had ended."""
 
-    def __init__(self, warm: socket.socket, home: Path, limits: Limits) -> None:
-        self.meter = Meter(limits)
+    def __init__(
+        self, warm: socket.socket, home: Path, limits: Limits, meter: Meter | None = None
+    ) -> None:
+        self.meter = meter or Meter(limits)
         self.last_reply = b""
+        self.statement = (0, 0)
+        """The number and the line of the statement that the last cell had reached."""
         self._warm = warm
         self._home = home
         self._limits = limits
@@ -64,9 +85,19 @@ class Session:
         self._held = ExitStack()
         self._room = limits.output_kb * 1000 * _JSON_PER_CHARACTER
 
-    def run(self, source: str, keep: Sequence[str] = ()) -> CellResult:
-        """Run a cell. Afterwards the names in `keep` are as they were before it."""
-        request = plain.encode([0, "run", source, list(keep)], only_plain)
+    def run(
+        self,
+        source: str,
+        keep: Sequence[str] = (),
+        number: int | None = None,
+        skip: Sequence[int] = (),
+    ) -> CellResult:
+        """Run a cell. Afterwards the names in `keep` are as they were before it.
+
+        A student's cell has a `number`, which its errors' places give. Each of its statements is
+        a step of its own, and those counted in `skip` are left out.
+        """
+        request = plain.encode([0, "run", source, list(keep), number, list(skip)], only_plain)
         try:
             result = self._run(request)
         except Stopped as stopped:
@@ -77,6 +108,12 @@ class Session:
                 return CellResult([], True, result.error)
             self._room -= len(self.last_reply)
         return result
+
+    def run_apart(self, sources: Sequence[str], names: Sequence[str]) -> None:
+        """Give `names` the meaning that these cells give them, or raise Raised or Stopped."""
+        request = plain.encode([0, "run_apart", list(sources), list(names)], only_plain)
+        self._step(request)
+        self._history.append(request)
 
     def ask(
         self, request: bytes, resolve: Resolve = only_plain, call_back: CallBack = only_plain
@@ -98,14 +135,15 @@ class Session:
     ) -> Any:
         channel = self._channel or self._start()
         try:
+            self.statement = (0, 0)
             self.meter.start_step(replay)
-            reply = self._converse(channel, request, resolve, call_back)
+            reply = self._converse(channel, request, resolve, call_back, cell, replay)
             self.meter.end_step(cell)
             match reply:
                 case [str("value"), value]:
                     return value
-                case [str("raised"), str(name), str(message), int(line)]:
-                    error = self._raised(name, message, line)
+                case [str("raised"), *description]:
+                    error = self._raised(description)
                 case _:
                     raise BadFrame
         except BaseException as cause:
@@ -116,7 +154,13 @@ class Session:
         raise error
 
     def _converse(
-        self, channel: Channel, request: bytes, resolve: Resolve, call_back: CallBack
+        self,
+        channel: Channel,
+        request: bytes,
+        resolve: Resolve,
+        call_back: CallBack,
+        cell: bool,
+        replay: bool,
     ) -> Any:
         channel.send(request)
         while True:
@@ -124,16 +168,27 @@ class Session:
             match plain.decode(self.last_reply, resolve):
                 case [str("callback"), int(number), tuple(args), dict(kwargs)]:
                     channel.send(call_back(number, args, kwargs))
+                case [str("statement"), int(n), int(line)] if cell and self.statement[0] < n < len(
+                    request
+                ):
+                    self.meter.end_step(cell)
+                    self.statement = (n, line)
+                    self.meter.start_step(replay)
+                    channel.send(b"")
                 case reply:
                     return reply
 
-    def _raised(self, name: str, message: str, line: int) -> Raised:
+    def _raised(self, description: list[Any]) -> Raised:
+        if list(map(type, description)) != [str, str, int, list, list]:
+            self._kill()
+            raise Stopped("garbage")
+        name = description[0]
         if name == "MemoryError":  # What the step took may still be held.
             self._kill()
             raise Stopped("memory", self._limits.memory_mb)
         if name == "OSError" and shutil.disk_usage(self._home).free < 1e6:
             raise ServerError(f"The disk of `{self._home.parent}` is full.")
-        return Raised(name, message, line)
+        return Raised(*description)
 
     def _explain(self, error: BaseException) -> BaseException:
         if isinstance(error, EOFError):
@@ -157,8 +212,10 @@ class Session:
             match self._step(request, cell=True, replay=replay):
                 case [list(outputs), bool(cut), None]:
                     return CellResult(outputs, cut)
-                case [list(outputs), bool(cut), [str(name), str(message), int(line)]]:
-                    return CellResult(outputs, cut, self._raised(name, message, line))
+                case [list(outputs), bool(cut), list(description)]:
+                    return CellResult(outputs, cut, self._raised(description))
+                case None if replay:  # The answer to `run_apart`.
+                    return CellResult()
         self._kill()
         raise Stopped("garbage")
 

@@ -1,33 +1,36 @@
 """IPython's own shell, with its outputs collected and nothing installed or timed."""
 
-import ast
-import copy
 import re
 import symtable
 import sys
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Collection
 from contextlib import suppress
+from dataclasses import dataclass
 from typing import Any
-from unittest.mock import MagicMock
 
+from IPython.core.compilerop import CachingCompiler
 from IPython.core.displayhook import DisplayHook
 from IPython.core.displaypub import DisplayPublisher
 from IPython.core.interactiveshell import InteractiveShell
 from IPython.utils.text import SList
 from traitlets.config import Config
 
+from jeton.runner import absent
 from jeton.runner.outputs import Outputs, Stream
 from jeton.runner.pictures import show_inline
+
+CELL_FILE = re.compile(r"<cell (\d+)>")
 
 _SKIPPED_MAGICS = {
     *("pip", "uv", "conda", "mamba", "micromamba", "load_ext", "reload_ext"),
     *("matplotlib", "cd", "reset", "pdb", "debug"),
 }
 _PROGRAMS = {"bash", "sh", "shell", "cmd", "script", "python", "python3", "perl", "ruby"}
-_SURROUNDINGS = {"chdir", "subprocess", "listdir"}
-_TIMEIT_OPTIONS = re.compile(r"(\s*-[nrp]\s*\d+|\s*-[oqtc]+\b)*")
+_TIMEIT_OPTIONS = re.compile(r"(?:[ \t]*-[nrp]\s*\d+|[ \t]*-[oqtc]+\b)*")
 _COUNTS = re.compile(r"-[nr]\s*\d+")
+_TIMED_CELL = re.compile(rf"\A(\s*)%%(?:timeit|time|prun)\b{_TIMEIT_OPTIONS.pattern}[ \t]*")
+_BLANK_LINES = re.compile(r"(?:[ \t]*\n)*")
 
 outputs = Outputs()
 
@@ -51,30 +54,38 @@ class _Displays(DisplayPublisher):
         outputs.clear()
 
 
-def _without_colab(node: ast.stmt) -> Iterator[ast.stmt]:
-    """Bind the names of a top-level `google.colab` import to objects that do nothing.
+@dataclass
+class OwnCell:
+    """A cell of the student's, while it runs."""
 
-    One inside a `try` fails as it does anywhere but on Colab, which is what its author tests for.
-    """
-    if not isinstance(node, ast.Import | ast.ImportFrom) or "colab" not in ast.unparse(node):
-        yield node
-        return
-    package = f"{node.module}." if isinstance(node, ast.ImportFrom) else ""
-    for alias in node.names:
-        single: ast.Import | ast.ImportFrom = copy.copy(node)
-        single.names = [alias]
-        if f"{package}{alias.name}".startswith("google.colab"):
-            name = alias.asname or alias.name.split(".")[0].strip("*") or "_"
-            yield ast.parse(f"{name} = get_ipython().stand_in()").body[0]
-        else:
-            yield single
+    number: int
+    skip: Collection[int]
+    """The statements to leave out, counted from 0."""
+    announce: Callable[[int, int], None]
+    """Told the number and the line of each statement after the first."""
+    statement: int = -1
+    hindered: bool = False
+    """Whether a statement has failed for want of something that Jupyter would have given it."""
+
+
+class _Compiler(CachingCompiler):
+    def get_code_name(self, raw_code: str, transformed_code: str, number: int) -> str:
+        """Name a student's cell so that a traceback tells which one it is."""
+        own = Shell.instance().own_cell
+        return (
+            f"<cell {own.number}>"
+            if own
+            else str(super().get_code_name(raw_code, transformed_code, number))
+        )
 
 
 class Shell(InteractiveShell):
     """Runs cells as a Jupyter kernel does."""
 
-    stand_in = MagicMock
-    _not_imported: tuple[str, ...] = ()
+    stand_in = staticmethod(absent.stand_in)
+    own_cell: OwnCell | None = None
+    _unbound: tuple[str, ...] = ()
+    _may_import = False
 
     def enable_gui(self, gui: Any = None) -> None:
         pass
@@ -95,15 +106,23 @@ class Shell(InteractiveShell):
         """Show nothing: the error goes back with the cell's result."""
 
     def transform_cell(self, raw_cell: str) -> str:
-        """Plain Python needs no search for magics, which is slow. One line may be a bare `ls`."""
+        """Plain Python needs no search for magics, which is slow. One line may be a bare `ls`.
+
+        A timed cell runs once, as any other: `%%timeit` would throw its definitions away.
+        """
+        raw_cell = _TIMED_CELL.sub(r"\1", raw_cell)
+        self._may_import = "import" in raw_cell
         if "\n" in raw_cell.strip():
             with suppress(SyntaxError, ValueError), warnings.catch_warnings(action="ignore"):
                 symtable.symtable(raw_cell, "", "exec")
                 return raw_cell + "\n"
-        return str(super().transform_cell(raw_cell))
+        blank = _BLANK_LINES.match(raw_cell)  # IPython drops these, which would shift each line.
+        return (blank[0] if blank else "") + str(super().transform_cell(raw_cell))
 
     def transform_ast(self, node: Any) -> Any:
-        node.body = [new for statement in node.body for new in _without_colab(statement)]
+        if self.own_cell and self._may_import:
+            with suppress(RecursionError):
+                node = absent.WithStandIns().visit(node)
         return super().transform_ast(node)
 
     def should_run_async(self, raw_cell: str, **options: Any) -> bool:
@@ -114,19 +133,34 @@ class Shell(InteractiveShell):
     async def run_code(self, code_obj: Any, result: Any = None, *, async_: bool = False) -> bool:
         """Run a statement, and tell whether its cell ends there.
 
-        It goes on if the statement lacked only a package, a folder or a program of the student's
-        own machine. The error is still reported, unless an unrelated one follows.
+        A student's cell goes on once a statement has lacked a file, a program, a keyboard or time:
+        in Jupyter it would have had them. The first such error is the one reported.
         """
-        earlier = result and result.error_in_exec
-        if not await super().run_code(code_obj, result, async_=async_):
+        cell = self.own_cell
+        if cell is None or result is None:
+            return bool(await super().run_code(code_obj, result, async_=async_))
+        cell.statement += 1
+        if cell.statement in cell.skip:
+            cell.hindered = True
+            self._unbound += code_obj.co_names
             return False
-        error = result and result.error_in_exec
-        if isinstance(earlier, ImportError) and getattr(error, "name", None) in self._not_imported:
-            result.error_in_exec = earlier
-        if isinstance(error, ImportError):
-            self._not_imported += code_obj.co_names
-            return False
-        return not (isinstance(error, OSError) and _SURROUNDINGS.intersection(code_obj.co_names))
+        if cell.statement:
+            lines = (line for _, _, line in code_obj.co_lines() if line)
+            cell.announce(cell.statement, min(lines, default=0))
+        earlier, self.own_cell = result.error_in_exec, None  # A magic may run cells of its own.
+        try:
+            if not await super().run_code(code_obj, result, async_=async_):
+                return False
+        finally:
+            self.own_cell = cell
+        error = result.error_in_exec
+        cell.hindered |= isinstance(error, OSError | EOFError | ImportError) or (
+            isinstance(error, NameError) and error.name in self._unbound
+        )
+        if cell.hindered:
+            self._unbound += code_obj.co_names
+            result.error_in_exec = earlier or error
+        return not cell.hindered
 
     def run_line_magic(self, magic_name: str, line: str, _stack_depth: int = 1) -> Any:
         if magic_name in _SKIPPED_MAGICS or self.find_line_magic(magic_name) is None:
@@ -136,7 +170,7 @@ class Shell(InteractiveShell):
     def run_cell_magic(self, magic_name: str, line: str, cell: str) -> Any:
         if magic_name in _PROGRAMS:
             return None
-        return super().run_cell_magic(magic_name, _once(magic_name, line), cell)
+        return super().run_cell_magic(magic_name, line, cell)
 
 
 def _once(magic: str, line: str) -> str:
@@ -152,6 +186,7 @@ def new_shell() -> Shell:
     config.HistoryManager.enabled = False
     shell = Shell.instance(
         config=config,
+        compiler_class=_Compiler,
         displayhook_class=_Results,
         display_pub_class=_Displays,
         xmode="Plain",

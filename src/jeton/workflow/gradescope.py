@@ -9,6 +9,7 @@ from jeton.course.files import write_file
 from jeton.errors import JetonError
 from jeton.grading.bundle import Bundle, open_bundle
 from jeton.grading.grader import Grader, Submission
+from jeton.grading.titles import question_titles
 from jeton.lms.gradescope import autograder_zip, results
 from jeton.workflow.protections import require_protections
 
@@ -38,7 +39,8 @@ def run_autograder(root: Path) -> None:
         report = grader.grade(Submission(root / "submission", student)).report
     if report.state == "grader_error":
         raise JetonError(report.error)
-    write_file(root / "results" / "results.json", json.dumps(results(bundle.manifest, report)))
+    content = results(bundle.manifest, report, question_titles(bundle))
+    write_file(root / "results" / "results.json", json.dumps(content))
 
 
 if __name__ == "__main__":

@@ -9,17 +9,13 @@ from jeton.course.deadlines import lateness
 from jeton.course.records import Record, Records, open_records
 from jeton.course.roster import Student, read_roster
 from jeton.course.standing import Mark, Standing, State
-from jeton.grading.bundle import Bundle, open_bundle
+from jeton.grading.bundle import is_released, open_bundle
 from jeton.grading.files import submission_digest
 from jeton.lms.doubts import open_doubts
 
 
 def released_labs(workspace: Workspace) -> list[str]:
-    return [
-        lab
-        for lab in workspace.course.labs
-        if Bundle(workspace.bundle(lab)).manifest_file.is_file()
-    ]
+    return [lab for lab in workspace.course.labs if is_released(workspace, lab)]
 
 
 def standings(workspace: Workspace, lab: str) -> Iterator[Standing]:
