@@ -186,6 +186,12 @@ MISTAKES = [
         edits={STOP: "if not tally:"},
     ),
     Mistake(
+        "stops_at_two",
+        costs=["train_bpe"],
+        hint="Your trainer stops when the best pair occurs exactly twice. Reread rule 5.",
+        edits={STOP: "if highest <= 2:"},
+    ),
+    Mistake(
         "no_pairs_left",
         costs=["train_bpe"],
         hint="Your trainer looks for the best pair even when there is no pair at all.",
@@ -203,9 +209,9 @@ MISTAKES = [
     ),
     Mistake(
         "typed_in_examples",
-        costs=["train_bpe", "new_corpus", "bpe_budget"],
-        hint="Your trainer learns nothing from new words. Typing in the answers to the visible "
-        "examples earns no points.",
+        costs=["train_bpe"],
+        hint="Your trainer passes the visible examples, but gave no merge for any other words. It "
+        "must learn from whatever words it is given.",
         cells={"train_bpe_answer": TYPED_IN},
     ),
     Mistake(
@@ -222,7 +228,7 @@ MISTAKES = [
     ),
     Mistake(
         "unknown_characters_dropped",
-        costs=["make_bpe", "bpe_budget"],
+        costs=["make_bpe"],
         hint="Your encoder drops the characters that no merge mentions, so text is lost.",
         edits={
             PIECES: 'seen = "".join(left + right for left, right in merges)\n'

@@ -24,7 +24,7 @@ def test_unknown_words_are_replaced(student, reference):
         (["l’île", "dort"], set()),
         ([], {"un"}),
     ]
-    agree(student.word_tokens, reference.word_tokens, cases)
+    agree(student.word_tokens, reference.word_tokens, cases, shrink=0)
 
 
 @check("char_tokens", points=0.5, hint="Give each character, then the marker as one more symbol.")
@@ -40,7 +40,7 @@ def test_pairs_are_weighted_and_stay_inside_words(student, reference):
         ({("ch", "a", "t</w>"): 4, ("r", "a", "t</w>"): 3, ("le</w>",): 9},),
         ({},),
     ]
-    agree(student.count_pairs, reference.count_pairs, cases)
+    agree(student.count_pairs, reference.count_pairs, cases, shrink=0)
 
 
 @check(
@@ -48,7 +48,7 @@ def test_pairs_are_weighted_and_stay_inside_words(student, reference):
 )
 def test_every_place_in_a_word_counts(student, reference):
     cases = [({("z", "z", "z", "z"): 1},), ({("b", "é", "b", "é", END): 1},)]
-    agree(student.count_pairs, reference.count_pairs, cases)
+    agree(student.count_pairs, reference.count_pairs, cases, shrink=0)
 
 
 @check("merge_pair", points=0.5, hint="Join every occurrence, going from left to right.")
@@ -58,8 +58,10 @@ def test_every_occurrence_is_merged_from_the_left(student, reference):
         (("b", "é", "b", "é"), ("b", "é")),
         (("0", "0", "0", "0", "0", END), ("0", "0")),
         (("ch", "er", "ch", "er", END), ("ch", "er")),
+        (("l", "’", "a", "’", "a"), ("’", "a")),
+        (("t", "-", "il", "-", END), ("-", END)),
     ]
-    agree(student.merge_pair, reference.merge_pair, cases)
+    agree(student.merge_pair, reference.merge_pair, cases, shrink=0)
 
 
 @check("merge_pair", points=0.5, hint="Match whole symbols, in order, and keep all the others.")
@@ -73,7 +75,7 @@ def test_only_whole_symbols_match(student, reference):
         (("m", "e", END), ("e", END)),
         (("t", "t", "e", "t"), ("t", "e")),
     ]
-    agree(student.merge_pair, reference.merge_pair, cases)
+    agree(student.merge_pair, reference.merge_pair, cases, shrink=0)
 
 
 @check(
@@ -89,7 +91,7 @@ def test_the_most_frequent_pair_is_merged(student, reference):
         (["zzzz", "y", "zzzz", "y", "y", "y", "y"], 1),
         (repeated(ses=3, des=4, une=2, ne=6, de=1, est=2, les=5, te=6), 7),
     ]
-    agree(student.train_bpe, reference.train_bpe, cases)
+    agree(student.train_bpe, reference.train_bpe, cases, shrink=0)
 
 
 @check(
@@ -106,7 +108,7 @@ def test_ties_go_to_the_greatest_pair(student, reference):
         (repeated(papa=2, pipi=2, cœur=2), 6),
         (verse.split(), 12),
     ]
-    agree(student.train_bpe, reference.train_bpe, cases)
+    agree(student.train_bpe, reference.train_bpe, cases, shrink=0)
 
 
 @check("train_bpe", points=0.5, uses=HELPERS, hint="Reread rule 5: when does training stop?")
@@ -118,7 +120,7 @@ def test_training_stops_when_no_pair_occurs_twice(student, reference):
         (repeated(y=2), 5),
         (repeated(du=3, au=2, y=1), 50),
     ]
-    agree(student.train_bpe, reference.train_bpe, cases)
+    agree(student.train_bpe, reference.train_bpe, cases, shrink=0)
 
 
 @check("train_bpe", points=0.5, uses=HELPERS, hint="Train on a structure of your own.")

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from jeton.grading.checks import agree, check, expect, shaped
+from jeton.grading.checks import agree, check, expect, fail, shaped
 
 from .following import END
 
@@ -21,7 +21,7 @@ def functions(notebook, merges):
 
 def encoders_agree(student, reference, merges, *words):
     theirs, ours = functions(student, merges)[0], functions(reference, merges)[0]
-    agree(theirs, ours, [(word,) for word in words])
+    agree(theirs, ours, [(word,) for word in words], shrink=0)
 
 
 @check(
@@ -97,9 +97,12 @@ def test_every_token_of_every_word_counts(student):
     tokens = {"tour": ["tou", "r</w>"], "ou": ["ou", END], "tortue": ["t", "or", "t", "ue</w>"]}
 
     def encode(word):
-        return tokens[word]
+        if not isinstance(word, str):
+            fail("Your code gave `encode` {value}, which is not one word.", value=word)
+        return tokens.get(word, [*word, END])
 
-    known = {"words_counted": 3, "characters_counted": 14, "distinct_words_counted": 6}
-    expect(student.count_tokens(["tour", "tortue", "tour"], encode), 8, known=known)
+    known = {"words_counted": 5, "characters_counted": 26, "distinct_words_counted": 6}
+    words = ["tour", "tortue", "tour", "tortue", "tortue"]
+    expect(student.count_tokens(words, encode), 16, known=known)
     expect(student.count_tokens(["ou", "tortue"], encode), 6, known={"lone_marker_skipped": 5})
     expect(student.count_tokens([], encode), 0)

@@ -28,7 +28,8 @@ def test_three_merges_by_hand(student, reference):
     corpus, right = reference.tiny_corpus, reference.hand_merges
     words = [word for word, times in corpus.items() for _ in range(times)]
     known = {"hand_counts_ignored": [reference.train_bpe([*corpus, *corpus], 3)]}
-    if breaks_a_tie(got := student.hand_merges, right, words):
+    got = student.hand_merges
+    if breaks_a_tie(got, right, words) and not same([got], known["hand_counts_ignored"]):
         known["hand_tie"] = [got]
     expect_reported(student, "hand_merges", right, lambda: own_merges(student, words, 3), known)
 

@@ -28,6 +28,8 @@ def test_counts(student, reference):
         "special_tokens_counted": [right.counts_with_specials],
         "characters_counted": [each(right.counts, lambda _, text, __: len(text))],
     }
+    if right.own_pieces(student) is None:  # Another tokenizer's pieces may be single characters.
+        del known["characters_counted"]
     expect_reported(student, "number_counts", right.counts, own, known)
 
 

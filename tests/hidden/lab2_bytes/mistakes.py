@@ -173,7 +173,7 @@ MISTAKES = [
     ),
     Mistake(
         "seen_bytes_only",
-        costs=["train_bytes", "bytes_per_token"],
+        costs=["train_bytes"],
         hint="Your vocabulary has only the bytes of the training text, so other texts cannot be "
         "encoded. It needs all 256.",
         edits={"for value in range(256)]": "for value in sorted(set(text.encode()))]"},

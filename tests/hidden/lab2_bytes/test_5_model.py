@@ -32,6 +32,7 @@ def test_special_tokens_are_picked_out(student, reference):
         with_specials("<s><s> a", "<s>"),
         with_specials("a  <|e|> a<|e", "<|e|>"),
         with_specials("[B]aB[A]", "[A]", "[B]"),
+        with_specials(" <s>  <s>\n", "<s>"),
     ]
     agree(student.encode_special, reference.encode_special, cases)
 
