@@ -2,7 +2,7 @@
 
 import typer
 
-from jeton.cli import collect, export, grade, release, report, review, setup, status, upgrade
+from jeton.cli import audit, collect, export, grade, release, report, review, setup, status, upgrade
 
 app = typer.Typer(
     help="Release, grade and return the labs of the Jeton course. Run it in the course folder.",
@@ -21,6 +21,7 @@ for command in (
     setup.doctor,
     release.prepare,
     release.translate,
+    audit.audit,
     release.release,
     collect.collect,
     grade.grade,

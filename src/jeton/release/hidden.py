@@ -4,7 +4,7 @@ import importlib
 import sys
 import traceback
 import uuid
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from importlib.machinery import ModuleSpec
 from importlib.util import module_from_spec
 from pathlib import Path
@@ -19,6 +19,8 @@ class Hidden:
     correct: list[Correct]
     hints: list[str]
     """Of the checks and of the mistakes."""
+    equivalent: dict[str, dict[str, str]] = field(default_factory=dict)
+    """By question: the audit's changes that alter no stated behaviour, each with the reason."""
 
 
 def load_hidden(folder: Path) -> Hidden:
@@ -50,6 +52,5 @@ def load_hidden(folder: Path) -> Hidden:
         for m in getattr(test, "pytestmark", [])
     ]
     hints = [mark.args[0].hint for mark in marks if mark.name == "jeton_check"]
-    return Hidden(
-        mistakes, correct, [hint for hint in [*hints, *(m.hint for m in mistakes)] if hint]
-    )
+    hints = [hint for hint in [*hints, *(m.hint for m in mistakes)] if hint]
+    return Hidden(mistakes, correct, hints, getattr(listed, "EQUIVALENT", {}))
