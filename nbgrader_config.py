@@ -2,6 +2,6 @@
 
 from pathlib import Path
 
-from jeton.workflow.stock import configure
+from jeton.workflow.nbgrader_bridge import configure
 
 configure(get_config(), Path(__file__).parent)  # noqa: F821 - nbgrader provides it

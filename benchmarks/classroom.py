@@ -5,9 +5,9 @@ import shutil
 from pathlib import Path
 
 from jeton.course import Workspace
-from jeton.grading.bundle import open_bundle
-from jeton.release.attempts import Attempts
+from jeton.grading.frozen.bundle import open_bundle
 from jeton.release.hidden import load_hidden
+from jeton.release.samples import SampleNotebooks
 from jeton.workflow.init import init
 from jeton.workflow.release import release
 
@@ -28,7 +28,7 @@ def course_with_class(released: Path, folder: Path, size: int) -> Workspace:
     lines = ["id,first_name,last_name,email", *(f"{i},{i},Invented,{i}@example.org" for i in ids)]
     (folder / workspace.cohort.roster).write_text("\n".join(lines), encoding="utf-8")
     bundle = open_bundle(workspace, LAB)
-    attempts, hidden = Attempts(bundle), load_hidden(workspace.checks(LAB))
+    attempts, hidden = SampleNotebooks(bundle), load_hidden(workspace.checks(LAB))
     naive = [answer for answer in hidden.correct if answer.name == "naive"]
     written = [q.name for q in bundle.manifest.questions if q.kind == "written"]
     for student in ids:

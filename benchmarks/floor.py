@@ -18,7 +18,7 @@ from classroom import LAB
 
 from jeton.course import Workspace
 from jeton.grading import grader
-from jeton.grading.bundle import Bundle, open_bundle
+from jeton.grading.frozen.bundle import Bundle, open_bundle
 from jeton.runner.launch import bare_environment
 
 

@@ -7,8 +7,8 @@ import psutil
 from classroom import LAB
 
 from jeton.course import Workspace
-from jeton.grading.bundle import open_bundle
-from jeton.release.attempts import Attempts
+from jeton.grading.frozen.bundle import open_bundle
+from jeton.release.samples import SampleNotebooks
 from jeton.workflow.grade import grade
 
 ENDLESS = "def train_bpe(words, n_merges):\n    while True:\n        pass"
@@ -46,7 +46,7 @@ def with_endless_loop(workspace: Workspace) -> tuple[float, float]:
 
     Return the time in all, and the longest wait for a result while other notebooks were left.
     """
-    attempts, student = Attempts(open_bundle(workspace, LAB)), workspace.submitters(LAB)[0]
+    attempts, student = SampleNotebooks(open_bundle(workspace, LAB)), workspace.submitters(LAB)[0]
     cells = attempts.solution | {"train_bpe_answer": ENDLESS}
     attempts.write(workspace.submitted(student, LAB), student, cells)
     start, times = time.perf_counter(), []

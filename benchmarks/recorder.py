@@ -16,8 +16,8 @@ def recording_send(channel: Channel, payload: bytes) -> None:
     send(channel, payload)
 
 
-def recording_grade(hall, folder, student, run_checks):
-    graded = grade_submission(hall, folder, student, run_checks)
+def recording_grade(context, folder, student, run_checks):
+    graded = grade_submission(context, folder, student, run_checks)
     _orders, requests, *_ = frames.values()
     Path(os.environ["RECORDINGS"], student).write_bytes(pickle.dumps(requests))
     return graded

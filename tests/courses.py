@@ -14,9 +14,9 @@ from pathlib import Path
 from unittest import mock
 
 from jeton.course import Workspace
-from jeton.grading.bundle import open_bundle
-from jeton.grading.cells import read_cells, with_student_id
-from jeton.release.attempts import Attempts
+from jeton.grading.frozen.bundle import open_bundle
+from jeton.grading.notebook.cells import read_cells, with_student_id
+from jeton.release.samples import SampleNotebooks
 
 REPOSITORY = Path(__file__).parents[1]
 CLUTTER = shutil.ignore_patterns("__pycache__", ".*")
@@ -60,7 +60,7 @@ class CourseFolder:
 
     def notebook(self, student, **cells):
         """The released notebook, solved, as a dictionary. `cells` replaces sources by id."""
-        attempts = Attempts(open_bundle(self.workspace, self.lab))
+        attempts = SampleNotebooks(open_bundle(self.workspace, self.lab))
         return attempts.notebook(student, attempts.solution | cells)
 
     def hand_in(self, student, content=None, name=None):

@@ -13,7 +13,7 @@ from courses import REPOSITORY, CourseFolder, copy_course, in_french
 from jeton.course import Workspace
 from jeton.course.messages import tool_catalogue
 from jeton.errors import JetonError
-from jeton.grading.cells import Cell, read_cells
+from jeton.grading.notebook.cells import Cell, read_cells
 from jeton.release.draft import Source, build_draft
 from jeton.release.messages import translate_cell
 from jeton.release.translation import current_translations

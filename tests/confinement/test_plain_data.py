@@ -12,8 +12,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra import numpy as hnp
 
-from jeton.grading.compare import canonical, same
-from jeton.grading.spelling import spell
+from jeton.grading.checking.compare import canonical, same
+from jeton.grading.checking.display import spell
 from jeton.runner import plain
 from jeton.runner.session import only_plain
 from jeton.workflow.grade import grade

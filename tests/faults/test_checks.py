@@ -5,7 +5,7 @@ from confinement.classes import record
 from faults.running import results
 
 from jeton.errors import JetonError
-from jeton.grading.seal import write_seal
+from jeton.grading.frozen.seal import write_seal
 from jeton.workflow.grade import grade
 
 CHECKS = "state/demo/bundles/toy/checks/toy/test_toy.py"

@@ -9,8 +9,8 @@ import subprocess
 import pytest
 from courses import REPOSITORY, CourseFolder, copy_course, copy_toy
 
-from jeton.grading.bundle import open_bundle
-from jeton.release.attempts import Attempts
+from jeton.grading.frozen.bundle import open_bundle
+from jeton.release.samples import SampleNotebooks
 from jeton.workflow.status import standings
 
 LATER_LABS = ["lab2_bytes", "lab3_subwords", "lab4_production"]
@@ -95,7 +95,7 @@ def test_demo_of_all_labs_runs_twice_and_leaves_git_clean(tmp_path):
 
 def test_counts_typed_in_earn_points_only_on_ones_own_data(demo_course, solution, tmp_path):
     course = CourseFolder(shutil.copytree(demo_course.root, tmp_path / "course"), "lab1_bpe")
-    attempts = Attempts(open_bundle(course.workspace, course.lab))
+    attempts = SampleNotebooks(open_bundle(course.workspace, course.lab))
     own = solution("lab1_bpe", student_id="s01")
     variants = {
         s.student.id: s.report.variant for s in standings(course.workspace, course.lab) if s.report

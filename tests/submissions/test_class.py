@@ -11,9 +11,9 @@ from submissions import cell_cases, code_cases, file_cases
 from submissions.notebooks import ANSWER, QUESTIONS, Notebook
 from submissions.random_edits import damaged, harmless
 
-from jeton.course.records import open_records
-from jeton.grading.bundle import open_bundle
-from jeton.release.attempts import Attempts
+from jeton.course.store.records import open_records
+from jeton.grading.frozen.bundle import open_bundle
+from jeton.release.samples import SampleNotebooks
 
 CASES = cell_cases.CASES | code_cases.CASES | file_cases.CASES
 READABLE = [name for name, case in CASES.items() if not case.unreadable]
@@ -42,7 +42,7 @@ def course(once, new_toy):
         (folder / "rosters/demo.csv").write_text(
             "\n".join(["id,first_name,last_name,email", *rows])
         )
-        attempts = Attempts(open_bundle(course.workspace, "toy"))
+        attempts = SampleNotebooks(open_bundle(course.workspace, "toy"))
         for student, make in makers.items():
             hand_in(course, student, make(Notebook(attempts, student)))
         course.grade(status=1, timeout=900)

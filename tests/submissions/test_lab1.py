@@ -7,8 +7,8 @@ from courses import CourseFolder
 from submissions.notebooks import Notebook
 from submissions.random_edits import harmless
 
-from jeton.grading.bundle import open_bundle
-from jeton.release.attempts import Attempts
+from jeton.grading.frozen.bundle import open_bundle
+from jeton.release.samples import SampleNotebooks
 
 STUDENTS = [f"s{number:02}" for number in range(1, 6)]
 
@@ -16,7 +16,7 @@ STUDENTS = [f"s{number:02}" for number in range(1, 6)]
 def test_harmless_edits_cost_nothing(demo_course, tmp_path):
     course = CourseFolder(shutil.copytree(demo_course.root, tmp_path / "course"), demo_course.lab)
     workspace = course.workspace
-    attempts = Attempts(open_bundle(workspace, course.lab))
+    attempts = SampleNotebooks(open_bundle(workspace, course.lab))
     for student in STUDENTS:
         course.hand_in(student, bytes(harmless(Notebook(attempts, student), student)))
     course.grade(*(f"--student={student}" for student in STUDENTS))

@@ -8,8 +8,8 @@ from term.downloads import LAB, bare_workspace, make_folder, make_zip, standing_
 
 from jeton.course.deadlines import handed_in_at
 from jeton.course.times import format_timestamp
-from jeton.lms import exchange
-from jeton.lms.history import history_file
+from jeton.lms.intake import exchange
+from jeton.lms.intake.history import history_file
 from jeton.workflow.collect import collect
 
 

@@ -8,11 +8,11 @@ import pytest
 from term.downloads import LAB, bare_workspace, make_zip
 from term.stored import class_of, exported, sql
 
-from jeton.course.backups import newest_backup
-from jeton.course.gradebook import Gradebook
-from jeton.course.records import back_up
+from jeton.course.store.backups import newest_backup
+from jeton.course.store.gradebook import Gradebook
+from jeton.course.store.records import back_up
 from jeton.errors import JetonError
-from jeton.lms.history import history_file
+from jeton.lms.intake.history import history_file
 from jeton.workflow.collect import collect
 from jeton.workflow.grade import grade
 from jeton.workflow.review import keep_backing_up

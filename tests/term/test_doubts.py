@@ -6,7 +6,7 @@ import pytest
 from term.downloads import make_zip
 from term.stored import class_of, exported, has_page, page_text, sql
 
-from jeton.course.engine import ENGINE
+from jeton.course.store.engine import ENGINE
 from jeton.errors import UsageError
 from jeton.workflow.collect import collect
 from jeton.workflow.grade import grade

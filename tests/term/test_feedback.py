@@ -8,10 +8,10 @@ from term.downloads import make_zip
 from term.stored import class_of, exported, has_page, page_text, sql
 
 from jeton.course.messages import read_catalogue
-from jeton.grading.bundle import Bundle, Manifest, Question, open_bundle
-from jeton.grading.cells import read_cells
-from jeton.grading.titles import Title, question_titles
-from jeton.lms.gradescope import results
+from jeton.grading.frozen.bundle import Bundle, Manifest, Question, open_bundle
+from jeton.grading.frozen.titles import Title, question_titles
+from jeton.grading.notebook.cells import read_cells
+from jeton.lms.sites.gradescope import results
 from jeton.release.messages import translate_cell
 from jeton.reports.feedback import feedback_page
 from jeton.workflow.collect import collect

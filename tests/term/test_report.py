@@ -8,9 +8,9 @@ from dataclasses import replace
 import pytest
 from playwright.sync_api import sync_playwright
 
-from jeton.course.gradebook import Gradebook
+from jeton.course.store.gradebook import Gradebook
 from jeton.errors import UsageError
-from jeton.grading.bundle import open_bundle
+from jeton.grading.frozen.bundle import open_bundle
 from jeton.reports.alike import alike_answers
 from jeton.reports.feedback import with_code
 from jeton.reports.overview import Distribution

@@ -15,7 +15,7 @@ from courses import copy_toy
 from playwright.sync_api import expect, sync_playwright
 
 from jeton.course import Workspace
-from jeton.course.backups import newest_backup
+from jeton.course.store.backups import newest_backup
 from jeton.errors import UsageError
 from jeton.workflow.grade import grade
 from jeton.workflow.review import review

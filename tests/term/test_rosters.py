@@ -6,8 +6,8 @@ import openpyxl
 import pytest
 from term.downloads import ROSTER, bare_workspace
 
-from jeton.course.people import Person, match_people
-from jeton.course.roster import Student, read_roster
+from jeton.course.students.people import Person, match_people
+from jeton.course.students.roster import Student, read_roster
 from jeton.errors import UsageError
 
 TWO = [

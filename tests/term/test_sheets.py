@@ -9,13 +9,13 @@ import pytest
 from term.downloads import LAB, rows_of, worksheet
 
 from jeton.course.deadlines import Lateness
-from jeton.course.roster import Student
-from jeton.course.spreadsheets import csv_text
-from jeton.course.standing import Mark, Standing
+from jeton.course.sheets.writing import csv_text
+from jeton.course.store.standing import Mark, Standing
+from jeton.course.students.roster import Student
 from jeton.errors import UsageError
-from jeton.lms.canvas_sheet import Gradebook, new_gradebook
 from jeton.lms.grades import Grade, lab_table, term_table
-from jeton.lms.moodle_sheet import Worksheet
+from jeton.lms.sites.canvas_sheet import CanvasSheet, new_gradebook
+from jeton.lms.sites.moodle_sheet import Worksheet
 
 FORMULAS = ["=1+1", "+1+1", "-1+1", "@SUM(1)", "\t=1+1", "a;=1+1;", "a,=1+1,", 'a\n"=1+1']
 
@@ -115,7 +115,7 @@ def gradebook(tmp_path, *titles):
     lines = [f"Student;ID;SIS Login ID;Section;{headers};Current Score", ";;;;Manual Posting"]
     lines += ["    Points Possible;;;;16,00", "Exemple, Zoé;41;s01;TD1;3,00", "B;42;;TD1;EX"]
     (tmp_path / "a.csv").write_text("\n".join([*lines, "C;43;;TD1;9,50", "D;44;;TD1;"]), "utf-8")
-    return Gradebook(tmp_path / "a.csv")
+    return CanvasSheet(tmp_path / "a.csv")
 
 
 def test_canvas_gets_one_column_and_loses_no_grade(tmp_path):

@@ -9,8 +9,8 @@ from term.downloads import bare_workspace, make_zip
 from term.stored import exported, sql
 
 from jeton.cli import output
-from jeton.course.roster import read_roster
-from jeton.course.tables import read_table
+from jeton.course.sheets.reading import read_table
+from jeton.course.students.roster import read_roster
 from jeton.errors import UsageError
 from jeton.workflow.report import write_report
 

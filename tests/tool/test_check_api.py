@@ -7,8 +7,8 @@ from fractions import Fraction
 import numpy as np
 import pytest
 
-from jeton.grading.compare import WrongShape, in_shape, lenient, same
-from jeton.grading.spelling import spell, zoom
+from jeton.grading.checking.compare import WrongShape, in_shape, lenient, same
+from jeton.grading.checking.display import spell, zoom
 
 MORE_CHECKS = """
 from jeton.grading.checks import *

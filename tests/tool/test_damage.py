@@ -12,8 +12,8 @@ from courses import REPOSITORY, CourseFolder
 
 from jeton.course import files
 from jeton.errors import JetonError
-from jeton.grading.bundle import Bundle, open_bundle
-from jeton.grading.seal import file_names, write_seal
+from jeton.grading.frozen.bundle import Bundle, open_bundle
+from jeton.grading.frozen.seal import file_names, write_seal
 from jeton.release.draft import Source, build_draft
 from jeton.workflow.export import export
 from jeton.workflow.grade import grade

@@ -5,7 +5,7 @@ from contextlib import closing
 
 import pytest
 
-from jeton.course.gradebook import Gradebook
+from jeton.course.store.gradebook import Gradebook
 from jeton.errors import JetonError
 from jeton.workflow.grade import grade
 from jeton.workflow.release import release

@@ -12,7 +12,7 @@ from tokenizers import Tokenizer
 
 from jeton import labkit
 from jeton.errors import JetonError
-from jeton.grading.bundle import open_bundle
+from jeton.grading.frozen.bundle import open_bundle
 from jeton.release.pins import locate
 from jeton.release.stand_ins import write_stand_in
 from jeton.workflow.demo import with_stand_ins

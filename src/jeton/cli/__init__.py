@@ -12,8 +12,6 @@ def main() -> None:
     """Run a command. Exit with 0 when done, 1 when a person is needed, 2 on wrong usage."""
     from jeton.cli.output import complain
 
-    # With nbgrader comes jsonschema, which would spend a second on a grammar that we never use.
-    sys.modules.setdefault("rfc3987_syntax", None)  # type: ignore[arg-type]
     sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     try:
         app()

@@ -57,7 +57,7 @@ def collect(
     ] = None,
 ) -> None:
     """Bring students' work into submitted/, keeping every attempt."""
-    from jeton.lms.matches import ADVICE
+    from jeton.lms.intake.matches import ADVICE
     from jeton.workflow import collect as workflow
     from jeton.workflow.settle import settle as settle_students
 

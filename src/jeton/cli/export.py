@@ -34,7 +34,7 @@ def export(
 ) -> None:
     """Write the grades, less late penalties, and rebuild the feedback."""
     from jeton.course.text import some
-    from jeton.lms.matches import ADVICE
+    from jeton.lms.intake.matches import ADVICE
     from jeton.workflow import export as workflow
 
     course, matches = workspace(cohort), read_matches(match)

@@ -1,7 +1,6 @@
 """Settings, rosters, deadlines and the gradebook. `course_config.py` imports from here."""
 
-from jeton.course.deadlines import LatePolicy
-from jeton.course.settings import Cohort, Course, Lab, Limits
+from jeton.course.settings import Cohort, Course, Lab, LatePolicy, Limits
 from jeton.course.workspace import Workspace
 
 __all__ = ["Cohort", "Course", "Lab", "LatePolicy", "Limits", "Workspace"]

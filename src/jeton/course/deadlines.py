@@ -2,24 +2,10 @@
 
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta, tzinfo
-from typing import TYPE_CHECKING
 
-from pydantic import BaseModel, ConfigDict, Field
-
+from jeton.course.settings import LatePolicy as LatePolicy  # Its place in release 0.1.
 from jeton.course.times import read_timestamp
-
-if TYPE_CHECKING:
-    from jeton.course.workspace import Workspace
-
-
-class LatePolicy(BaseModel):
-    """The share of the whole score that late work loses at export."""
-
-    model_config = ConfigDict(extra="forbid", frozen=True)
-
-    percent_per_day: float = Field(0, ge=0, le=100)
-    max_percent: float = Field(100, ge=0, le=100)
-    grace_minutes: int = Field(0, ge=0)
+from jeton.course.workspace import Workspace
 
 
 @dataclass(frozen=True)
@@ -38,7 +24,7 @@ class Lateness:
         return round(min(score, score * (100 - self.percent) / 100), 6)
 
 
-def due_at(workspace: "Workspace", lab: str, student_id: str | None = None) -> datetime | None:
+def due_at(workspace: Workspace, lab: str, student_id: str | None = None) -> datetime | None:
     """The lab's deadline in the cohort's zone, or this student's if an extension makes it later."""
     cohort = workspace.cohort
     if lab not in cohort.deadlines:
@@ -53,13 +39,13 @@ def due_at(workspace: "Workspace", lab: str, student_id: str | None = None) -> d
     return max(dues, key=datetime.timestamp)
 
 
-def handed_in_at(workspace: "Workspace", student_id: str, lab: str) -> datetime | None:
+def handed_in_at(workspace: Workspace, student_id: str, lab: str) -> datetime | None:
     """When the work in `submitted/` was handed in, in the cohort's zone, if that is known."""
     time = read_timestamp(workspace.submitted(student_id, lab))
     return time.astimezone(workspace.cohort.zone) if time else None
 
 
-def lateness(workspace: "Workspace", student_id: str, lab: str) -> Lateness | None:
+def lateness(workspace: Workspace, student_id: str, lab: str) -> Lateness | None:
     """None if the work is on time, has no deadline, or came at an unknown time."""
     due = due_at(workspace, lab, student_id)
     handed_in = handed_in_at(workspace, student_id, lab) if due else None

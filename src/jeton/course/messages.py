@@ -3,18 +3,40 @@
 from collections.abc import Mapping
 from functools import cache
 from pathlib import Path
+from typing import Any
 
-from pydantic import BaseModel
+from pydantic import BaseModel, model_serializer, model_validator
+
+from jeton.course.reasons import FORMER_WORDING, REASONS
 
 LOCALE = Path(__file__).parents[1] / "locale"
 DECIMAL_MARKS = {"en": ".", "fr": ","}
+_KEYS = {text: key for key, text in REASONS.items()} | FORMER_WORDING
 
 
 class Message(BaseModel, frozen=True):
-    """An English template and its values. Backticks mark code, and every value is code."""
+    """An English template and its values. Backticks mark code, and every value is code.
+
+    One of the tool's `REASONS` is stored as its key. A lab's own sentence has none.
+    """
 
     text: str
     values: dict[str, str] = {}
+
+    @model_validator(mode="before")
+    @classmethod
+    def _read(cls, stored: Any) -> Any:
+        if not isinstance(stored, dict):
+            return stored
+        key = stored.get("key") or _KEYS.get(str(stored.get("text")))
+        return (
+            stored | {"text": REASONS[key]} if isinstance(key, str) and key in REASONS else stored
+        )
+
+    @model_serializer
+    def _write(self) -> dict[str, Any]:
+        named = {"key": _KEYS[self.text]} if self.text in _KEYS else {"text": self.text}
+        return named | {"values": self.values}
 
     def __hash__(self) -> int:
         return hash(str(self))
@@ -30,6 +52,11 @@ def say(text: str, /, **values: object) -> Message:
     '`train_bpe` is not defined.'
     """
     return Message(text=text, values={name: _printable(str(v)) for name, v in values.items()})
+
+
+def reason(key: str, /, **values: object) -> Message:
+    """The message of `REASONS` that has this key."""
+    return say(REASONS[key], **values)
 
 
 def _printable(text: str) -> str:

@@ -10,7 +10,6 @@ from zoneinfo import ZoneInfo
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 
-from jeton.course.deadlines import LatePolicy
 from jeton.course.times import Deadline, Extension, ZoneName, check_clock
 from jeton.errors import UsageError
 
@@ -56,6 +55,14 @@ class Limits(Settings):
     threads: int = Field(64, ge=1)
     output_kb: float = Field(500, gt=0)
     reply_mb: float = Field(16, ge=1)
+
+
+class LatePolicy(Settings):
+    """The share of the whole score that late work loses at export."""
+
+    percent_per_day: float = Field(0, ge=0, le=100)
+    max_percent: float = Field(100, ge=0, le=100)
+    grace_minutes: int = Field(0, ge=0)
 
 
 class Lab(Settings):

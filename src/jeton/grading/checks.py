@@ -7,13 +7,13 @@ from typing import Any, NoReturn, Self, TypeVar
 
 import pytest
 
-from jeton.course.messages import say
-from jeton.grading.compare import WrongShape, differ_in_kind, in_shape, same
-from jeton.grading.proxy import Code, Function, Namespace, StudentFailure
-from jeton.grading.reference import ReferenceFault
-from jeton.grading.shrinking import smallest_failure, variations
-from jeton.grading.sitting import current_student
-from jeton.grading.spelling import spell, zoom
+from jeton.course.messages import reason, say
+from jeton.grading.checking.compare import WrongShape, differ_in_kind, in_shape, same
+from jeton.grading.checking.display import spell, zoom
+from jeton.grading.checking.proxy import Code, Function, Namespace, StudentFailure
+from jeton.grading.checking.reference import ReferenceFault
+from jeton.grading.checking.shrinking import smallest_failure, variations
+from jeton.grading.running.notebook_run import current_student
 from jeton.runner.session import Raised
 
 __all__ = [
@@ -68,7 +68,7 @@ def check(
 ) -> Callable[[Test], Test]:
     """Mark a test as a check that earns `points` of `question`."""
     mark = pytest.mark.jeton_check(Check(question, points, hint, uses))
-    return lambda test: mark(pytest.mark.usefixtures("jeton_sitting")(test))
+    return lambda test: mark(pytest.mark.usefixtures("jeton_run")(test))
 
 
 def expect(
@@ -87,9 +87,9 @@ def expect(
     path, got, want = zoom(got, want, tolerance)
     values = {"code": f"{about or last}{path}", "got": spell(got), "want": spell(want)}
     what = (
-        say("{code} returned {got}; expected {want}.", **values)
+        reason("wrong_result", **values)
         if last.is_call and not about and not path
-        else say("{code} is {got}; expected {want}.", **values)
+        else reason("wrong_value", **values)
     )
     is_number = values["code"].isidentifier() and bool(_NUMBER.fullmatch(values["got"]))
     raise StudentFailure(what, mistake, misshapen=misshapen, is_number=is_number)
@@ -133,12 +133,7 @@ def shaped(value: object, shape: Any) -> Any:
             else str(shape).replace("collections.abc.", "")
         )
         code = current_student.get().last
-        what = say(
-            "{code} gives {got}; expected a value of type {shape}.",
-            code=code,
-            got=spell(value),
-            shape=wanted,
-        )
+        what = reason("wrong_type", code=code, got=spell(value), shape=wanted)
         raise StudentFailure(what, misshapen=value is not None) from None
 
 

@@ -19,16 +19,16 @@ import pytest
 from _pytest.runner import runtestprotocol
 
 from jeton.course import Limits
-from jeton.course.report import Report
+from jeton.course.store.report import Report
 from jeton.grading import plugin
-from jeton.grading.bundle import Bundle
+from jeton.grading.checking.proxy import StudentFailure
 from jeton.grading.checks import Check
-from jeton.grading.diagnosis import observe
-from jeton.grading.outcomes import Outcome
-from jeton.grading.proxy import StudentFailure
-from jeton.grading.sitting import Hall, Sitting
+from jeton.grading.frozen.bundle import Bundle
+from jeton.grading.notebook.template import Template
+from jeton.grading.running.notebook_run import GradingContext, NotebookRun
+from jeton.grading.scoring.diagnosis import observe
+from jeton.grading.scoring.outcomes import Outcome
 from jeton.grading.submission import Graded, grade_submission
-from jeton.grading.template import Template
 from jeton.runner import forks
 from jeton.runner.channel import Channel
 
@@ -43,8 +43,8 @@ class CheckFault(Exception):
 class Examiner:
     """A pytest plugin that, instead of running the collected checks once, serves submissions."""
 
-    def __init__(self, hall: Hall) -> None:
-        self._hall = hall
+    def __init__(self, context: GradingContext) -> None:
+        self._context = context
         self._checks: dict[pytest.Item, Check] = {}
         self._errors: list[BaseException] = []
         self._skipped: list[str] = []
@@ -55,8 +55,8 @@ class Examiner:
             self._skipped.append(Path(report.nodeid).name)
 
     @pytest.fixture(scope="session")
-    def jeton_sitting(self) -> Sitting:
-        return self._sitting
+    def jeton_run(self) -> NotebookRun:
+        return self._notebook_run
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_runtestloop(self, session: pytest.Session) -> bool:
@@ -82,14 +82,14 @@ class Examiner:
         return pytest.TestReport(item.nodeid, ("", 0, ""), {}, outcome, None, when)
 
     def _grade(self, connection: socket.socket) -> None:
-        seconds = math.ceil(self._hall.limits.total_cpu_seconds) + 10  # Ends a check that loops.
+        seconds = math.ceil(self._context.limits.total_cpu_seconds) + 10  # Ends a check that loops.
         resource.setrlimit(resource.RLIMIT_CPU, (seconds, seconds))
-        signal.alarm(2 * math.ceil(self._hall.limits.wall_seconds) + 60)  # And one that waits.
+        signal.alarm(2 * math.ceil(self._context.limits.wall_seconds) + 60)  # And one that waits.
         channel = Channel(connection)
         job = json.loads(channel.receive())
         try:
             graded = grade_submission(
-                self._hall, Path(job["folder"]), job["student"], self._run_checks
+                self._context, Path(job["folder"]), job["student"], self._run_checks
             )
         except Exception as error:
             cause = str(error) if isinstance(error, CheckFault) else _describe(error)
@@ -102,10 +102,10 @@ class Examiner:
             ).encode()
         )
 
-    def _run_checks(self, sitting: Sitting, wanted: Collection[str]) -> list[Outcome]:
+    def _run_checks(self, notebook_run: NotebookRun, wanted: Collection[str]) -> list[Outcome]:
         if self._skipped:
             raise CheckFault(f"The checks in `{self._skipped[0]}` were skipped.")
-        self._sitting = sitting
+        self._notebook_run = notebook_run
         items = [i for i, c in self._checks.items() if c.question in wanted or _name(i) in wanted]
         return [
             self._run_check(item, after)
@@ -117,13 +117,13 @@ class Examiner:
         self._errors.clear()
         runtestprotocol(item, log=False, nextitem=after)
         outcome = Outcome(check=_name(item), question=check.question, points=check.points)
-        outcome.checked_with = self._sitting.checked_with
+        outcome.checked_with = self._notebook_run.checked_with
         for error in self._errors:
             if not isinstance(error, StudentFailure):
                 raise CheckFault(f"The check `{outcome.check}` broke. {_describe(error)}")
             str(error.what)  # A template that lacks a value is the check's fault too.
             outcome.hint = check.hint if error.attempted else ""
-            observe(outcome, error, self._sitting)
+            observe(outcome, error, self._notebook_run)
         return outcome
 
 
@@ -142,7 +142,7 @@ def main() -> None:
     settings = forks.server_settings()
     bundle = Bundle(Path(settings["bundle"]))
     warm = socket.socket(fileno=settings["warm"])
-    hall = Hall(
+    context = GradingContext(
         bundle, Template(bundle), warm, Path(settings["home"]), Limits(**settings["limits"])
     )
     root = str(bundle.checks.parent)
@@ -150,7 +150,7 @@ def main() -> None:
     options += ["-q", "--tb=short", "--import-mode=importlib", "--disable-plugin-autoload"]
     options += ["-c", os.devnull, "--rootdir", root, "--confcutdir", root, str(bundle.checks)]
     sys.dont_write_bytecode = True
-    sys.exit(pytest.main(options, plugins=[plugin, Examiner(hall)]))
+    sys.exit(pytest.main(options, plugins=[plugin, Examiner(context)]))
 
 
 if __name__ == "__main__":

@@ -12,11 +12,11 @@ from itertools import islice
 from pathlib import Path
 
 from jeton.course import Workspace
-from jeton.course.report import Report
+from jeton.course.store.report import Report
 from jeton.errors import JetonError
-from jeton.grading.bundle import Bundle
-from jeton.grading.environment import changes_since
-from jeton.grading.seal import Damage
+from jeton.grading.frozen.bundle import Bundle
+from jeton.grading.frozen.environment import changes_since
+from jeton.grading.frozen.seal import Damage
 from jeton.grading.self_test import shortfall, write_solutions
 from jeton.grading.submission import Graded
 from jeton.runner.channel import Channel

@@ -1,4 +1,4 @@
-"""The pytest plugin behind `check`. Whoever loads it provides the fixture `jeton_sitting`.
+"""The pytest plugin behind `check`. Whoever loads it provides the fixture `jeton_run`.
 
 pytest loads this module in every run, so it imports the grader only when a check needs it.
 """
@@ -10,7 +10,7 @@ import pytest
 
 if TYPE_CHECKING:
     from jeton.grading.checks import Check
-    from jeton.grading.sitting import Sitting
+    from jeton.grading.running.notebook_run import NotebookRun
 
 _compared: list[tuple[object, object]] = []
 
@@ -25,15 +25,15 @@ def pytest_configure(config: pytest.Config) -> None:
 
 
 @pytest.fixture(scope="module")
-def student(jeton_sitting: "Sitting") -> Any:
+def student(jeton_run: "NotebookRun") -> Any:
     """The namespace of the notebook being graded."""
-    return jeton_sitting.student.namespace
+    return jeton_run.student.namespace
 
 
 @pytest.fixture(scope="module")
-def reference(jeton_sitting: "Sitting") -> Any:
+def reference(jeton_run: "NotebookRun") -> Any:
     """The namespace of the instructor's notebook, on the same variant."""
-    return jeton_sitting.reference.namespace
+    return jeton_run.reference.namespace
 
 
 def pytest_assertrepr_compare(op: str, left: object, right: object) -> None:
@@ -46,9 +46,10 @@ def pytest_pyfunc_call(pyfuncitem: pytest.Function) -> bool | None:
     check = check_of(pyfuncitem)
     if check is None:
         return None
+    from jeton.course.reasons import REASONS
     from jeton.grading.checks import StudentFailure, expect, fail
 
-    sitting: Any = pyfuncitem.funcargs["jeton_sitting"]
+    notebook_run: Any = pyfuncitem.funcargs["jeton_run"]
     wanted = inspect.signature(pyfuncitem.obj).parameters
     arguments = {name: value for name, value in pyfuncitem.funcargs.items() if name in wanted}
 
@@ -60,19 +61,19 @@ def pytest_pyfunc_call(pyfuncitem: pytest.Function) -> bool | None:
             raise
         except (AssertionError, pytest.fail.Exception):  # Its own text would quote the check.
             for left, right in _compared:
-                if right is sitting.student.last_value is not left:
+                if right is notebook_run.student.last_value is not left:
                     left, right = right, left
-                expect(left, right, about=None if left is sitting.student.last_value else "…")
-            fail("{call} gives {got}, which is not right.", got=sitting.student.last_value)
+                expect(left, right, about=None if left is notebook_run.student.last_value else "…")
+            fail(REASONS["not_right"], got=notebook_run.student.last_value)
         except (TypeError, AttributeError) as error:
-            if not sitting.student.explains(error):
+            if not notebook_run.student.explains(error):
                 raise
             fail(
-                "{call} gives {got}, which is not the kind of value asked for.",
-                got=sitting.student.last_value,
+                REASONS["wrong_kind"],
+                got=notebook_run.student.last_value,
             )
         if result is not None:  # A coroutine or a generator: nothing was checked.
             raise TypeError("a check must be a plain function that returns nothing")
 
-    sitting.run_check(run, check.uses)
+    notebook_run.run_check(run, check.uses)
     return True

@@ -8,9 +8,9 @@ from pathlib import Path
 
 from jeton import labkit
 from jeton.course.files import write_file
-from jeton.course.report import Report
-from jeton.grading.bundle import Bundle
-from jeton.grading.cells import notebook_cell, read_cells, with_student_id
+from jeton.course.store.report import Report
+from jeton.grading.frozen.bundle import Bundle
+from jeton.grading.notebook.cells import notebook_cell, read_cells, with_student_id
 
 
 def write_solutions(bundle: Bundle, scratch: Path) -> Iterator[tuple[Path, str]]:

@@ -6,16 +6,16 @@ from pathlib import Path
 from pydantic import BaseModel
 
 from jeton import labkit
-from jeton.course.messages import Message, say
-from jeton.course.report import QuestionResult, Report
-from jeton.grading.autograded import autograded_notebook
-from jeton.grading.diagnosis import investigate
-from jeton.grading.explanations import cell_notes, obstacles
-from jeton.grading.files import Unreadable
-from jeton.grading.finding import find_work
-from jeton.grading.outcomes import Outcome, code_result, written_result
-from jeton.grading.second_run import RunChecks, SecondRun
-from jeton.grading.sitting import Hall, Sitting
+from jeton.course.messages import Message, reason
+from jeton.course.store.report import QuestionResult, Report
+from jeton.grading.notebook.choice import find_work
+from jeton.grading.notebook.files import Unreadable
+from jeton.grading.running.explanations import cell_notes, obstacles
+from jeton.grading.running.notebook_run import GradingContext, NotebookRun
+from jeton.grading.scoring.autograded import autograded_notebook
+from jeton.grading.scoring.diagnosis import investigate
+from jeton.grading.scoring.outcomes import Outcome, code_result, written_result
+from jeton.grading.scoring.second_run import RunChecks, SecondRun
 
 
 class Graded(BaseModel):
@@ -28,57 +28,71 @@ class Graded(BaseModel):
     reference_answers: dict[str, dict[str, str]] = {}
 
 
-def grade_submission(hall: Hall, folder: Path, student_id: str, run_checks: RunChecks) -> Graded:
+def grade_submission(
+    context: GradingContext, folder: Path, student_id: str, run_checks: RunChecks
+) -> Graded:
     """Find, rebuild, run and check the notebook in `folder`. A fault of ours raises."""
     try:
-        work = find_work(folder, hall.template, hall.limits)
+        work = find_work(folder, context.template, context.limits)
     except Unreadable as error:
         return Graded(report=Report(state="unreadable", notes=[error.cause]))
-    with Sitting(hall, work, student_id) as sitting:
-        outcomes: dict[str, list[Outcome]] = {question: [] for question in hall.template.questions}
-        for outcome in run_checks(sitting, outcomes):
+    with NotebookRun(context, work, student_id) as notebook_run:
+        outcomes: dict[str, list[Outcome]] = {
+            question: [] for question in context.template.questions
+        }
+        for outcome in run_checks(notebook_run, outcomes):
             outcomes[outcome.question].append(outcome)
         at_fault = _failed(outcomes)
         for question in at_fault:
-            investigate(sitting, outcomes[question], run_checks)
-        second = SecondRun(sitting, outcomes, run_checks)
+            investigate(notebook_run, outcomes[question], run_checks)
+        second = SecondRun(notebook_run, outcomes, run_checks)
         second.run()
     failed = set(_failed(outcomes))
-    work.review |= failed if sitting.student.out_of_time else failed & work.doubtful
+    work.review |= failed if notebook_run.student.out_of_time else failed & work.doubtful
     if work.incomplete:
         work.review |= failed or set(list(outcomes)[:1])
-    _forget_needless_stand_ins(outcomes, hall.template.questions)
-    manifest, settings = hall.bundle.manifest, hall.bundle.settings
-    modules = work.modules | hall.template.modules
+    _forget_needless_stand_ins(outcomes, context.template.questions)
+    manifest, settings = context.bundle.manifest, context.bundle.settings
+    modules = work.modules | context.template.modules
     questions = [
         code_result(
-            q, outcomes[q.name], manifest.mistakes, work, _met(sitting, q.name, failed, modules)
+            q,
+            outcomes[q.name],
+            manifest.mistakes,
+            work,
+            _met(notebook_run, q.name, failed, modules),
         )
         if q.kind == "code"
         else written_result(q, work)
         for q in manifest.questions
     ]
-    notes = [*work.notes, *cell_notes(sitting.execution, modules, _excused(sitting, at_fault))]
+    notes = [
+        *work.notes,
+        *cell_notes(notebook_run.execution, modules, _excused(notebook_run, at_fault)),
+    ]
     notes += [o.failure for own in outcomes.values() for o in own if o.stopped and o.failure][:3]
-    notes += _notes(sitting, second, questions, student_id)
+    notes += _notes(notebook_run, second, questions, student_id)
     report = Report(
         questions=questions,
         notes=list(dict.fromkeys(notes)),
         declared_id=second.declared_id[:100].encode(errors="replace").decode(),
         variant=labkit.variant_number(second.declared_id, settings["seed"], settings["variants"]),
     )
-    results = sitting.execution.results
+    results = notebook_run.execution.results
     return Graded(
         report=report,
-        notebook=autograded_notebook(hall, sitting.execution, report),
+        notebook=autograded_notebook(context, notebook_run.execution, report),
         outcomes=[outcome for own in outcomes.values() for outcome in own],
         cell_errors=[
             ascii(f"{work.steps[position].cell.id}: {error}")
             for position, result in results.items()
-            for error in [result.error, *(s.stop for s in sitting.execution.left_out[position])]
+            for error in [
+                result.error,
+                *(s.stop for s in notebook_run.execution.left_out[position]),
+            ]
             if error
         ],
-        reference_answers=sitting.new_answers,
+        reference_answers=notebook_run.new_answers,
     )
 
 
@@ -104,51 +118,48 @@ def _forget_needless_stand_ins(
             )
 
 
-def _met(sitting: Sitting, question: str, failed: set[str], modules: set[str]) -> list[Message]:
+def _met(
+    notebook_run: NotebookRun, question: str, failed: set[str], modules: set[str]
+) -> list[Message]:
     """The obstacles of ours in the cells behind a failed question, but for other failed ones."""
     if question not in failed:
         return []
-    graph = sitting.dependencies
+    graph = notebook_run.dependencies
     others = {p for other in failed - {question} for p in graph.answers_to(other)}
     cells = (position for position in graph.cells_of(question) if position not in others)
-    return [met for position in cells for met in obstacles(sitting.execution, position, modules)]
+    return [
+        met for position in cells for met in obstacles(notebook_run.execution, position, modules)
+    ]
 
 
-def _excused(sitting: Sitting, at_fault: list[str]) -> set[int]:
+def _excused(notebook_run: NotebookRun, at_fault: list[str]) -> set[int]:
     """The student's cells that rely on another question's wrong answer."""
-    graph, questions = sitting.dependencies, sitting.hall.template.questions
+    graph, questions = notebook_run.dependencies, notebook_run.context.template.questions
     return {
         position
-        for position, result in sitting.execution.results.items()
-        if result.error or sitting.execution.left_out[position]
+        for position, result in notebook_run.execution.results.items()
+        if result.error or notebook_run.execution.left_out[position]
         for question in at_fault
         if position not in graph.answers_to(question)
-        and questions[question] & graph.reach(sitting.execution.steps[position].cell.mentions)
+        and questions[question] & graph.reach(notebook_run.execution.steps[position].cell.mentions)
     }
 
 
 def _notes(
-    sitting: Sitting, second: SecondRun, questions: list[QuestionResult], student_id: str
+    notebook_run: NotebookRun, second: SecondRun, questions: list[QuestionResult], student_id: str
 ) -> Iterator[Message]:
     if student_id and labkit.plain_id(second.declared_id) != labkit.plain_id(student_id):
-        yield say(
-            "The notebook has the id {declared}, not {own}. Its counts were graded on the "
-            "data of that id.",
-            declared=repr(second.declared_id[:40]),
-            own=repr(student_id),
-        )
+        yield reason("other_id", declared=repr(second.declared_id[:40]), own=repr(student_id))
     if second.restored:
-        asked, steps = sitting.hall.template.questions, sitting.execution.steps
+        asked, steps = notebook_run.context.template.questions, notebook_run.execution.steps
         own = {name for step in steps if step.by_student for name in step.cell.names}
-        yield say(
-            "Other cells of yours change {names}, or what that relies on. This costs nothing: each "
-            "question was also checked at its check cell.",
+        yield reason(
+            "checked_at_its_cell",
             names=", ".join(sorted(name for q in second.restored for name in asked[q] & own)),
         )
     aided = [question for question in questions if question.checked_with]
     if aided and all(question.points == question.max_points for question in aided):
-        yield say(
-            "A mistake in {helpers} costs only once: later questions were checked with a "
-            "correct version.",
+        yield reason(
+            "costs_once",
             helpers=", ".join(sorted({name for q in aided for name in q.checked_with})),
         )

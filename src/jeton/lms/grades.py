@@ -6,10 +6,11 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from jeton.course.deadlines import Lateness
-from jeton.course.roster import Student
-from jeton.course.spreadsheets import Cell, number
-from jeton.course.standing import Standing
-from jeton.course.tables import Row, Table
+from jeton.course.sheets.reading import Table
+from jeton.course.sheets.rows import Row
+from jeton.course.sheets.writing import SheetValue, number
+from jeton.course.store.standing import Standing
+from jeton.course.students.roster import Student
 
 PERSONAL = ("id", "last_name", "first_name", "email")
 
@@ -61,11 +62,11 @@ def read_maximum(table: Table, row: Row, column: int | None) -> float | None:
     return float(text.replace(",", "."))
 
 
-def lab_table(grades: list[Grade]) -> list[list[Cell]]:
+def lab_table(grades: list[Grade]) -> list[list[SheetValue]]:
     """A row for each student, with the points of each question."""
     questions = list(grades[0].standing.marks) if grades else []
     details = ("state", "score", "max_score", "raw_score", "days_late", "penalty_percent")
-    rows: list[list[Cell]] = [[*PERSONAL, *details, "handed_in", *questions]]
+    rows: list[list[SheetValue]] = [[*PERSONAL, *details, "handed_in", *questions]]
     for grade in grades:
         standing, late, done = grade.standing, grade.late, grade.score is not None
         rows.append(
@@ -80,10 +81,10 @@ def lab_table(grades: list[Grade]) -> list[list[Cell]]:
     return rows
 
 
-def term_table(grades: Mapping[str, list[Grade]]) -> list[list[Cell]]:
+def term_table(grades: Mapping[str, list[Grade]]) -> list[list[SheetValue]]:
     """A row for each student, with a column for each lab. A missing grade leaves no total."""
     maximum = sum(column[0].standing.max_score for column in grades.values() if column)
-    rows: list[list[Cell]] = [[*PERSONAL, *grades, "total", "max_total", "notes"]]
+    rows: list[list[SheetValue]] = [[*PERSONAL, *grades, "total", "max_total", "notes"]]
     for student, by_lab in Grade.by_student(grades).items():
         scores = [by_lab[lab].score if lab in by_lab else None for lab in grades]
         shown = [float(number(score)) for score in scores if score is not None]

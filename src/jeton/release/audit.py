@@ -7,11 +7,11 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from jeton.course.files import write_file
-from jeton.course.report import Report
-from jeton.grading.edits import Edit, small_edits
+from jeton.course.store.report import Report
 from jeton.grading.grader import Grader, Submission
-from jeton.release.attempts import Attempts
+from jeton.grading.notebook.edits import Edit, small_edits
 from jeton.release.gate import Progress, keep_answers
+from jeton.release.samples import SampleNotebooks
 
 _REGION = re.compile(r"BEGIN SOLUTION.*?END SOLUTION", re.DOTALL)
 VARIANTS = 4
@@ -19,7 +19,7 @@ VARIANTS = 4
 
 
 @dataclass
-class Change:
+class Mutant:
     """One change to one answer cell, and what it lost."""
 
     question: str
@@ -43,7 +43,7 @@ class Change:
         return sorted({*self.lost, *self.doubted} - {self.question})
 
 
-def changes_to(attempts: Attempts) -> Iterator[Change]:
+def changes_to(attempts: SampleNotebooks) -> Iterator[Mutant]:
     """Every small change to the lines that a student must write."""
     template = attempts.template
     marked = {cell.id: cell.source for cell in template.solution}
@@ -53,17 +53,21 @@ def changes_to(attempts: Attempts) -> Iterator[Change]:
         regions = [[source.count("\n", 0, place) + 1 for place in span] for span in spans]
         for edit in small_edits(source):
             if any(first <= edit.line <= last for first, last in regions):
-                yield Change(question, cell, edit)
+                yield Mutant(question, cell, edit)
 
 
 def grade_changes(
-    changes: list[Change], attempts: Attempts, grader: Grader, scratch: Path, progress: Progress
+    changes: list[Mutant],
+    attempts: SampleNotebooks,
+    grader: Grader,
+    scratch: Path,
+    progress: Progress,
 ) -> None:
     """Fill in what each change loses."""
     template = attempts.template
     counts = {c.id for c in template.solution if c.role == "answer" and not c.definitions}
     for variant in range(min(VARIANTS, attempts.bundle.settings["variants"])):
-        student, waiting = attempts.id_for(variant), dict[Submission, Change]()
+        student, waiting = attempts.id_for(variant), dict[Submission, Mutant]()
         for number, change in enumerate(changes):
             if not variant or (change.is_free and change.cell in counts):
                 cells = attempts.solution | {change.cell: change.edit.source}
@@ -76,7 +80,7 @@ def grade_changes(
             progress(done, len(waiting))
 
 
-def _note(change: Change, report: Report) -> None:
+def _note(change: Mutant, report: Report) -> None:
     code = [question for question in report.questions if question.kind == "code"]
     change.error = "" if report.state == "graded" else report.error or str(report.notes[0])
     change.lost = {q.name: lost for q in code if (lost := q.max_points - (q.points or 0))}

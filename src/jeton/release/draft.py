@@ -10,10 +10,10 @@ import nbformat
 
 from jeton.course import Workspace
 from jeton.errors import JetonError
-from jeton.grading.bundle import Bundle, Manifest, Question
-from jeton.grading.cells import Cell, read_cells
-from jeton.grading.environment import present_versions
-from jeton.grading.seal import file_names, rules_digest
+from jeton.grading.frozen.bundle import Bundle, Manifest, Question
+from jeton.grading.frozen.environment import present_versions
+from jeton.grading.frozen.seal import file_names, rules_digest
+from jeton.grading.notebook.cells import Cell, read_cells
 from jeton.release import student_folder
 from jeton.release.frozen import frozen_release
 from jeton.release.hidden import Hidden, load_hidden

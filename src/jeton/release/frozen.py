@@ -14,8 +14,8 @@ from jeton import labkit
 from jeton.course import Workspace
 from jeton.course.files import surviving_folder, write_file
 from jeton.errors import JetonError
-from jeton.grading import seal
-from jeton.grading.bundle import is_released
+from jeton.grading.frozen import seal
+from jeton.grading.frozen.bundle import is_released
 from jeton.release.pins import tokenizer_names
 
 Files = dict[str, bytes]

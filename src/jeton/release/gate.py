@@ -9,12 +9,12 @@ from pathlib import Path
 
 from jeton.course.files import write_file
 from jeton.grading.answers import Mistake
-from jeton.grading.bundle import Bundle, KnownMistake
+from jeton.grading.frozen.bundle import Bundle, KnownMistake
 from jeton.grading.grader import Grader, Submission
-from jeton.grading.outcomes import recognise
+from jeton.grading.scoring.outcomes import recognise
 from jeton.grading.submission import Graded
-from jeton.release.attempts import Attempts
 from jeton.release.hidden import Hidden
+from jeton.release.samples import SampleNotebooks
 
 Progress = Callable[[int, int], None]
 """Called with how many notebooks are done, and of how many."""
@@ -45,7 +45,7 @@ class Gate:
         self._hidden = hidden
         self._scratch = scratch
         self._progress = progress
-        self._attempts = Attempts(bundle)
+        self._attempts = SampleNotebooks(bundle)
         solution = self._attempts.solution
         self._solutions = [
             Trial(f"The solution on variant {number}", solution, _flawless)
@@ -188,10 +188,8 @@ class Gate:
 
 def keep_answers(draft: Bundle, graded: Graded) -> None:
     """Store what the reference was asked for the first time, so that it is not run again."""
-    for shelf, answers in graded.reference_answers.items():
-        path = draft.answers(shelf)
-        known = json.loads(path.read_bytes()) if path.is_file() else {}
-        write_file(path, json.dumps(known | answers))
+    for group, answers in graded.reference_answers.items():
+        draft.add_answers(group, answers)
 
 
 def _flawless(graded: Graded) -> Iterator[str]:

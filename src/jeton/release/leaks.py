@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from jeton.course import Workspace
-from jeton.grading.cells import read_cells
+from jeton.grading.notebook.cells import read_cells
 from jeton.release.allowed import links
 
 RUN_LINES = 5

@@ -17,11 +17,11 @@ from itertools import accumulate
 from pathlib import Path
 
 from jeton.errors import JetonError
-from jeton.grading import cells
-from jeton.grading.cells import Cell
+from jeton.grading.notebook import cells
+from jeton.grading.notebook.cells import Cell
 
 Translate = Callable[[str], str]
-Edit = tuple[int, int, str]
+_Splice = tuple[int, int, str]
 
 _PARAGRAPH = re.compile(
     r"^```.*?^```|^[ \t]*\S.*?(?=\n[ \t]*\n|\n```|\Z)", re.MULTILINE | re.DOTALL
@@ -64,7 +64,7 @@ def _line_starts(cell: Cell) -> list[int]:
     return [0, 0, *accumulate(len(line) + 1 for line in cell.source.encode().split(b"\n"))]
 
 
-def _comments(cell: Cell, translate: Translate) -> Iterator[Edit]:
+def _comments(cell: Cell, translate: Translate) -> Iterator[_Splice]:
     runs: list[list[tokenize.TokenInfo]] = []
     for token in tokenize.generate_tokens(io.StringIO(cell.source).readline):
         if token.type == tokenize.COMMENT and not _NOT_PROSE.match(token.string[1:]):
@@ -86,10 +86,10 @@ def _comments(cell: Cell, translate: Translate) -> Iterator[Edit]:
         yield start, end + len(run[-1].string.encode()), comment
 
 
-def _strings(cell: Cell, translate: Translate) -> Iterator[Edit]:
+def _strings(cell: Cell, translate: Translate) -> Iterator[_Splice]:
     starts = _line_starts(cell)
 
-    def edit(node: ast.expr, text: str) -> Edit:
+    def edit(node: ast.expr, text: str) -> _Splice:
         return (
             starts[node.lineno] + node.col_offset,
             starts[node.end_lineno or 0] + (node.end_col_offset or 0),

@@ -6,7 +6,7 @@ from typing import Any
 from jeton import labkit
 from jeton.course import Workspace
 from jeton.errors import JetonError, UsageError
-from jeton.grading.hub import HubUnreachable, cached_folder, cause_of, fetch
+from jeton.grading.frozen.hub import HubUnreachable, cached_folder, cause_of, fetch
 
 STAND_IN_MARK = "STAND-IN.txt"
 

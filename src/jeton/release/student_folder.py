@@ -11,8 +11,8 @@ from jeton.course import Workspace
 from jeton.course.messages import DECIMAL_MARKS, tool_catalogue
 from jeton.course.templates import templates
 from jeton.errors import UsageError
-from jeton.grading.bundle import Bundle
-from jeton.grading.cells import Cell
+from jeton.grading.frozen.bundle import Bundle
+from jeton.grading.notebook.cells import Cell
 from jeton.release.frozen import Frozen
 from jeton.release.messages import literal_arguments
 from jeton.release.pins import pin_tokenizers

@@ -13,7 +13,7 @@ from jeton.course import Workspace
 from jeton.course.files import write_file
 from jeton.course.messages import read_catalogue
 from jeton.errors import JetonError
-from jeton.grading.cells import Cell
+from jeton.grading.notebook.cells import Cell
 from jeton.release.hidden import Hidden
 from jeton.release.messages import literal_arguments, translate_cell
 

@@ -7,12 +7,12 @@ from markupsafe import Markup, escape
 
 from jeton.course.deadlines import Lateness
 from jeton.course.messages import DECIMAL_MARKS, Message
-from jeton.course.standing import Standing
+from jeton.course.store.standing import Standing
 from jeton.course.templates import templates
 from jeton.course.text import readable
-from jeton.grading.bundle import Bundle
-from jeton.grading.titles import question_titles
-from jeton.grading.wording import remarks
+from jeton.grading.frozen.bundle import Bundle
+from jeton.grading.frozen.titles import question_titles
+from jeton.grading.scoring.wording import remarks
 
 _TIME_FORMATS = {"en": "%Y-%m-%d %H:%M %Z", "fr": "%d/%m/%Y %H:%M %Z"}
 

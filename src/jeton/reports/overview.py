@@ -6,11 +6,11 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from jeton.course.standing import Standing
+from jeton.course.store.standing import Standing
 from jeton.course.templates import templates
 from jeton.course.text import readable
-from jeton.grading.bundle import Bundle, Manifest, Question
-from jeton.grading.titles import question_titles
+from jeton.grading.frozen.bundle import Bundle, Manifest, Question
+from jeton.grading.frozen.titles import question_titles
 from jeton.reports.alike import alike_answers
 from jeton.reports.feedback import with_code
 
@@ -53,7 +53,7 @@ class Success:
 
 
 @dataclass(frozen=True)
-class Slip:
+class CommonMistake:
     """A known mistake, with how many students made it and in which questions."""
 
     name: str
@@ -102,7 +102,7 @@ def _success(question: Question, graded: Sequence[Standing]) -> Success:
     return Success(question, shares, round(statistics.fmean(points), 2) if points else None)
 
 
-def _slips(manifest: Manifest, graded: Sequence[Standing]) -> list[Slip]:
+def _slips(manifest: Manifest, graded: Sequence[Standing]) -> list[CommonMistake]:
     """Commonest first. A student counts once, however many questions the mistake cost."""
     students: dict[str, set[str]] = defaultdict(set)
     questions: dict[str, dict[str, None]] = defaultdict(dict)
@@ -112,7 +112,7 @@ def _slips(manifest: Manifest, graded: Sequence[Standing]) -> list[Slip]:
                 students[name].add(standing.student.id)
                 questions[name][result.name] = None
     slips = [
-        Slip(m.name, m.hint, len(students[m.name]), list(questions[m.name]))
+        CommonMistake(m.name, m.hint, len(students[m.name]), list(questions[m.name]))
         for m in manifest.mistakes
         if m.name in students
     ]

@@ -24,7 +24,7 @@ REPLAY_FACTOR = 2
 Cause = Literal["time", "budget", "memory", "disk", "threads", "crash", "exit", "garbage", "reply"]
 
 
-class Limits(Protocol):
+class StepLimits(Protocol):
     """The course's settings that the runner obeys."""
 
     @property
@@ -61,7 +61,7 @@ class Meter:
     or a notebook that waits for ever would hold a worker until the wall-clock backstop.
     """
 
-    def __init__(self, limits: Limits) -> None:
+    def __init__(self, limits: StepLimits) -> None:
         self._limits = limits
         self._total = self._wall = self._step = self._cpu = self._sampled = 0.0
         self._overruns = 0

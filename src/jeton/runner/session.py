@@ -16,7 +16,7 @@ from typing import Any
 from jeton.runner import folders, plain
 from jeton.runner.channel import BadFrame, Channel, TooLong
 from jeton.runner.forks import Child, ServerError
-from jeton.runner.meter import INTERVAL, Limits, Meter, Stopped
+from jeton.runner.meter import INTERVAL, Meter, StepLimits, Stopped
 
 Resolve = Callable[[str, Any], object]
 CallBack = Callable[[int, tuple[Any, ...], dict[str, Any]], bytes]
@@ -71,7 +71,7 @@ class Session:
     """One notebook's namespace. After a kill, a new child replays the cells that had ended."""
 
     def __init__(
-        self, warm: socket.socket, home: Path, limits: Limits, meter: Meter | None = None
+        self, warm: socket.socket, home: Path, limits: StepLimits, meter: Meter | None = None
     ) -> None:
         self.meter = meter or Meter(limits)
         self.last_reply = b""

@@ -9,10 +9,10 @@ from pathlib import Path
 from jeton.course import Workspace
 from jeton.errors import JetonError, UsageError
 from jeton.grading.grader import Grader
-from jeton.release.attempts import Attempts
-from jeton.release.audit import Change, changes_to, grade_changes
+from jeton.release.audit import Mutant, changes_to, grade_changes
 from jeton.release.draft import Source, build_draft
 from jeton.release.gate import Gate, Progress
+from jeton.release.samples import SampleNotebooks
 
 STEP_SECONDS = 1.5
 """Many changes never end, and the solution's steps are far shorter than this."""
@@ -22,26 +22,26 @@ STEP_SECONDS = 1.5
 class Audit:
     """What became of each change that was tried."""
 
-    changes: list[Change]
+    changes: list[Mutant]
 
     @property
-    def uncaught(self) -> list[Change]:
+    def uncaught(self) -> list[Mutant]:
         return [change for change in self.changes if change.is_free and not change.reason]
 
     @property
-    def equivalent(self) -> list[Change]:
+    def equivalent(self) -> list[Mutant]:
         return [change for change in self.changes if change.is_free and change.reason]
 
     @property
-    def spreading(self) -> list[Change]:
+    def spreading(self) -> list[Mutant]:
         return [change for change in self.changes if change.elsewhere]
 
     @property
-    def broken(self) -> list[Change]:
+    def broken(self) -> list[Mutant]:
         return [change for change in self.changes if change.error]
 
     @property
-    def overcharged(self) -> list[Change]:
+    def overcharged(self) -> list[Mutant]:
         """Those that lose points although the lab says that they alter nothing."""
         return [change for change in self.changes if change.lost and change.reason]
 
@@ -65,7 +65,7 @@ def audit(
     with tempfile.TemporaryDirectory(prefix="jeton-draft-") as name:
         scratch = Path(name)
         draft = build_draft(workspace, lab, source, scratch / "bundle")
-        attempts = Attempts(draft)
+        attempts = SampleNotebooks(draft)
         if unknown := set(questions) - attempts.template.questions.keys():
             known = ", ".join(attempts.template.questions)
             raise UsageError(f"`{lab}` has no code question `{min(unknown)}`. It has: {known}.")

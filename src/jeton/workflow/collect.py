@@ -8,31 +8,31 @@ from datetime import UTC
 from pathlib import Path
 
 from jeton.course import Workspace
-from jeton.course.people import match_people
-from jeton.course.roster import Student, read_roster
+from jeton.course.students.people import match_people
+from jeton.course.students.roster import Student, read_roster
 from jeton.errors import JetonError, UsageError
-from jeton.lms.attempts import Attempts, Outcome
-from jeton.lms.canvas import is_canvas, read_canvas
-from jeton.lms.canvas_sheet import Gradebook
-from jeton.lms.doubts import open_doubts
-from jeton.lms.entries import Entry, Refused, folder_entries, path_entries, zip_entries
-from jeton.lms.exchange import read_exchange
-from jeton.lms.folders import read_folder
-from jeton.lms.handins import Channel, Delivery, HandIn, screen
-from jeton.lms.matches import identify
-from jeton.lms.moodle import is_moodle, read_moodle
-from jeton.lms.moodle_sheet import Worksheet
+from jeton.lms.intake.attempts import Attempts, Effect
+from jeton.lms.intake.doubts import open_doubts
+from jeton.lms.intake.entries import Entry, Refused, folder_entries, path_entries, zip_entries
+from jeton.lms.intake.exchange import read_exchange
+from jeton.lms.intake.folders import read_folder
+from jeton.lms.intake.handins import Delivery, HandIn, Origin, screen
+from jeton.lms.intake.matches import identify
+from jeton.lms.sites.canvas import is_canvas, read_canvas
+from jeton.lms.sites.canvas_sheet import CanvasSheet
+from jeton.lms.sites.moodle import is_moodle, read_moodle
+from jeton.lms.sites.moodle_sheet import Worksheet
 from jeton.workflow.feedback import remove_feedback
 
-_BY_WEIGHT: tuple[Outcome, ...] = ("unchanged", "older", "dated", "replaced", "new")
+_BY_WEIGHT: tuple[Effect, ...] = ("unchanged", "older", "dated", "replaced", "new")
 
 
 @dataclass
 class Collected:
     """What one run did. `unmatched` and `refused` need a person."""
 
-    channel: Channel
-    outcomes: dict[str, Outcome] = field(default_factory=dict)
+    channel: Origin
+    outcomes: dict[str, Effect] = field(default_factory=dict)
     by_name: list[str] = field(default_factory=list)
     absent: list[str] = field(default_factory=list)
     unmatched: list[str] = field(default_factory=list)
@@ -96,7 +96,7 @@ def _take(
 ) -> None:
     """Take one student's hand-ins, oldest first. A refusal that later work made good is dropped."""
     attempts = Attempts(workspace, student_id, lab)
-    outcomes: list[Outcome] = []
+    outcomes: list[Effect] = []
     for handin in handins:
         refusal, left_out = "", list[str]()
         try:
@@ -195,7 +195,7 @@ def _sort(
         if is_moodle(layout):
             return read_moodle(layout, Worksheet(sheet) if sheet else None, workspace.cohort)
         if is_canvas(layout):
-            return read_canvas(layout, Gradebook(sheet) if sheet else None)
+            return read_canvas(layout, CanvasSheet(sheet) if sheet else None)
         if sheet is None and any(
             match.student for match in match_people(folder.people.values(), roster, {}).values()
         ):

@@ -8,13 +8,13 @@ from dataclasses import replace
 
 from jeton import labkit
 from jeton.course import Workspace
-from jeton.course.gradebook import Gradebook
-from jeton.course.roster import read_roster
+from jeton.course.store.gradebook import Gradebook
+from jeton.course.students.roster import read_roster
 from jeton.errors import UsageError
-from jeton.grading.bundle import open_bundle
-from jeton.release.attempts import Attempts
+from jeton.grading.frozen.bundle import open_bundle
 from jeton.release.hidden import load_hidden
 from jeton.release.pins import TokenizerOutOfReach, locate, tokenizer_names
+from jeton.release.samples import SampleNotebooks
 
 # What the students do, in the roster's order and then round again.
 PATTERN = ["right", "mistake", "rewritten", "mistake", "mistakes", "mistake", "unfinished", "right"]
@@ -69,7 +69,7 @@ def with_stand_ins(workspace: Workspace, lab: str) -> tuple[Workspace, list[str]
 def invent_class(workspace: Workspace, lab: str) -> list[str]:
     """Hand in a notebook for most of the roster, and return who did."""
     bundle = open_bundle(workspace, lab)
-    attempts, hidden = Attempts(bundle), load_hidden(workspace.checks(lab))
+    attempts, hidden = SampleNotebooks(bundle), load_hidden(workspace.checks(lab))
     chance = random.Random(lab)
     mistakes = chance.sample(hidden.mistakes, len(hidden.mistakes))
     written = {

@@ -10,10 +10,10 @@ from pathlib import Path
 
 from jeton import labkit
 from jeton.course import Workspace
-from jeton.course.roster import read_roster
+from jeton.course.students.roster import read_roster
 from jeton.errors import JetonError
-from jeton.grading.bundle import Bundle, is_released, open_bundle
-from jeton.grading.environment import changes_since
+from jeton.grading.frozen.bundle import Bundle, is_released, open_bundle
+from jeton.grading.frozen.environment import changes_since
 from jeton.release.pins import locate, tokenizer_names
 from jeton.runner.launch import WarmProcess
 from jeton.workflow.protections import require_protections

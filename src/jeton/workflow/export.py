@@ -7,15 +7,15 @@ from pathlib import Path
 from jeton.course import Workspace
 from jeton.course.deadlines import handed_in_at, lateness
 from jeton.course.files import write_file
-from jeton.course.roster import Student, read_roster
 from jeton.course.settings import CONFIG_FILE
-from jeton.course.spreadsheets import csv_text, number
+from jeton.course.sheets.writing import csv_text, number
+from jeton.course.students.roster import Student, read_roster
 from jeton.course.text import some
 from jeton.errors import UsageError
-from jeton.grading.bundle import open_bundle
-from jeton.lms.exchange import address_feedback
+from jeton.grading.frozen.bundle import open_bundle
 from jeton.lms.grades import Grade, lab_table, term_table
-from jeton.lms.history import read_history
+from jeton.lms.intake.exchange import address_feedback
+from jeton.lms.intake.history import read_history
 from jeton.workflow.export_lms import Job, Output, to_canvas, to_moodle
 from jeton.workflow.feedback import write_feedback
 from jeton.workflow.status import released_labs, standings

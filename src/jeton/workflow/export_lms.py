@@ -5,16 +5,16 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from jeton.course import Workspace
-from jeton.course.people import Person
-from jeton.course.roster import Student
+from jeton.course.students.people import Person
+from jeton.course.students.roster import Student
 from jeton.errors import JetonError, UsageError
-from jeton.lms.canvas_sheet import Gradebook, new_gradebook
 from jeton.lms.grades import Grade
-from jeton.lms.handins import Channel
-from jeton.lms.history import read_history
-from jeton.lms.matches import identify
-from jeton.lms.moodle import feedback_zip
-from jeton.lms.moodle_sheet import Worksheet
+from jeton.lms.intake.handins import Origin
+from jeton.lms.intake.history import read_history
+from jeton.lms.intake.matches import identify
+from jeton.lms.sites.canvas_sheet import CanvasSheet, new_gradebook
+from jeton.lms.sites.moodle import feedback_zip
+from jeton.lms.sites.moodle_sheet import Worksheet
 
 
 @dataclass
@@ -73,7 +73,7 @@ def to_canvas(job: Job, title: str | None) -> Output:
     if job.sheet is None:
         note = "Without `--sheet`, Canvas will ask which assignment each column is."
         return Output(new_gradebook(job.grades, _keys_collected(job, "canvas")), [note])
-    sheet = Gradebook(job.sheet)
+    sheet = CanvasSheet(job.sheet)
     output = Output("")
     columns: dict[int, str] = {}
     for lab in job.grades:
@@ -91,7 +91,7 @@ def to_canvas(job: Job, title: str | None) -> Output:
     return output
 
 
-def _students(job: Job, channel: Channel, people: list[Person], output: Output) -> dict[str, str]:
+def _students(job: Job, channel: Origin, people: list[Person], output: Output) -> dict[str, str]:
     """The student id of each key. Rows without a student and grades without a row are listed."""
     lab = next(iter(job.grades))
     found = identify(job.workspace, lab, channel, people, job.roster, job.matches, output.unmatched)
@@ -119,7 +119,7 @@ def _by_key(grades: list[Grade], students: Mapping[str, str]) -> dict[str, Grade
     return {key: by_id[who] for key, who in students.items() if who in by_id}
 
 
-def _keys_collected(job: Job, channel: Channel) -> dict[str, str]:
+def _keys_collected(job: Job, channel: Origin) -> dict[str, str]:
     """The number under which each student's work came from this LMS."""
     keys = {}
     for lab in job.grades:

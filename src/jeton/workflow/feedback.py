@@ -5,8 +5,8 @@ from pathlib import Path
 from jeton.course import Workspace
 from jeton.course.deadlines import due_at, handed_in_at, lateness
 from jeton.course.files import write_file
-from jeton.course.standing import Standing
-from jeton.grading.bundle import Bundle
+from jeton.course.store.standing import Standing
+from jeton.grading.frozen.bundle import Bundle
 
 
 def write_feedback(workspace: Workspace, bundle: Bundle, standing: Standing) -> Path | None:

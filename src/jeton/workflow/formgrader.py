@@ -1,13 +1,11 @@
 """Formgrader as a web application of its own: no kernel, terminal, file browser or config file."""
 
 import logging
-import os
 import re
 import secrets
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
-from unittest.mock import patch
 
 from jinja2 import ChoiceLoader, Environment, FileSystemLoader, PrefixLoader
 from jupyter_server.auth.authorizer import AllowAllAuthorizer
@@ -22,9 +20,9 @@ from traitlets.config import Config, Configurable
 
 from jeton import reports
 from jeton.course import Workspace
-from jeton.course.gradebook import database_url
+from jeton.course.store.gradebook import database_url
 from jeton.workflow import formgrader_handlers as ours
-from jeton.workflow.stock import configure
+from jeton.workflow.nbgrader_bridge import point_at
 
 _TEMPLATES = Path(reports.__file__).with_name("templates") / "review"
 _STATIC = Path(reports.__file__).with_name("static")
@@ -119,8 +117,7 @@ class _Extension(Configurable):
 
     def __init__(self, workspace: Workspace) -> None:
         config = Config()
-        with patch.dict(os.environ, JETON_COHORT=workspace.name):
-            configure(config, workspace.root)
+        point_at(config, workspace)
         super().__init__(config=config)
         self.coursedir = CourseDirectory(parent=self)
 

@@ -15,8 +15,8 @@ from sqlalchemy import text
 from tornado.web import HTTPError
 
 from jeton.course import Workspace
-from jeton.course.records import Records, open_records
-from jeton.course.roster import Student as Person
+from jeton.course.store.records import Records, open_records
+from jeton.course.students.roster import Student as Person
 from jeton.course.text import readable
 from jeton.errors import JetonError
 from jeton.workflow.grade import grade

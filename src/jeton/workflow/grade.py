@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING
 
 from jeton.course import Workspace
 from jeton.course.deadlines import handed_in_at
-from jeton.course.engine import ENGINE
 from jeton.course.files import write_file
-from jeton.course.records import back_up, open_records
-from jeton.course.report import Report
+from jeton.course.store.engine import ENGINE
+from jeton.course.store.records import back_up, open_records
+from jeton.course.store.report import Report
 from jeton.errors import UsageError
 from jeton.workflow.feedback import has_feedback, write_feedback
 from jeton.workflow.protections import require_protections
@@ -62,7 +62,7 @@ def grade(
         sheet = ClassSheet(workspace, lab)
         run = GradingRun()
         if todo := _changed_work(sheet, students, force, run):
-            with Marking(sheet, run, trusted) as marking:
+            with GradeRecorder(sheet, run, trusted) as marking:
                 marking.grade(todo, jobs, progress)
             back_up(workspace)
         _take_stock(sheet, students, run)
@@ -113,7 +113,7 @@ def _cause(report: Report) -> str:
     return f"{report.state}: {report.error or report.notes[0]}"
 
 
-class Marking(ExitStack):
+class GradeRecorder(ExitStack):
     """The grader's processes and the one writer of the gradebook. Hold the cohort's lock."""
 
     def __init__(self, sheet: ClassSheet, run: GradingRun, trusted: bool = False) -> None:
@@ -124,7 +124,7 @@ class Marking(ExitStack):
             from jeton.grading.grader import Grader
 
             self._grader = stack.enter_context(Grader(sheet.workspace, sheet.bundle))
-            from jeton.course.gradebook import Gradebook  # Slow, so while the grader starts.
+            from jeton.course.store.gradebook import Gradebook  # Slow, so while the grader starts.
 
             self._grader.ready()
             run.missing_protections = self._grader.missing_protections
@@ -177,3 +177,6 @@ class Marking(ExitStack):
                 for name in new | old
                 if old.get(name) != new.get(name)
             ]
+
+
+Marking = GradeRecorder  # Its name in release 0.1.

@@ -7,10 +7,10 @@ from pathlib import Path
 from jeton.course import Cohort, Course, Workspace
 from jeton.course.files import write_file
 from jeton.errors import JetonError
-from jeton.grading.bundle import Bundle, open_bundle
+from jeton.grading.frozen.bundle import Bundle, open_bundle
+from jeton.grading.frozen.titles import question_titles
 from jeton.grading.grader import Grader, Submission
-from jeton.grading.titles import question_titles
-from jeton.lms.gradescope import autograder_zip, results
+from jeton.lms.sites.gradescope import autograder_zip, results
 from jeton.workflow.protections import require_protections
 
 

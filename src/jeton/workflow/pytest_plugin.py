@@ -18,30 +18,32 @@ def pytest_addoption(parser: pytest.Parser) -> None:
 
 
 @pytest.fixture(scope="session")
-def jeton_sittings(pytestconfig: pytest.Config) -> Iterator[Callable[[Path], Any]]:
-    """The sitting of each folder of checks, or the reason that there is none."""
+def jeton_runs(pytestconfig: pytest.Config) -> Iterator[Callable[[Path], Any]]:
+    """The notebook run of each folder of checks, or the reason that there is none."""
     from jeton.errors import JetonError
-    from jeton.grading.files import Unreadable
-    from jeton.workflow.rehearsal import rehearse
+    from jeton.grading.notebook.files import Unreadable
+    from jeton.workflow.try_checks import try_checks
 
     notebook = pytestconfig.getoption("notebook")
     if notebook and not Path(notebook).is_file():
         pytest.exit(f"There is no file `{notebook}`.", pytest.ExitCode.USAGE_ERROR)
 
     @cache
-    def sitting(checks: Path) -> Any:
+    def notebook_run(checks: Path) -> Any:
         try:
-            return stack.enter_context(rehearse(checks, pytestconfig.getoption("cohort"), notebook))
+            return stack.enter_context(
+                try_checks(checks, pytestconfig.getoption("cohort"), notebook)
+            )
         except (JetonError, Unreadable) as error:
             return error
 
     with ExitStack() as stack:
-        yield sitting
+        yield notebook_run
 
 
 @pytest.fixture(scope="module")
-def jeton_sitting(request: pytest.FixtureRequest, jeton_sittings: Callable[[Path], Any]) -> Any:
-    sitting = jeton_sittings(request.path.parent)
-    if isinstance(sitting, Exception):
-        pytest.fail(str(sitting), pytrace=False)
-    return sitting
+def jeton_run(request: pytest.FixtureRequest, jeton_runs: Callable[[Path], Any]) -> Any:
+    notebook_run = jeton_runs(request.path.parent)
+    if isinstance(notebook_run, Exception):
+        pytest.fail(str(notebook_run), pytrace=False)
+    return notebook_run

@@ -9,13 +9,13 @@ from pathlib import Path
 
 from jeton.course import Workspace
 from jeton.course.files import replace_folder
-from jeton.course.gradebook import Gradebook
-from jeton.course.records import back_up
-from jeton.course.registration import refuse_lost_marks, register
+from jeton.course.store.gradebook import Gradebook
+from jeton.course.store.records import back_up
+from jeton.course.store.registration import refuse_lost_marks, register
 from jeton.errors import JetonError
-from jeton.grading.bundle import Bundle, is_released
+from jeton.grading.frozen.bundle import Bundle, is_released
+from jeton.grading.frozen.seal import write_seal
 from jeton.grading.grader import Grader
-from jeton.grading.seal import write_seal
 from jeton.release.draft import Source, build_draft
 from jeton.release.gate import Gate, Progress
 from jeton.release.leaks import find_leaks

@@ -5,7 +5,7 @@ from pathlib import Path
 from jeton.course import Workspace
 from jeton.course.files import write_file
 from jeton.errors import UsageError
-from jeton.grading.bundle import open_bundle
+from jeton.grading.frozen.bundle import open_bundle
 from jeton.reports.overview import class_page
 from jeton.workflow.status import standings
 

@@ -12,7 +12,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from jeton.course import Workspace
-from jeton.course.records import back_up
+from jeton.course.store.records import back_up
 from jeton.errors import JetonError, UsageError
 from jeton.workflow.status import released_labs
 

@@ -3,9 +3,9 @@
 from collections.abc import Collection
 
 from jeton.course import Workspace
-from jeton.course.records import open_records
+from jeton.course.store.records import open_records
 from jeton.errors import UsageError
-from jeton.lms.doubts import open_doubts, settle_doubts
+from jeton.lms.intake.doubts import open_doubts, settle_doubts
 from jeton.workflow.feedback import remove_feedback
 
 

@@ -6,12 +6,12 @@ from dataclasses import replace
 
 from jeton.course import Workspace
 from jeton.course.deadlines import lateness
-from jeton.course.records import Record, Records, open_records
-from jeton.course.roster import Student, read_roster
-from jeton.course.standing import Mark, Standing, State
-from jeton.grading.bundle import is_released, open_bundle
-from jeton.grading.files import submission_digest
-from jeton.lms.doubts import open_doubts
+from jeton.course.store.records import Record, Records, open_records
+from jeton.course.store.standing import Mark, Standing, State
+from jeton.course.students.roster import Student, read_roster
+from jeton.grading.frozen.bundle import is_released, open_bundle
+from jeton.grading.notebook.files import submission_digest
+from jeton.lms.intake.doubts import open_doubts
 
 
 def released_labs(workspace: Workspace) -> list[str]:

@@ -8,7 +8,7 @@ from jeton.course.files import write_file
 from jeton.errors import UsageError
 from jeton.workflow.upgrading.base import RECORD, Base, read_base
 from jeton.workflow.upgrading.installed import course_files
-from jeton.workflow.upgrading.plan import SETTINGS, Step, lab_of, own_labs, plan
+from jeton.workflow.upgrading.plan import SETTINGS, FileUpdate, lab_of, own_labs, plan
 
 CONFLICTS = "upgrade-conflicts"
 
@@ -17,7 +17,7 @@ CONFLICTS = "upgrade-conflicts"
 class Upgrade:
     """What an upgrade did, or would do."""
 
-    steps: list[Step]
+    steps: list[FileUpdate]
     changed_labs: list[str]
     new_labs: list[str]
     own_labs: list[str]
@@ -57,7 +57,7 @@ def upgrade(
     return Upgrade(steps, sorted(touched - new - {""}), sorted(new), sorted(own), sorted(notes))
 
 
-def _apply(root: Path, conflicts: Path, step: Step) -> None:
+def _apply(root: Path, conflicts: Path, step: FileUpdate) -> None:
     """Save both sides, then write, then remove: no moment exists at which a side is lost."""
     for suffix, content in step.aside.items():
         path = conflicts / f"{step.name}.{suffix}"

@@ -2,7 +2,7 @@
 
 from jeton.grading.answers import Mistake
 
-from .rewrites import CORRECT
+from .correct import CORRECT
 
 __all__ = ["CORRECT", "MISTAKES"]
 

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from jeton.grading.answers import Correct, Mistake
 
-from .rewrites import BY_CLASSES, BY_RECOUNTING_WORDS
+from .correct import BY_CLASSES, BY_RECOUNTING_WORDS
 
 NAIVE = (Path(__file__).parent / "naive.py").read_text(encoding="utf-8")
 

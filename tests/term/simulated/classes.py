@@ -15,9 +15,9 @@ from pathlib import Path
 
 from term.simulated import habits, prose
 
-from jeton.course.roster import Student
-from jeton.grading.bundle import Question
-from jeton.grading.cells import Cell, read_cells
+from jeton.course.students.roster import Student
+from jeton.grading.frozen.bundle import Question
+from jeton.grading.notebook.cells import Cell, read_cells
 from jeton.reports.alike import Work, compare_works
 
 ROOT = Path(__file__).parents[3]

@@ -21,7 +21,7 @@ _MERGERS = {".ipynb": merge_notebooks, ".po": merge_catalogues}
 
 
 @dataclass(frozen=True)
-class Step:
+class FileUpdate:
     name: str
     action: str
     """added, updated, merged, renamed, removed, skipped or conflict."""
@@ -48,13 +48,13 @@ def own_labs(root: Path, base: Base, files: Mapping[str, bytes]) -> set[str]:
     }
 
 
-def plan(root: Path, base: Base, files: Mapping[str, bytes]) -> list[Step]:
+def plan(root: Path, base: Base, files: Mapping[str, bytes]) -> list[FileUpdate]:
     """The steps that take the course in `root` from `base` to `files`."""
     old = {name: original for name, original in base.files.items() if _ours(name)}
     new = {name: content for name, content in files.items() if _ours(name)}
     dropped = {lab for lab in map(lab_of, old) if not (root / "source" / lab).exists()} - {""}
     renames = _renames(old, new)
-    steps: list[Step | None] = []
+    steps: list[FileUpdate | None] = []
     for name, content in new.items():
         if name in renames:
             steps.append(_rename(root, renames[name], name, old[renames[name]], content))
@@ -94,38 +94,38 @@ def _renames(old: Mapping[str, Original], new: Mapping[str, bytes]) -> dict[str,
     return renames
 
 
-def _add(name: str, yours: bytes | None, new: bytes) -> Step | None:
+def _add(name: str, yours: bytes | None, new: bytes) -> FileUpdate | None:
     if yours is None:
-        return Step(name, "added", content=new)
+        return FileUpdate(name, "added", content=new)
     if digest(yours) == digest(new):
         return None
     why = "Jeton now has a file of this name too; yours is kept"
-    return Step(name, "conflict", why, aside=_aside(name, why, yours, new))
+    return FileUpdate(name, "conflict", why, aside=_aside(name, why, yours, new))
 
 
-def _update(name: str, old: Original, yours: bytes | None, new: bytes) -> Step | None:
+def _update(name: str, old: Original, yours: bytes | None, new: bytes) -> FileUpdate | None:
     if old.sha256 == digest(new):
         return None
     if yours is None:
-        return Step(name, "skipped", "you deleted it")
+        return FileUpdate(name, "skipped", "you deleted it")
     if digest(yours) == digest(new):
         return None
     if digest(yours) == old.sha256:
-        return Step(name, "updated", content=new)
+        return FileUpdate(name, "updated", content=new)
     try:
         merged = _merge(name, old.text, text_of(yours), text_of(new))
     except (ValueError, SyntaxError) as error:
         why = f"it cannot be merged ({error}); yours is kept"
-        return Step(name, "conflict", why, aside=_aside(name, why, yours, new))
+        return FileUpdate(name, "conflict", why, aside=_aside(name, why, yours, new))
     content = None if merged.text == text_of(yours) else merged.text.encode()
     if merged.clashes:
         places = ", ".join(clash.place.splitlines()[0][:60] for clash in merged.clashes[:3])
         why = f"we both changed {places}{', and more' * (len(merged.clashes) > 3)}; yours is kept"
         note = "\n\n".join([why, *map(str, merged.clashes)])
-        return Step(name, "conflict", why, content, aside=_aside(name, note, yours, new))
+        return FileUpdate(name, "conflict", why, content, aside=_aside(name, note, yours, new))
     if content is None:
         return None
-    return Step(name, "updated" if content == new else "merged", content=content)
+    return FileUpdate(name, "updated" if content == new else "merged", content=content)
 
 
 def _merge(name: str, base: str | None, yours: str | None, new: str | None) -> Merged:
@@ -137,33 +137,33 @@ def _merge(name: str, base: str | None, yours: str | None, new: str | None) -> M
     return merged
 
 
-def _rename(root: Path, before: str, name: str, old: Original, new: bytes) -> Step | None:
+def _rename(root: Path, before: str, name: str, old: Original, new: bytes) -> FileUpdate | None:
     yours, there = _read(root, before), _read(root, name)
     if yours is None:
-        return None if there is not None else Step(name, "skipped", f"you deleted {before}")
+        return None if there is not None else FileUpdate(name, "skipped", f"you deleted {before}")
     step = _update(name, old, yours, new)
     content = yours if step is None or step.content is None else step.content
     if not (step and step.aside) and there in (None, content):
         edits = ", with your edits" * (digest(content) != digest(new))
-        return Step(name, "renamed", f"was {before}{edits}", content, before)
+        return FileUpdate(name, "renamed", f"was {before}{edits}", content, before)
     why = f"it replaces {before}, which could not be merged into it and is set aside"
     if there not in (None, new):
         why += "; your file of the new name is kept"
     note = f"{why}.\n\n{step.aside['conflict'].decode()}" if step and step.aside else why
     aside = _aside(name, note.replace("; yours is kept", ""), yours, new)
-    return Step(name, "conflict", why, new if there is None else None, before, aside)
+    return FileUpdate(name, "conflict", why, new if there is None else None, before, aside)
 
 
-def _remove(name: str, old: Original, yours: bytes | None) -> Step | None:
+def _remove(name: str, old: Original, yours: bytes | None) -> FileUpdate | None:
     if yours is None:
         return None
     if digest(yours) == old.sha256:
-        return Step(name, "removed", remove=name)
+        return FileUpdate(name, "removed", remove=name)
     if _CHECKS.fullmatch(name):
         why = "Jeton removed it; yours is set aside, so that no check counts twice"
-        return Step(name, "conflict", why, remove=name, aside=_aside(name, why, yours, None))
+        return FileUpdate(name, "conflict", why, remove=name, aside=_aside(name, why, yours, None))
     why = "Jeton removed it; yours is kept"
-    return Step(name, "conflict", why, aside=_aside(name, why, yours, None))
+    return FileUpdate(name, "conflict", why, aside=_aside(name, why, yours, None))
 
 
 def _aside(name: str, note: str, yours: bytes, new: bytes | None) -> dict[str, bytes]:

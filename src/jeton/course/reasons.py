@@ -1,0 +1,159 @@
+"""What a report may say, by key. Reports store the key, so a sentence can be reworded freely.
+
+A key is never removed. Version 1 stored the sentence itself: one that is reworded moves to
+`FORMER_WORDING`.
+"""
+
+
+def N_(text: str) -> str:
+    """Mark a sentence for the catalogue of translations."""
+    return text
+
+
+REASONS = {
+    # Reading the submission
+    "too_many_notebooks": N_("More than {limit} notebooks were handed in."),
+    "no_notebook": N_("No {type} notebook is among {files}."),
+    "empty_folder": N_("The folder that was handed in is empty."),
+    "several_notebooks": N_(
+        "Several notebooks were handed in. {file} was graded and not {others}: the one with the "
+        "most answers counts, then the one with the released name."
+    ),
+    "found_as": N_("The notebook was found as {file}."),
+    "unread_file_may_count": N_(
+        "The file that could not be read may be your final work, so a person will look."
+    ),
+    "module_used": N_("{file} was used, as the notebook imports it."),
+    "too_many_cells": N_("{file} has more than the limit of {limit} cells."),
+    "too_much_source": N_("{file} has more than the limit of {limit} kB of code and text."),
+    "other_lab": N_("{file} is the notebook of {other}, not of {lab}."),
+    "no_answers": N_("{file} has none of the answers of {lab}."),
+    "most_cells_missing": N_(
+        "Most of this lab's cells are not in the notebook. A person will check that it is the "
+        "right one."
+    ),
+    "empty_file": N_("{file} is empty."),
+    "other_kind_of_file": N_("{file} is a {kind} file under a notebook's name."),
+    "bad_json": N_("{file} is cut short or damaged: it is not valid JSON ({error})."),
+    "not_format_4": N_("{file} is not a Jupyter notebook of format 4."),
+    "not_permitted": N_("The grader is not permitted to read {file}."),
+    "path_leads_out": N_("{file} holds {path}, a path that leads out of it."),
+    "unusual_compression": N_("{file} is not compressed in the standard way."),
+    "bad_zip": N_("{file} is damaged, has a password or is not a zip."),
+    "file_too_large": N_("{file} holds more than the limit of {limit} MB."),
+    "too_many_files": N_("{file} holds more than the limit of {limit} files."),
+    "link": N_("{file} is a link to another file, and links are not followed."),
+    "cell_joined": N_("A cell that was split in the middle of its code was joined again."),
+    "several_definitions": N_(
+        "Several cells define {names}. If that costs points, a person will review it."
+    ),
+    "code_in_text_cell": N_(
+        "The answer to {question} is in a text cell. It was run as code, and a person will review"
+        " it."
+    ),
+    "answer_cell_missing": N_(
+        "The notebook has no answer cell for {questions}: it was deleted, or the notebook is from"
+        " an earlier release. If that costs points, a person will review it."
+    ),
+    "written_not_found": N_(
+        "No answer to {question} was found in its place. A person will look for it."
+    ),
+    "written_from_nearest": N_(
+        "The answer to {question} was taken from the nearest text. A person will check the "
+        "notebook's other text too."
+    ),
+    "written_beside": N_("Text beside the cell of {question} was read as its answer."),
+    "metadata_lost": N_(
+        "The notebook had lost its grading metadata. Its cells were recognised by their content."
+    ),
+    "cells_restored": N_("Read-only cells that were changed or missing were restored: {cells}."),
+    "cells_repeated": N_(
+        "Some cells were there more than once: {cells}. As in Jupyter, the last definition counts."
+    ),
+    "lines_skipped": N_(
+        "Lines such as {line} were skipped: the grader installs nothing and runs no command."
+    ),
+    # Running its cells
+    "undefined_after_stop": N_("{name} is not defined: its cell, {cell}, did not run to its end."),
+    "not_computed": N_("{name} could not be computed from your earlier answers."),
+    "undefined_after_error": N_("{name} is not defined: its cell raised {error}."),
+    "undefined": N_("{name} is not defined."),
+    "no_such_package": N_(
+        "The grader does not have {package}, so what the notebook does with it was left out."
+    ),
+    "statement_out_of_time": N_("{code} was stopped after {limit} s, which is the grader's limit."),
+    "no_keyboard": N_("The grader has no keyboard, so `input` gets no answer."),
+    "no_such_file": N_(
+        "The grader has only the lab's own files and packages. Your code met {error}."
+    ),
+    "forbidden": N_(
+        "The grader lets no notebook start a process, use the network or leave its folder. Your "
+        "code met {error}."
+    ),
+    "cell_raised": N_("The cell {cell} raised {error} on line {line}."),
+    "output_cut": N_("The output of the cell {cell} was cut short. That costs nothing."),
+    "timeit_cell": N_(
+        "Jupyter forgets what a `%%timeit` cell defines. The grader ran yours as a plain cell."
+    ),
+    "names_reused": N_(
+        "Later cells use these names for something else: {names}. Their earlier meaning counts."
+    ),
+    "cells_reordered": N_("Some cells need a cell further down. They were run again after it."),
+    "helper_departs": N_(
+        "This check passes once your {name} is replaced by a correct one. {call} gives {got} with"
+        " yours, and {want} with ours."
+    ),
+    # A failed check
+    "out_of_time": N_("{code} was stopped after {limit} s. Look for a loop that never ends."),
+    "out_of_total_time": N_(
+        "The notebook used up its {limit} s in all, so the rest was not run. A person will review"
+        " it."
+    ),
+    "out_of_memory": N_("{code} was stopped at the limit of {limit} MB of memory."),
+    "out_of_disk": N_("{code} was stopped at the limit of {limit} MB written to files."),
+    "too_many_threads": N_("{code} was stopped at the limit of {limit} threads."),
+    "result_too_large": N_("{code} gave a result past the limit of {limit} MB."),
+    "crashed": N_("{code} crashed Python."),
+    "exited": N_("{code} ended the Python process."),
+    "garbage": N_("{code} sent the grader something that it cannot read."),
+    "not_written": N_("{name} reaches code that is not written yet."),
+    "callback_unanswered": N_(
+        "{call} asked the check for {asked}, to which the check has no answer."
+    ),
+    "call_raised": N_("{call} raised {error}."),
+    "wrong_result": N_("{code} returned {got}; expected {want}."),
+    "wrong_value": N_("{code} is {got}; expected {want}."),
+    "wrong_type": N_("{code} gives {got}; expected a value of type {shape}."),
+    "not_right": N_("{call} gives {got}, which is not right."),
+    "wrong_kind": N_("{call} gives {got}, which is not the kind of value asked for."),
+    # How it was scored
+    "maybe_our_fault": N_("The cause may be on the grader's side."),
+    "stand_in_unfit": N_(
+        "This answer seems to rely on the form of your own earlier one, so a correct version "
+        "could not stand in for it."
+    ),
+    "raised_on_lab_data": N_(
+        "{name} raised {error} on the lab's own data. Later questions were checked with a correct"
+        " version."
+    ),
+    "stopped_on_lab_data": N_(
+        "The lab's own data could not be processed with {name} within the grader's limits. Later "
+        "questions were checked with a correct version."
+    ),
+    "raised_with_stand_in": N_("Your code raised {error}."),
+    "wrong_with_stand_in": N_("Your answer does not give the expected result."),
+    "other_id": N_(
+        "The notebook has the id {declared}, not {own}. Its counts were graded on the data of "
+        "that id."
+    ),
+    "checked_at_its_cell": N_(
+        "Other cells of yours change {names}, or what that relies on. This costs nothing: each "
+        "question was also checked at its check cell."
+    ),
+    "costs_once": N_(
+        "A mistake in {helpers} costs only once: later questions were checked with a correct "
+        "version."
+    ),
+}
+FORMER_WORDING: dict[str, str] = {}
+"""The key of each sentence of version 1 that now reads otherwise."""

@@ -1,0 +1,1 @@
+"""Tables as spreadsheets save them: reading CSV and xlsx, and writing CSV."""

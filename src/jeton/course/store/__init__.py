@@ -1,0 +1,1 @@
+"""Where results are kept: reports, marks and the gradebook, with its backups."""

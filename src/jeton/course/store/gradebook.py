@@ -1,0 +1,153 @@
+"""Writing to nbgrader's gradebook, through its own API and one transaction at a time."""
+
+import os
+import sqlite3
+import sysconfig
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from datetime import UTC, datetime
+from typing import Any
+
+from nbgrader import api
+from sqlalchemy import URL, select, text
+from sqlalchemy.exc import DBAPIError
+
+from jeton.course.store.backups import lost, newest_backup, trouble
+from jeton.course.store.records import BUSY_SECONDS, Record, Records
+from jeton.course.store.report import QuestionResult, Report
+from jeton.course.students.roster import Student
+from jeton.course.workspace import Workspace
+
+
+def database_url(workspace: Workspace) -> str:
+    return URL.create(
+        "sqlite", database=str(workspace.gradebook), query={"timeout": str(BUSY_SECONDS)}
+    ).render_as_string()
+
+
+class Gradebook:
+    """One lab's part of the cohort's gradebook, which is created if need be."""
+
+    def __init__(self, workspace: Workspace, lab: str) -> None:
+        self._workspace = workspace
+        self._lab = lab
+        if not workspace.gradebook.exists() and newest_backup(workspace):
+            raise lost(workspace, "is gone")  # A new one would hide that the marks are lost.
+        # To create a gradebook, nbgrader runs the `alembic` that it finds on the path.
+        if (scripts := sysconfig.get_path("scripts")) != os.get_exec_path()[0]:
+            os.environ["PATH"] = os.pathsep.join([scripts, *os.get_exec_path()])
+        try:
+            self._book = api.Gradebook(database_url(workspace), workspace.name)
+        except DBAPIError as error:
+            raise trouble(workspace, error.orig) from error
+        self.db: Any = self._book.db
+        self._layout: tuple[str, str, dict[str, str], list[str]] | None = None
+
+    def close(self) -> None:
+        self._book.close()
+
+    @contextmanager
+    def transaction(self) -> Iterator[Records]:
+        """All or nothing. Formgrader waits meanwhile, so a mark that it saves is never lost."""
+        try:
+            self.db.execute(text("BEGIN IMMEDIATE"))
+            yield Records(self.db.connection().connection.driver_connection)
+            self.db.commit()
+        except (DBAPIError, sqlite3.Error) as error:
+            raise trouble(self._workspace, getattr(error, "orig", error)) from error
+        finally:
+            self.db.rollback()
+
+    def record(
+        self,
+        student: Student,
+        handed_in: datetime | None,
+        report: Report,
+        before: Record,
+        same_work: bool,
+    ) -> Record:
+        """In a transaction, write the scores. A person's mark stays unless its question changed."""
+        grades = self._grades(student, handed_in)
+        # Where the report was lost, the same work with the same score is taken to be unchanged.
+        known = report if before.damaged and same_work else before.report
+        earlier = {question.name: question for question in known.questions} if known else {}
+        set_aside = dict(before.set_aside)
+        for question in report.questions:
+            grade = grades[question.name]
+            was = earlier.get(question.name)
+            if was and _unchanged(was, question, same_work) and grade.auto_score == question.points:
+                if grade.manual_score is None and was.review != question.review:
+                    grade.needs_manual_grade = question.review or (
+                        grade.needs_manual_grade and question.name in set_aside
+                    )
+                continue
+            if grade.manual_score is not None:
+                set_aside[question.name] = grade.manual_score
+            elif not grade.needs_manual_grade:
+                set_aside.pop(question.name, None)
+            grade.auto_score, grade.manual_score = question.points, None
+            grade.needs_manual_grade = question.review or question.name in set_aside
+        self.db.flush()
+        return replace(before, report=report, problem=None, set_aside=set_aside)
+
+    def mark(self, student: str, question: str, points: float, comment: str) -> None:
+        """Mark a written answer, as formgrader does."""
+        grade = self._book.find_grade(question, self._lab, self._lab, student)
+        grade.manual_score, grade.needs_manual_grade = points, False
+        self._book.find_comment(question, self._lab, self._lab, student).manual_comment = comment
+
+    def _grades(self, student: Student, handed_in: datetime | None) -> dict[str, Any]:
+        """The student's grade rows by question, made if this is the first submission."""
+        if self._layout is None:
+            notebook = self._book.find_notebook(self._lab, self._lab)
+            questions = {cell.id: cell.name for cell in notebook.grade_cells}
+            self._layout = (
+                notebook.assignment_id,
+                notebook.id,
+                questions,
+                [c.id for c in notebook.solution_cells],
+            )
+        assignment_id, notebook_id, questions, answers = self._layout
+        self.db.merge(
+            api.Student(
+                id=student.id,
+                first_name=student.first_name,
+                last_name=student.last_name,
+                email=student.email,
+            )
+        )
+        key = {"assignment_id": assignment_id, "student_id": student.id}
+        submission = self.db.scalar(select(api.SubmittedAssignment).filter_by(**key))
+        if submission is None:
+            submission = api.SubmittedAssignment(id=api.new_uuid(), **key)
+            owner = api.SubmittedNotebook(
+                id=api.new_uuid(), assignment_id=submission.id, notebook_id=notebook_id
+            )
+            grades = [api.Grade(cell_id=cell, notebook_id=owner.id) for cell in questions]
+            comments = [api.Comment(cell_id=cell, notebook_id=owner.id) for cell in answers]
+            self.db.add_all([submission, owner, *grades, *comments])
+        else:
+            owner = self.db.scalar(
+                select(api.SubmittedNotebook).filter_by(
+                    assignment_id=submission.id, notebook_id=notebook_id
+                )
+            )
+            own = select(api.Grade).filter_by(notebook_id=owner.id)
+            grades = self.db.scalars(own.where(api.Grade.cell_id.in_(questions))).all()
+        submission.timestamp = handed_in.astimezone(UTC).replace(tzinfo=None) if handed_in else None
+        return {questions[grade.cell_id]: grade for grade in grades}
+
+
+def _unchanged(before: QuestionResult, now: QuestionResult, same_work: bool) -> bool:
+    """Whether a person who marked `before` would have seen all that matters of `now`."""
+    if (before.points, before.max_points) != (now.points, now.max_points):
+        return False
+    if same_work:
+        return True
+    answer_is_elsewhere = now.review and not now.answer
+    return (
+        before.answer.split() == now.answer.split()
+        and before.review == now.review
+        and not answer_is_elsewhere
+    )

@@ -1,0 +1,65 @@
+"""What grading one submission gives. Reports are stored in the gradebook as JSON."""
+
+from typing import Literal
+
+from pydantic import BaseModel
+
+from jeton.course.messages import Message
+
+
+class Line(BaseModel, frozen=True):
+    """A line of the student's code, numbered within its cell."""
+
+    number: int
+    text: str
+
+
+class Finding(BaseModel):
+    """One failed check, as the student is told of it."""
+
+    what: Message
+    hint: str = ""
+    basis: Literal["known mistake", "slip", "guess"] = "guess"
+    """What the hint rests on: a match with a lab's known mistake, a Python slip seen in the code,
+    or nothing but the check that failed."""
+    slip: str | None = None
+    """The name of that slip. Its hint is the tool's, and is not stored."""
+    line: Line | None = None
+
+
+class QuestionResult(BaseModel):
+    """One question of one submission."""
+
+    name: str
+    kind: Literal["code", "written"]
+    max_points: float
+    points: float | None
+    """The automatic points. None for a written answer that a person must mark."""
+    review: bool = False
+    """Whether a person must look at it."""
+    findings: list[Finding] = []
+    mistakes: list[str] = []
+    """The names of the known mistakes and the Python slips that were recognised."""
+    answer: str = ""
+    """The student's text, or the code of the question's answer cells."""
+    checked_with: list[str] = []
+    """The student's earlier answers for which correct ones stood in."""
+
+
+class Report(BaseModel):
+    """The result of one submission."""
+
+    version: Literal[1, 2] = 2
+    """Version 1 lacks `checked_with`, and a finding's `basis`, `slip` and `line`."""
+    state: Literal["graded", "unreadable", "grader_error"] = "graded"
+    questions: list[QuestionResult] = []
+    notes: list[Message] = []
+    """What was repaired or cut short, or why there is no grade. For staff and student alike."""
+    error: str = ""
+    """The cause of a grader error. For staff alone, as it may quote a check."""
+    declared_id: str | None = None
+    variant: int | None = None
+
+    @property
+    def auto_score(self) -> float:
+        return round(sum(q.points or 0 for q in self.questions if q.kind == "code"), 6)

@@ -1,0 +1,1 @@
+"""How a check talks to a notebook in another process, and compares what it answers."""

@@ -1,0 +1,119 @@
+"""The student's side of a check: whatever goes wrong there is a wrong answer."""
+
+import hashlib
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
+from copy import copy
+from typing import Any
+
+from jeton.course.messages import Message, reason
+from jeton.grading.checking.compare import canonical, lenient
+from jeton.grading.checking.proxy import Code, Handle, Side, StudentFailure
+from jeton.grading.checking.stops import explain_stop
+from jeton.runner import plain
+from jeton.runner.meter import Stopped
+from jeton.runner.session import Raised, Session
+
+
+class StudentSide(Side):
+    """Remembers what the student's code answered during the present check."""
+
+    def __init__(self, session: Session, why_undefined: Callable[[str], StudentFailure]) -> None:
+        super().__init__()
+        self.session = session
+        self.out_of_time = False
+        self.shrinking = False
+        """Whether `agree` should look for a smaller input that fails."""
+        self._why_undefined = why_undefined
+        self.begin()
+
+    def begin(self) -> None:
+        super().begin()
+        self.last = Code(lambda: "?")
+        self.last_value: object = None
+        self.fetched: set[str] = set()
+        self.stop: Message | None = None
+        """Why the process was ended, if it was."""
+        self._replies: list[bytes | str] = []
+        self._further: list[bytes | str] = []
+        self._calls: dict[str, set[type | None]] = {}
+        self._reads_values = False
+        self._types: set[str] = set()
+
+    def request(self, code: Code, operation: str, *arguments: object) -> Any:
+        value = super().request(code, operation, *arguments)
+        if operation == "call" and isinstance(function := arguments[0], Handle):
+            kind = None if value is None else type(value)
+            self._calls.setdefault(function._name, set()).add(kind)
+        return value
+
+    def describe(self, failure: StudentFailure) -> StudentFailure:
+        """Add to the failure of a check all that the check has seen."""
+        failure.calls = self._calls
+        if not self._reads_values and self._replies:  # Else they depend on the student's data.
+            failure.signature, failure.evidence = _digest(self._replies), _digest(self._further)
+        return failure
+
+    def sound_out(self, function: Callable[..., object], cases: Iterable[Sequence[object]]) -> None:
+        """After a failure, hear the answers to more cases: they tell one mistake from another."""
+        seen = copy(self)
+        self._replies, self._calls = self._further, {}
+        for arguments in cases if not self.stop else ():
+            with suppress(StudentFailure):
+                function(*arguments)
+        self.last, self.last_value = seen.last, seen.last_value
+        self._replies, self._calls = seen._replies, seen._calls
+
+    def explains(self, error: TypeError | AttributeError) -> bool:
+        """Whether the check broke by calling a student's value that is no function or object."""
+        if isinstance(error, AttributeError):
+            return (
+                error.obj is self.last_value
+                and not isinstance(error.obj, Handle)
+                and bool(self._types)
+            )
+        return any(str(error) == f"'{name}' object is not callable" for name in self._types)
+
+    def _answer(self, code: Code, operation: str, body: bytes) -> Any:
+        if self.stop:  # The check's handles went with the process.
+            raise StudentFailure(self.stop, stopped=True)
+        try:
+            value = self._ask(self.session, body)
+        except Raised as error:
+            raise self._failure(code, operation, error) from None
+        except Stopped as stop:
+            self._replies.append(stop.cause)
+            self.out_of_time |= stop.cause == "budget"
+            self.stop = explain_stop(stop, str(code))
+            raise StudentFailure(self.stop, stopped=True) from None
+        if operation == "get":
+            self.fetched.add(str(code))
+            self._reads_values |= not isinstance(value, Handle)
+        elif operation in ("call", "arguments_after") or not isinstance(value, Handle | None):
+            self._replies.append(self.session.last_reply)
+        self.last, self.last_value = code, lenient(value)
+        self._types.add(type(self.last_value).__name__)
+        if isinstance(value, list | tuple):
+            self._types.update(type(part).__name__ for part in value[:5])
+        return self.last_value
+
+    def _failure(self, code: Code, operation: str, error: Raised) -> StudentFailure:
+        if operation == "get" and error.name == "NameError":
+            self.fetched.add(str(code))
+            self._reads_values = True
+            return self._why_undefined(str(code))
+        self.last = code
+        self._replies.append(error.name)
+        if error.name == "NotImplementedError":
+            what = reason("not_written", name=code.expression().partition("(")[0])
+            return StudentFailure(what, raised=error.name, attempted=False, error=error)
+        if self.unanswered:
+            what = reason("callback_unanswered", call=code, asked=self.unanswered)
+            return StudentFailure(what, attempted=False, error=error, doubtful=True)
+        what = reason("call_raised", call=code, error=error)
+        return StudentFailure(what, raised=error.name, error=error)
+
+
+def _digest(replies: list[bytes | str]) -> str:
+    answers = [plain.decode(r, lambda *_: None) if isinstance(r, bytes) else r for r in replies]
+    return hashlib.sha256(canonical(answers).encode(errors="replace")).hexdigest()[:16]

@@ -1,0 +1,1 @@
+"""A published release: its manifest, its seal, its tokenizers and its questions' titles."""

@@ -1,0 +1,201 @@
+"""A frozen release: everything that grading reads, kept in `state/`."""
+
+import json
+import sqlite3
+from collections.abc import Iterator
+from contextlib import closing, contextmanager, suppress
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any, Literal
+
+from pydantic import BaseModel, ValidationError
+
+from jeton import labkit
+from jeton.course import Workspace
+from jeton.course.files import surviving_folder, write_file
+from jeton.course.messages import tool_catalogue
+from jeton.errors import JetonError, UsageError
+from jeton.grading.frozen import hub, seal
+
+BUNDLE_VERSION = 2
+SETTINGS_VERSION = 1
+ANSWERS_VERSION = 2
+
+
+class Question(BaseModel):
+    name: str
+    kind: Literal["code", "written"]
+    points: float
+    cells: list[str]
+    """The ids of its answer cells."""
+    rubric: str = ""
+
+
+class KnownMistake(BaseModel):
+    name: str
+    hint: str
+    signatures: dict[str, dict[str, str]] = {}
+    """By question, then by check: a digest of how the mistake answers in the checks it fails."""
+    evidence: dict[str, str] = {}
+    """By check: a digest of how it answers further inputs. Version 1 has none."""
+    passes_examples: list[str] = []
+    """The questions that it fails although it passes their visible examples."""
+
+
+class Manifest(BaseModel):
+    version: int = BUNDLE_VERSION
+    lab: str
+    title: str
+    language: str
+    digest: str
+    """Of all that can change a grade. Work graded under another digest is graded again."""
+    questions: list[Question]
+    imports: list[str]
+    """The modules that the lab imports, for the warm process."""
+    mistakes: list[KnownMistake] = []
+    messages: dict[str, str] = {}
+    """The translations of the lab's hints."""
+    signature_version: Literal[1] = 1
+    """Of the way in which `canonical` spells the answers behind the mistakes' digests."""
+    environment: dict[str, str] = {}
+    """The versions of Python, Jeton and the libraries that passed the gate. Version 1 has none."""
+
+    def translated(self, text: str) -> str:
+        """A hint or a message's template, in the language of the release."""
+        return self.messages.get(text) or tool_catalogue(self.language).get(text, text)
+
+    def total(self, *kinds: str) -> float:
+        return round(sum(q.points for q in self.questions if q.kind in kinds), 6)
+
+
+@dataclass(frozen=True)
+class Bundle:
+    """The folder of a frozen release."""
+
+    folder: Path
+    draft: bool = False
+    """Whether it is still being built, so that it has no seal and the gate judges it."""
+
+    @cached_property
+    def manifest(self) -> Manifest:
+        with self.refusing_damage():
+            content = seal.read_object(self.folder, seal.MANIFEST)
+            self._refuse_newer(content, BUNDLE_VERSION)
+            try:
+                return Manifest.model_validate(content)
+            except ValidationError:
+                raise seal.Damage(seal.MANIFEST, "has changed") from None
+
+    @cached_property
+    def settings(self) -> dict[str, Any]:
+        """The students' `lab.json`: seed, variants and tokenizers."""
+        with self.refusing_damage():
+            settings = seal.read_object(self.folder, seal.SETTINGS)
+        self._refuse_newer(settings, SETTINGS_VERSION)
+        return settings
+
+    def _refuse_newer(self, content: dict[str, Any], known: int) -> None:
+        if isinstance(version := content.get("version"), int) and version > known:
+            raise JetonError(f"`{self.folder}` was released by a newer Jeton. Upgrade Jeton.")
+
+    def verify(self) -> None:
+        """Refuse a release that is not as it was published."""
+        _ = self.manifest  # A newer format is no damage.
+        with self.refusing_damage():
+            seal.verify(self.folder)
+
+    @contextmanager
+    def refusing_damage(self) -> Iterator[None]:
+        try:
+            yield
+        except seal.Damage as damage:
+            raise JetonError(
+                f"The release is damaged: `{self.folder / damage.name}` {damage.cause}. Nothing "
+                f"is graded or exported with it. Restore it from a backup, or {self.remedy}: "
+                "that keeps the students' data and every mark."
+            ) from None
+
+    @property
+    def remedy(self) -> str:
+        """How to publish it again."""
+        if self.folder.parent.name != "bundles":
+            return "run `jeton release` and `jeton gradescope` again"
+        lab = self.folder.name.removeprefix(".").removesuffix(".old")
+        return f"run `jeton release {lab} --cohort {self.folder.parents[1].name}`"
+
+    @property
+    def manifest_file(self) -> Path:
+        return self.folder / seal.MANIFEST
+
+    @property
+    def files(self) -> Path:
+        """The folder that students got."""
+        return self.folder / "files"
+
+    @property
+    def notebook(self) -> Path:
+        return self.files / f"{self.manifest.lab}.ipynb"
+
+    @property
+    def solution(self) -> Path:
+        return self.folder / "solution.ipynb"
+
+    @property
+    def checks(self) -> Path:
+        return self.folder / "checks" / self.manifest.lab
+
+    def tokenizer_folder(self, name: str) -> Path:
+        """A tokenizer's files: in the release, or else in the hub's cache, fetched if need be."""
+        if (folder := labkit.local_folder(name, self.files)).is_dir():
+            return folder
+        pin = self.settings["tokenizers"][name]
+        try:
+            cached, whole = hub.cached_folder(name, pin["revision"])
+            if cached and (whole or labkit.fingerprint(cached) == pin["fingerprint"]):
+                return cached
+            return hub.fetch(name, pin["revision"])
+        except Exception as error:
+            raise JetonError(
+                f"The tokenizer `{name}` of `{self.manifest.lab}` is not whole on this machine and "
+                f"could not be fetched. {hub.cause_of(error)}\nGo online and run the command again."
+            ) from error
+
+    def answers(self, group: str) -> Path:
+        """The reference's stored answers: a file for each variant, and one for lent helpers."""
+        return self.folder / "reference" / f"{group}.json"
+
+    def read_answers(self, group: str) -> dict[str, str]:
+        """Each stored reply, by the digest of its requests. Version 1 holds nothing but those."""
+        path = self.answers(group)
+        content = json.loads(path.read_bytes()) if path.is_file() else {}
+        self._refuse_newer(content, ANSWERS_VERSION)
+        return dict(content["answers"] if "version" in content else content)
+
+    def add_answers(self, group: str, answers: dict[str, str]) -> None:
+        content = {"version": ANSWERS_VERSION, "answers": self.read_answers(group) | answers}
+        write_file(self.answers(group), json.dumps(content))
+
+
+def is_released(workspace: Workspace, lab: str) -> bool:
+    """Whether the cohort ever got `lab`, even if its bundle has since been lost."""
+    archive = workspace.folder("release") / f"{lab}.zip"
+    if surviving_folder(workspace.bundle(lab)).exists() or archive.exists():
+        return True
+    uri = f"{workspace.gradebook.as_uri()}?mode=ro"
+    with suppress(sqlite3.Error), closing(sqlite3.connect(uri, uri=True)) as db:
+        return bool(db.execute("SELECT 1 FROM jeton_result WHERE lab = ?", (lab,)).fetchone())
+    return False
+
+
+def open_bundle(workspace: Workspace, lab: str) -> Bundle:
+    """The cohort's release of `lab`, verified."""
+    workspace.lab(lab)
+    if not is_released(workspace, lab):
+        raise UsageError(
+            f"`{lab}` is not released to the cohort `{workspace.name}`. "
+            f"Run `jeton release {lab} --cohort {workspace.name}`."
+        )
+    bundle = Bundle(surviving_folder(workspace.bundle(lab)))
+    bundle.verify()
+    return bundle

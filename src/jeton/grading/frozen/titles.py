@@ -1,0 +1,87 @@
+"""What students call each question: the released notebook's own numbers and headings."""
+
+import json
+import re
+from collections import Counter
+from dataclasses import dataclass, replace
+from functools import lru_cache
+
+from jeton.course.messages import say
+from jeton.grading.frozen.bundle import Bundle, Manifest
+
+_FENCED = re.compile(r"^(```|~~~).*?^\1", re.MULTILINE | re.DOTALL)
+_HEADING = re.compile(r"^(#{1,6}) +(.+?)[ #]*$", re.MULTILINE)
+_POINTS = re.compile(r"\s*\([^()]*\d\s*(?:point|pt)[^()]*\)$")
+_DEFINED = re.compile(r"^(?:(?:def|class) (\w+)|(\w+) *(?::[^=\n]+)?=)", re.MULTILINE)
+
+
+@dataclass(frozen=True)
+class Title:
+    """In the language of the release. Backticks mark code."""
+
+    section: str
+    """The heading of its part of the lab, such as `2. A trie`, or "" if there is none."""
+    text: str
+    """Differs from every other title of its section."""
+
+    def __str__(self) -> str:
+        return " › ".join(filter(None, (self.section, self.text)))
+
+
+def question_titles(bundle: Bundle) -> dict[str, Title]:
+    """By question. One under no heading is called by the name that its answer defines."""
+    manifest = bundle.manifest
+    headings, released = _outline(bundle.notebook.read_bytes())
+    solved = _outline(bundle.solution.read_bytes())[1]
+    places = {q.name: headings.get(q.name, Title("", "")) for q in manifest.questions}
+    company = Counter(places.values())
+    code = Counter(places[q.name] for q in manifest.questions if q.kind == "code")
+    titles = {}
+    for question in manifest.questions:
+        place = places[question.name]
+        if place.text and (company if question.kind == "written" else code)[place] == 1:
+            text = place.text
+        elif question.kind == "written":
+            text = _written(manifest, place.text)
+        else:
+            answer = "\n".join(solved.get(cell, "") for cell in question.cells)
+            name = _asked_for(question.name, answer, released.get(question.name, ""))
+            text = name if name in place.text or not place.text else f"{place.text} ({name})"
+        titles[question.name] = replace(place, text=text)
+    repeats, seen = Counter(titles.values()), Counter[Title]()
+    for name, title in titles.items():
+        if repeats[title] > 1:
+            seen[title] += 1
+            titles[name] = replace(title, text=f"{title.text} ({seen[title]})")
+    return titles
+
+
+@lru_cache(maxsize=8)
+def _outline(notebook: bytes) -> tuple[dict[str, Title], dict[str, str]]:
+    """By nbgrader's id, the headings above each cell, and its source."""
+    place, headings, sources = Title("", ""), {}, {}
+    for cell in json.loads(notebook)["cells"]:
+        source = "".join(cell["source"])
+        if cell["cell_type"] == "markdown":
+            for marks, heading in _HEADING.findall(_FENCED.sub("", source)):
+                text = _POINTS.sub("", heading)
+                if len(marks) > 2:
+                    place = replace(place, text=text)
+                else:
+                    place = Title(text if len(marks) == 2 else "", "")
+        if name := cell["metadata"].get("nbgrader", {}).get("grade_id"):
+            headings[name], sources[name] = place, source
+    return headings, sources
+
+
+def _asked_for(question: str, solution: str, visible_check: str) -> str:
+    """The names that the answer must define, as code. The solution's own names stay secret."""
+    defined = dict.fromkeys(a or b for a, b in _DEFINED.findall(solution))
+    names = [name for name in defined if re.search(rf"\b{name}\b", visible_check)]
+    return ", ".join(f"`{n}`" for n in ([question] if question in names or not names else names))
+
+
+def _written(manifest: Manifest, heading: str) -> str:
+    if not heading:
+        return manifest.translated(say("Written answer").text)
+    return manifest.translated(say("{heading} (written answer)").text).format(heading=heading)

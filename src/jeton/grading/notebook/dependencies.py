@@ -1,0 +1,115 @@
+"""What each answer relies on, read from the names that the cells define and mention.
+
+This errs towards too much: a name counts wherever in the notebook it is defined.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from contextlib import suppress
+from functools import cached_property
+
+from jeton.grading.notebook.cells import ID_NAME, NO_PICTURES, Cell, global_names
+from jeton.grading.notebook.steps import Step
+from jeton.grading.notebook.template import Template
+
+
+class Dependencies:
+    """The cells of one rebuilt notebook, as a graph. It is built only if a point is lost."""
+
+    def __init__(self, steps: list[Step], template: Template) -> None:
+        self._steps = steps
+        self._template = template
+
+    @cached_property
+    def _definers(self) -> dict[str, list[int]]:
+        definers = defaultdict(list)
+        for position, step in enumerate(self._steps):
+            for name in step.cell.names if step.cell.code else ():
+                definers[name].append(position)
+        return definers
+
+    def reach(self, names: Iterable[str]) -> set[str]:
+        """These names, those that their cells mention, and so on."""
+        reached, waiting, seen = set(names), list(names), set()
+        while waiting:
+            for position in self._definers.get(waiting.pop(), ()):
+                if position not in seen:
+                    seen.add(position)
+                    waiting += self._steps[position].cell.mentions - reached
+                    reached |= self._steps[position].cell.mentions
+        return reached
+
+    @cached_property
+    def needs(self) -> dict[str, set[str]]:
+        """By question, the names that its answer relies on."""
+        return {q: self.reach(names) for q, names in self._template.questions.items()}
+
+    def cells_of(self, question: str) -> list[int]:
+        """The positions of the question's answer cells, and of all those that it relies on."""
+        defining = {p for name in self.needs[question] for p in self._definers.get(name, ())}
+        return sorted(defining.union(self.answers_to(question)))
+
+    def answers_to(self, question: str) -> list[int]:
+        """The positions of the student's cells that stand for the question's answer cells."""
+        return [
+            position
+            for position, step in enumerate(self._steps)
+            if step.by_student and self._question_of(step) == question
+        ]
+
+    def _question_of(self, step: Step) -> str | None:
+        index = self._template.by_id[step.released.id] if step.released else -1
+        return self._template.question_of.get(index)
+
+    @cached_property
+    def checked_at(self) -> dict[str, int]:
+        """By question, the position of its check cell, or of an answer that only comes later."""
+        tests = {s.cell.id: p for p, s in enumerate(self._steps) if not s.by_student}
+        positions, latest = {}, 0
+        for question, names in self._template.questions.items():
+            firsts = (
+                next((p for p in self._definers.get(name, ()) if self._steps[p].by_student), 0)
+                for name in names
+            )
+            positions[question] = latest = max(latest, tests[question], *firsts)
+        return positions
+
+    def is_extra(self, position: int) -> bool:
+        """Whether this is a cell of the student's own, or a second answer after the check cell."""
+        step = self._steps[position]
+        question = self._question_of(step)
+        return step.by_student and (question is None or position > self.checked_at[question])
+
+    def may_be_disturbed(self, question: str) -> bool:
+        """Whether something other than its answer may have changed what the question earns."""
+        needs, steps = self.needs[question], self._steps
+        own = [steps[p].cell for p in self.cells_of(question) if steps[p].by_student]
+        defined = needs & {name for cell in own for name in cell.names}
+        variables = needs & {name for cell in own for name in cell.variables}
+        for position, step in enumerate(steps):
+            cell = step.cell
+            if not cell.code:
+                continue
+            if self.is_extra(position):
+                if _does_something(cell):
+                    return True
+            elif position > self.checked_at[question] and (
+                cell.changes & needs or cell.mentions & variables
+                if step.by_student
+                else cell.changes & defined
+            ):
+                return True
+        return False
+
+    def read_by_functions(self, question: str) -> set[str]:
+        """The global names that the functions behind an answer look up each time they run."""
+        cells = (self._steps[position].cell for position in self.cells_of(question))
+        functions = (node for cell in cells for node in cell.definitions)
+        with suppress(RecursionError):
+            return set[str]().union(*map(global_names, functions))
+        return set()
+
+
+def _does_something(cell: Cell) -> bool:
+    """Whether it does more than give the student's id, or spare the gate its drawing."""
+    return cell.source != NO_PICTURES and bool(cell.mentions or cell.changes - {ID_NAME})

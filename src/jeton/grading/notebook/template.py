@@ -1,0 +1,77 @@
+"""The released notebook, as the pattern that a submission is matched against."""
+
+import json
+import re
+from collections import Counter
+from typing import Any
+
+from jeton.grading.frozen.bundle import Bundle
+from jeton.grading.notebook.cells import Cell, read_cells
+
+
+class Template:
+    """The released cells, with what tells each apart when its metadata is lost."""
+
+    def __init__(self, bundle: Bundle) -> None:
+        self.lab = bundle.manifest.lab
+        self.notebook: dict[str, Any] = json.loads(bundle.notebook.read_bytes())
+        self.cells = read_cells(self.notebook)
+        self.solution = read_cells(json.loads(bundle.solution.read_bytes()))
+        self.by_id = {cell.id: index for index, cell in enumerate(self.cells)}
+        copies = Counter(cell.text for cell in self.cells)
+        self.by_text = {
+            c.text: i
+            for i, c in enumerate(self.cells)
+            if copies[c.text] == 1 and c.role != "written"
+        }
+        self.by_source = {self.cells[i].source: i for i in self.by_text.values()}
+        outlines = Counter(cell.outline for cell in self.cells)
+        self.by_outline = {
+            c.outline: i
+            for i, c in enumerate(self.cells)
+            if outlines[c.outline] == 1 and c.outline and c.role != "free"
+        }
+        self.question_of: dict[int, str] = {}
+        """For each answer cell, the question of the next test cell."""
+        self.asked_for: dict[int, frozenset[str]] = {}
+        """For each answer cell, the names that the student must define there."""
+        solved = {cell.id: cell for cell in self.solution}
+        taken: set[str] = set()
+        for index, cell in enumerate(self.cells):
+            test = next((c for c in self.cells[index:] if c.role == "test"), None)
+            if cell.role == "answer" and test:
+                mentioned = re.findall(r"\w+", f"{cell.source} {test.source}")
+                self.question_of[index] = test.id
+                self.asked_for[index] = _defined(solved[cell.id]).intersection(mentioned) - taken
+                taken |= self.asked_for[index]
+        self.questions: dict[str, frozenset[str]] = {
+            cell.id: frozenset[str]().union(
+                *(names for i, names in self.asked_for.items() if self.question_of[i] == cell.id)
+            )
+            for cell in self.cells
+            if cell.role == "test"
+        }
+        """The code questions in order, each with the names that it asks for."""
+        bindings = Counter(name for cell in self.solution if cell.code for name in cell.names)
+        self.home_of = {
+            name: index
+            for index, names in self.asked_for.items()
+            for name in names
+            if bindings[name] == 1
+        }
+        """The answer cell of each name that the lab asks for and never defines again."""
+        self.modules = {path.stem for path in bundle.files.glob("*.py")}
+        """The modules that come with the lab."""
+        self.variables = frozenset[str]().union(*(c.variables for c in self.solution if c.code))
+        for cell in self.cells:  # Worked out once here, and not in each submission's process.
+            _ = cell.names, cell.variables, cell.functions, cell.mentions, cell.changes
+
+    def asked_in(self, cell_id: str) -> frozenset[str]:
+        """The names that the student must define in this cell."""
+        return self.asked_for.get(self.by_id[cell_id], frozenset())
+
+
+def _defined(cell: Cell) -> frozenset[str]:
+    """The functions, classes and variables of a cell, without its imports and loop variables."""
+    lines = re.findall(r"^(?:def|class) (\w+)|^([\w, ]+)(?::.*?)?=", cell.source, re.MULTILINE)
+    return cell.names.intersection(re.findall(r"\w+", " ".join(map(" ".join, lines))))

@@ -1,0 +1,1 @@
+"""Running a rebuilt notebook's cells, and then its checks."""

@@ -1,0 +1,189 @@
+"""Running a rebuilt notebook, even one whose cells were run in another order."""
+
+import re
+from collections import defaultdict
+from contextlib import suppress
+from dataclasses import dataclass
+
+from jeton.course.store.report import Line
+from jeton.grading.notebook.cells import ID_NAME, written_id
+from jeton.grading.notebook.dependencies import Dependencies
+from jeton.grading.notebook.steps import Step
+from jeton.runner import plain
+from jeton.runner.meter import Stopped
+from jeton.runner.session import CellResult, Raised, Session, only_plain
+
+_UNDEFINED = re.compile(r"name '(\w+)' is not defined")
+_DECLARED_ID = "__import__('labkit').declared_id"
+_MAX_PASSES = 30
+_MAX_LEFT_OUT = 3
+OUR_LIMITS = ("time", "memory", "disk", "threads")
+"""The causes of a stop that Jupyter would not have had."""
+
+
+@dataclass(frozen=True)
+class LeftOut:
+    """A statement of the student's that was stopped, and without which its cell ran again."""
+
+    statement: int
+    line: int
+    stop: Stopped
+
+
+class Execution:
+    """The results of a notebook's code cells, by their position among `steps`."""
+
+    def __init__(
+        self, session: Session, steps: list[Step], dependencies: Dependencies, student_id: str
+    ) -> None:
+        self.steps = steps
+        self.results: dict[int, CellResult] = {}
+        self.left_out: dict[int, list[LeftOut]] = defaultdict(list)
+        self.reordered = False
+        self.reused: set[str] = set()
+        self._session = session
+        self._dependencies = dependencies
+        self._kept: dict[int, frozenset[str]] = {}
+        # This id is used if the notebook's own line is missing, broken or too far down.
+        written = (written_id(step.cell) for step in steps if not step.restored)
+        session.run(f"{ID_NAME} = {next((i for i in written if i is not None), student_id)!r}")
+
+    def run_all(self, questions: dict[str, frozenset[str]]) -> None:
+        """Run each cell. One of the lab's is spared a function that its examples found endless."""
+        endless: dict[str, CellResult] = {}
+        for position, step in enumerate(self.steps):
+            if not step.cell.code:
+                continue
+            if endless and not step.by_student:
+                reached = self._dependencies.reach(step.cell.mentions)
+                if spared := next((endless[n] for n in sorted(reached) if n in endless), None):
+                    self.results[position] = spared
+                    continue
+            result = self.run(position)
+            if isinstance(result.error, Stopped) and not step.by_student:
+                endless |= dict.fromkeys(questions.get(step.cell.id, ()), result)
+        self.repair()
+
+    def run(self, position: int, keep: frozenset[str] = frozenset()) -> CellResult:
+        """Run one cell, which must leave the names in `keep` as they are, now and when rerun."""
+        self._kept[position] = keep
+        return self._run(position)
+
+    def repair(self) -> None:
+        """Run again the cells that lacked what a later cell has given since."""
+        uncovered = self._uncover_functions()
+        last_change = max((p for p in self.results if self.steps[p].redefines), default=0)
+        for position, result in self.results.items():
+            if isinstance(result.error, Raised) and (uncovered or position < last_change):
+                self._run_again(position)
+        for _ in range(_MAX_PASSES):
+            if not [p for p in self.results if self._has_its_name(p) and self._run_again(p)]:
+                break
+        if uncovered or self.reordered:
+            self._uncover_functions()
+
+    def _run(self, position: int, keep: frozenset[str] = frozenset()) -> CellResult:
+        step = self.steps[position]
+        kept = sorted(step.keep | keep | self._kept.get(position, frozenset()))
+        # Looking at another id's data does not change whose data the notebook uses.
+        if step.peeks:
+            self._session.run(f"_declared_id = {_DECLARED_ID}")
+        if step.by_student:
+            result = self._run_own(position, kept)
+        else:
+            result = self._session.run(step.cell.source, kept)
+        self.results[position] = result
+        if step.peeks:
+            self._session.run(f"{_DECLARED_ID} = _declared_id")
+        return result
+
+    def _run_own(self, position: int, keep: list[str]) -> CellResult:
+        """A stop takes the whole process, so the cell runs again without what was stopped.
+
+        After one of our limits the cell goes on. After a crash it ends there, as in Jupyter.
+        """
+        cell, left_out = self.steps[position].cell, self.left_out[position]
+        while True:
+            skip = [statement.statement for statement in left_out]
+            result = self._session.run(cell.source, keep, position, skip)
+            stop, (statement, line) = result.error, self._session.statement
+            if not isinstance(stop, Stopped) or stop.cause == "budget":
+                return result
+            if stop.cause not in OUR_LIMITS or len(left_out) >= _MAX_LEFT_OUT:
+                if statement:
+                    rest = range(statement, statement + len(cell.source))
+                    self._session.run(cell.source, keep, position, [*skip, *rest])
+                return result
+            first = cell.tree.body[0].lineno if cell.tree.body else 1
+            left_out.append(LeftOut(statement, line or first, stop))
+
+    def _uncover_functions(self) -> bool:
+        """Bring back the functions whose names were taken for variables, as by `max = 3`."""
+        uncovered = False
+        ran = (self.steps[position] for position in self.results)
+        for name, remedy in {n: r for step in ran for n, r in step.hides.items()}.items():
+            error = self._session.run(f"{name}.__call__").error
+            if isinstance(error, Raised) and error.name == "AttributeError":
+                self._session.run(remedy)
+                self.reused.add(name)
+                uncovered = True
+        return uncovered
+
+    def _has_its_name(self, position: int) -> bool:
+        """Whether a cell lacked a name that exists now."""
+        name = undefined_name(self.results[position].error)
+        return name is not None and self._exists(name)
+
+    def _run_again(self, position: int) -> bool:
+        """Run a failed cell again, and tell whether it got further. Later values are kept."""
+        step, error = self.steps[position], self.results[position].error
+        keep: set[str] = set()
+        for later in (p for p in self.results if p > position):
+            other = self.steps[later]
+            shared = (step.cell.names & other.cell.names) - other.keep
+            if shared and other.by_student == step.by_student and self._did_its_work(later):
+                keep |= shared - other.hides.keys()
+        result = self._run(position, frozenset(keep))
+        self.reordered |= result.error is None
+        return str(result.error) != str(error)
+
+    def _did_its_work(self, position: int) -> bool:
+        """Whether a cell ran to its end, or to the `raise` that its student left there."""
+        error = self.results[position].error
+        return not error or (
+            isinstance(error, Raised)
+            and error.name == "NotImplementedError"
+            and self.steps[position].cell.text.endswith("\nraise NotImplementedError()")
+        )
+
+    def _exists(self, name: str) -> bool:
+        with suppress(Raised, Stopped):
+            return self._session.ask(plain.encode([0, "has", name], only_plain)) is True
+        return False
+
+    def line(self, position: int, number: int) -> Line | None:
+        """A line of one of the student's cells. The process that names it is not trusted."""
+        if not 0 <= position < len(self.steps) or not self.steps[position].by_student:
+            return None
+        lines = self.steps[position].cell.source.split("\n")
+        if not 0 < number <= len(lines) or not (text := lines[number - 1].strip()):
+            return None
+        return Line(number=number, text=text[:200])
+
+    def place_of(self, error: Raised) -> tuple[int, Line] | None:
+        """The student's own line that is nearest to where `error` was raised, and its cell."""
+        lines = ((cell, self.line(cell, number)) for cell, number in reversed(error.places))
+        return next(((cell, line) for cell, line in lines if line), None)
+
+    def lacks_given_name(self, error: BaseException | None) -> bool:
+        """Whether `error` is about a name that one of the lab's own cells failed to define."""
+        name = undefined_name(error)
+        return any(
+            result.error and not self.steps[p].by_student and name in self.steps[p].cell.names
+            for p, result in self.results.items()
+        )
+
+
+def undefined_name(error: BaseException | None) -> str | None:
+    found = _UNDEFINED.match(error.message) if isinstance(error, Raised) else None
+    return found[1] if found else None

@@ -1,0 +1,215 @@
+"""One notebook before the checks: its cells have run, and the checks question it in turn."""
+
+import socket
+from collections import ChainMap
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack, suppress
+from contextvars import ContextVar
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Any, Self
+
+from jeton import labkit
+from jeton.course import Limits
+from jeton.course.messages import reason
+from jeton.grading.checking.compare import same
+from jeton.grading.checking.display import spell
+from jeton.grading.checking.proxy import NOT_TAKEN, UPSETS, Code, StudentFailure
+from jeton.grading.checking.reference import ReferenceFault, ReferenceSide
+from jeton.grading.checking.student import StudentSide
+from jeton.grading.frozen.bundle import Bundle
+from jeton.grading.notebook.cells import NO_PICTURES, with_student_id
+from jeton.grading.notebook.dependencies import Dependencies
+from jeton.grading.notebook.rebuild import Rebuilt
+from jeton.grading.notebook.template import Template
+from jeton.grading.running.execution import Execution
+from jeton.grading.running.explanations import why_undefined
+from jeton.runner.meter import Meter
+from jeton.runner.session import Session
+
+current_student: ContextVar[StudentSide] = ContextVar("current_student")
+
+_MAX_COMPARED = 300
+
+
+@dataclass(frozen=True)
+class GradingContext:
+    """What all the runs of a lab share: the release, the warm process and the limits."""
+
+    bundle: Bundle
+    template: Template
+    warm: socket.socket
+    home: Path
+    limits: Limits
+
+
+class NotebookRun(ExitStack):
+    """One run of `work`, in a process of its own. Closing it ends the processes."""
+
+    def __init__(
+        self, context: GradingContext, work: Rebuilt, student_id: str, first: Self | None = None
+    ):
+        super().__init__()
+        self.context = context
+        self.investigating = False
+        """Whether a check that fails should look further for the cause."""
+        self.checked_with: list[str] = []
+        """The helpers for which ours stood in, in the last check."""
+        self.upset = False
+        """Whether the last check raised with our helpers, and not with the student's."""
+        self._work = work
+        self._student_id = student_id
+        self._suspects: set[str] = set()
+        self._endless: set[str] = set()
+        self._references: dict[int, ReferenceSide] = first._references if first else {}
+        self._owner: NotebookRun = first or self
+        self.session: Session = self._session(first.session.meter if first else None)
+        self.dependencies: Dependencies = (
+            first.dependencies if first else Dependencies(work.steps, context.template)
+        )
+        self.execution = Execution(self.session, work.steps, self.dependencies, student_id)
+        self.student = StudentSide(self.session, partial(why_undefined, self.execution))
+        if first is None:
+            self.execution.run_all(context.template.questions)
+            self.meet()
+
+    def again(self) -> Self:
+        """End this run's process, and start one in which no cell has run. Time is not renewed."""
+        self.session.close()
+        self.session.meter.forgive()
+        return type(self)(self.context, self._work, self._student_id, self)
+
+    def meet(self) -> None:
+        """Find whose data the notebook has used so far, and the reference that goes with it."""
+        self.student.begin()
+        self.declared_id = self._declared_id() or self._student_id
+        settings = self.context.bundle.settings
+        self.variant = labkit.variant_number(
+            self.declared_id, settings["seed"], settings["variants"]
+        )
+        if self.variant not in self._references:
+            start = partial(self._owner._run_solution, self.declared_id)
+            self._references[self.variant] = ReferenceSide(self.context.bundle, self.variant, start)
+        self.reference = self._references[self.variant]
+
+    @property
+    def new_answers(self) -> dict[str, dict[str, str]]:
+        """What the reference was asked for the first time."""
+        found = (reference.new_answers for reference in self._references.values())
+        return dict(ChainMap(*found))
+
+    def run_check(self, check: Callable[[], object], uses: Sequence[str]) -> None:
+        """Run a check. If a helper that has already cost points may be the cause, try with ours."""
+        current_student.set(self.student)
+        if self.investigating:
+            self._investigate(check, uses)
+            return
+        helpers = [name for name in uses if name in self._suspects]
+        self.checked_with, self.upset = [], False
+        trials = [[], helpers] if helpers else [[]]
+        failures: dict[bool, StudentFailure] = {}
+        for lent in trials[:: -1 if self._endless.intersection(helpers) else 1]:
+            try:
+                self._attempt(check, lent)
+            except StudentFailure as failure:
+                failures[bool(lent)] = self.student.describe(failure)
+            else:
+                self.checked_with = lent
+                return
+        own, aided = failures[False], failures.get(True)
+        if aided and not (aided.error and aided.error.message == NOT_TAKEN):
+            self.checked_with, own = helpers, aided
+            self.upset = aided.raised in UPSETS and not (
+                failures[False].raised or failures[False].stopped or not failures[False].attempted
+            )
+        self._suspects |= self.student.fetched
+        self._endless |= self.student.fetched if own.stopped else set()
+        raise own
+
+    def _investigate(self, check: Callable[[], object], uses: Sequence[str]) -> None:
+        """Fail on a helper that passed its own checks but is the cause, or on a smaller input."""
+        helpers = [name for name in uses if name in self._suspects]
+        if len(helpers) < len(uses):
+            calls: list[tuple[str, Any, Any, object]] = []
+            try:
+                self._attempt(check, uses, calls)
+            except StudentFailure:
+                calls.clear()
+            if departure := self._departure([call for call in calls if call[0] not in helpers]):
+                raise departure
+        self.student.shrinking = True
+        try:
+            self._attempt(check, helpers)
+        finally:
+            self.student.shrinking = False
+
+    def _departure(self, calls: list[tuple[str, Any, Any, object]]) -> StudentFailure | None:
+        """The first of our helpers' calls that the student's own answers otherwise."""
+        self.student.begin()
+        for name, args, kwargs, want in calls[:_MAX_COMPARED]:
+            try:
+                got = getattr(self.student.namespace, name)(*args, **kwargs)
+            except StudentFailure as error:
+                failure = error
+            else:
+                if same(got, want):
+                    continue
+                what = reason(
+                    "helper_departs",
+                    name=name,
+                    call=self.student.last,
+                    got=spell(got),
+                    want=spell(want),
+                )
+                failure = StudentFailure(what)
+            failure.blamed, failure.attempted = name, False
+            return failure
+        return None
+
+    def _attempt(
+        self,
+        check: Callable[[], object],
+        helpers: Sequence[str],
+        calls: list[tuple[str, Any, Any, object]] | None = None,
+    ) -> None:
+        """Run the check with our `helpers` for the student's, noting their `calls`."""
+
+        def noting(name: str, function: Callable[..., object]) -> Callable[..., object]:
+            def stand_in(*args: object, **kwargs: object) -> object:
+                result = function(*args, **kwargs)
+                if calls is not None:
+                    calls.append((name, args, kwargs, result))
+                return result
+
+            return stand_in
+
+        self.student.begin()
+        self.reference.begin()
+        if helpers:
+            lent = {name: noting(name, self.reference.lent(name)) for name in helpers}
+            self.student.request(Code(str), "lend", lent)
+        check()
+
+    def _session(self, meter: Meter | None = None) -> Session:
+        session = Session(self.context.warm, self.context.home, self.context.limits, meter)
+        self.callback(session.close)
+        return session
+
+    def _declared_id(self) -> str | None:
+        """The id whose data the notebook really used."""
+        with suppress(StudentFailure, AttributeError):
+            declared = self.student.request(Code(str), "module", "labkit").declared_id
+            if isinstance(declared, str):
+                return declared or " "
+        return None
+
+    def _run_solution(self, student_id: str) -> Session:
+        session = self._session()
+        session.run(NO_PICTURES)
+        for cell in self.context.template.solution:
+            if cell.code and (error := session.run(with_student_id(cell, student_id).source).error):
+                raise ReferenceFault(
+                    f"The cell `{cell.id}` of the instructor's notebook failed: {error}"
+                )
+        return session

@@ -1,0 +1,121 @@
+"""The executed notebook that assistants read. Whatever a student wrote in it stays text."""
+
+import html
+import json
+import re
+from typing import Any
+
+import nh3
+
+from jeton.course.store.report import QuestionResult, Report
+from jeton.grading.notebook.cells import Cell, notebook_cell
+from jeton.grading.running.execution import Execution
+from jeton.grading.running.notebook_run import GradingContext
+from jeton.grading.scoring.wording import remarks
+from jeton.runner.session import CellResult
+
+_CLEANER = nh3.Cleaner(
+    tags={
+        *("div", "span", "b", "i", "p", "br", "pre", "code"),
+        *("table", "thead", "tbody", "tr", "th", "td"),
+    },
+    attributes={"div": {"style"}, "span": {"style"}},
+    filter_style_properties={
+        *("background-color", "color", "padding", "border-radius"),
+        *("display", "font-family", "line-height"),
+    },
+)
+_BASE64 = re.compile(r"[A-Za-z0-9+/=\n]*")
+_RUBRIC = "> **For staff only**\n>\n"
+_WARNING = (
+    "**Do not run this notebook.** It is a student's code, and a kernel would give it all your "
+    "rights. Read it in `jeton review`, and run it with `jeton grade`."
+)
+# No such kernel exists, so Jupyter has none to start without asking.
+_METADATA = {"kernelspec": {"name": "do-not-run", "display_name": "Do not run a student's code"}}
+
+
+def autograded_notebook(context: GradingContext, execution: Execution, report: Report) -> str:
+    """The rebuilt notebook with its new outputs, the scores and the rubrics, as JSON."""
+    results = {question.name: question for question in report.questions}
+    rubrics = {question.name: question.rubric for question in context.bundle.manifest.questions}
+    # nbgrader wants each of its ids once: the student's last copy of a cell gets it.
+    ranked = sorted(enumerate(execution.steps), key=lambda pair: pair[1].by_student)
+    owner = {step.released.id: position for position, step in ranked if step.released}
+    room = context.limits.output_kb * 1000
+    cells = [notebook_cell(Cell(False, _WARNING, "jeton-warning"))]
+    if notes := "\n".join(map(str, report.notes)):
+        cells.append(notebook_cell(Cell(False, _as_text(notes), "jeton-notes")))
+    for position, step in enumerate(execution.steps):
+        released = step.released if step.released and owner[step.released.id] == position else None
+        name, metadata = (released.id, released.metadata) if released else (f"jeton-{position}", {})
+        source = (
+            step.cell.source
+            if step.cell.code or not step.by_student
+            else _as_text(step.cell.source)
+        )
+        code = step.cell.code
+        outputs, room = _outputs(execution.results.get(position, CellResult()), room)
+        if released and released.role == "test":
+            outputs = _score(results[name])
+        elif released and released.role == "written":
+            rubric = _RUBRIC + "\n".join(f"> {line}" for line in rubrics[name].splitlines())
+            cells.append(notebook_cell(Cell(False, rubric, f"jeton-rubric-{position}")))
+            if results[name].review:
+                missing = "(No answer was found here. Look for it in the notebook.)"
+                code, source = False, _as_text(results[name].answer or missing)
+        cells.append(notebook_cell(Cell(code, source, name, metadata=metadata), outputs))
+    return json.dumps(context.template.notebook | {"cells": cells, "metadata": _METADATA})
+
+
+def _as_text(text: str) -> str:
+    """Markdown that shows `text` letter for letter: one line of HTML, with no link or formula."""
+    escaped = re.sub(r"[\r\n$\\`\[=]", lambda found: f"&#{ord(found[0])};", html.escape(text))
+    return f'<pre style="white-space: pre-wrap; font-family: inherit">{escaped}</pre>'
+
+
+def _score(result: QuestionResult) -> list[dict[str, Any]]:
+    """Outputs from which nbgrader reads this very score: no error, and one plain float."""
+    findings = "".join(f"{r.lead or ''} {r.text}\n".lstrip() for r in remarks(result))
+    score = {"text/plain": repr(float(result.points or 0))}
+    return [
+        *([{"output_type": "stream", "name": "stdout", "text": findings}] if findings else []),
+        {"output_type": "execute_result", "execution_count": None, "metadata": {}, "data": score},
+    ]
+
+
+def _outputs(result: CellResult, room: float) -> tuple[list[dict[str, Any]], float]:
+    """Rebuild a cell's outputs from the parts that are harmless, within the room that is left."""
+    outputs: list[dict[str, Any]] = []
+    for output in result.outputs:
+        match output:
+            case {"name": str("stdout" | "stderr") as name, "text": str(text)} if len(text) <= room:
+                outputs.append({"output_type": "stream", "name": name, "text": _plain(text)})
+                room -= len(text) + 1
+            case {"data": dict(data)} if (
+                size := sum(len(v) for v in data.values() if isinstance(v, str))
+            ) < room:
+                outputs.append(
+                    {"output_type": "display_data", "metadata": {}, "data": _harmless(data)}
+                )
+                room -= size + 50
+    if result.error:
+        text = _plain(str(result.error))
+        outputs.append(
+            {"output_type": "error", "ename": "Error", "evalue": text, "traceback": [text]}
+        )
+    return outputs, room
+
+
+def _plain(text: str) -> str:
+    return text.encode(errors="replace").decode()
+
+
+def _harmless(data: dict[Any, Any]) -> dict[str, str]:
+    text, markup, image = (data.get(mime) for mime in ("text/plain", "text/html", "image/png"))
+    kept = {"text/plain": _plain(text) if isinstance(text, str) else ""}
+    if isinstance(image, str) and _BASE64.fullmatch(image):
+        kept["image/png"] = image
+    elif isinstance(markup, str):
+        kept["text/html"] = f'<div class="tex2jax_ignore">{_CLEANER.clean(_plain(markup))}</div>'
+    return kept

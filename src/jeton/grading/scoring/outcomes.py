@@ -1,0 +1,150 @@
+"""From the outcomes of the checks to each question's points and feedback."""
+
+from collections.abc import Iterable, Sequence
+
+from pydantic import BaseModel
+
+from jeton.course.messages import Message, reason
+from jeton.course.store.report import Finding, Line, QuestionResult
+from jeton.grading.checking.proxy import UPSETS
+from jeton.grading.frozen.bundle import KnownMistake, Question
+from jeton.grading.notebook.rebuild import Rebuilt
+
+MAX_ANSWER = 50_000
+STAND_IN_DOUBT = reason("stand_in_unfit")
+
+
+class Outcome(BaseModel):
+    """One check on one notebook. It passed if `failure` is None."""
+
+    check: str
+    question: str
+    points: float
+    hint: str = ""
+    failure: Message | None = None
+    unshrunk: Message | None = None
+    """The failure as it was first seen, if a smaller input or a cause was found since."""
+    mistake: str | None = None
+    """The known mistake that the check itself named."""
+    signature: str | None = None
+    """How the notebook answered, up to the failure."""
+    evidence: str | None = None
+    """How it answered further inputs."""
+    fails_examples: bool = False
+    """Whether it also fails the examples that the student can see."""
+    slip: str | None = None
+    line: Line | None = None
+    raised: str | None = None
+    attempted: bool = True
+    """False if the code that it needs is missing or not written."""
+    stopped: bool = False
+    is_number: bool = False
+    checked_with: list[str] = []
+    blamed: str | None = None
+    """A helper that passed its own checks, and is the cause."""
+    obstacle: Message | None = None
+    """What the grader denied the call."""
+    doubt: Message | None = None
+    """Why a person must look."""
+
+    def upset_by_stand_in(self, own: "Outcome") -> bool:
+        """Whether this raised with a correct helper, though it ran with the student's `own`."""
+        ran = own.attempted and not own.raised and not own.stopped
+        return self.raised in UPSETS and ran
+
+
+def earned(outcomes: Iterable[Outcome]) -> float:
+    return round(sum(outcome.points for outcome in outcomes if not outcome.failure), 6)
+
+
+def recognise(failed: list[Outcome], known: list[KnownMistake]) -> dict[str, KnownMistake]:
+    """The known mistake behind each failed check of one question, where there is one.
+
+    A mistake is recognised if a check names it. Or else the notebook must answer exactly as it
+    does on every input tried, and fail no other check that is not explained in turn.
+    """
+    by_name = {mistake.name: mistake for mistake in known}
+    named = {o.check: by_name[o.mistake] for o in failed if o.mistake in by_name}
+    found = dict(named)
+    question = failed[0].question if failed else ""
+    for mistake in sorted(known, key=lambda m: -len(m.signatures.get(question, {}))):
+        checks = mistake.signatures.get(question, {})
+        alike = [o for o in failed if _answers_like(o, mistake)]
+        if len(alike) == len(checks) and all(found.get(c, mistake) is mistake for c in checks):
+            found |= dict.fromkeys(checks, mistake)
+    return found if all(o.check in found or not o.signature for o in failed) else named
+
+
+def _answers_like(outcome: Outcome, mistake: KnownMistake) -> bool:
+    signature = mistake.signatures.get(outcome.question, {}).get(outcome.check, "")
+    hidden_only = outcome.question in mistake.passes_examples
+    return (
+        outcome.signature == signature
+        and mistake.evidence.get(outcome.check, outcome.evidence) == outcome.evidence
+        and not (hidden_only and outcome.fails_examples)
+    )
+
+
+def code_result(
+    question: Question,
+    outcomes: list[Outcome],
+    known: list[KnownMistake],
+    work: Rebuilt,
+    obstacles: Sequence[Message] = (),
+) -> QuestionResult:
+    """A question's points, with one finding for each mistake: the one with the smallest input.
+
+    A loss that no known mistake explains goes to a person if the answer met `obstacles` of ours.
+    """
+    failed = sorted((o for o in outcomes if o.failure), key=lambda o: len(str(o.failure)))
+    mistakes = recognise(failed, known)
+    doubts = [outcome.doubt for outcome in outcomes if outcome.doubt]
+    unexplained = [o for o in failed if o.check not in mistakes]
+    hindrances = [*obstacles, *(o.obstacle for o in failed if o.obstacle)] if unexplained else []
+    findings: dict[object, Finding] = {
+        message: Finding(what=message) for message in [*hindrances, *doubts]
+    }
+    names = {mistake.name for mistake in mistakes.values()}
+    blamed = [outcome for outcome in failed if outcome.blamed]
+    for outcome in blamed or sorted(failed, key=lambda o: o.check not in mistakes):
+        if outcome.failure is None or any(f.what == outcome.failure for f in findings.values()):
+            continue
+        finding, key = Finding(what=outcome.failure, line=outcome.line), object()
+        if mistake := mistakes.get(outcome.check):
+            finding.hint, finding.basis, key = mistake.hint, "known mistake", mistake.name
+        elif hindrances:
+            key = outcome.line
+        elif outcome.slip:
+            finding.slip, finding.basis = outcome.slip, "slip"
+            key = outcome.slip, outcome.line
+            names.add(outcome.slip)
+        elif outcome.line:
+            key = outcome.raised, outcome.line
+        else:
+            finding.hint = outcome.hint
+        findings.setdefault(key, finding)
+    return QuestionResult(
+        name=question.name,
+        kind="code",
+        max_points=question.points,
+        points=min(earned(outcomes), question.points) if failed else question.points,
+        review=question.name in work.review or bool(hindrances or doubts),
+        findings=list(findings.values()),
+        mistakes=sorted(names),
+        answer=work.code.get(question.name, "")[:MAX_ANSWER],
+        checked_with=sorted({name for outcome in outcomes for name in outcome.checked_with}),
+    )
+
+
+def written_result(question: Question, work: Rebuilt) -> QuestionResult:
+    """A blank answer has no points. Any other waits for a person."""
+    answer = work.written[question.name]
+    review = answer != "" or work.incomplete
+    return QuestionResult(
+        name=question.name,
+        kind="written",
+        max_points=question.points,
+        points=None if review else 0,
+        review=review,
+        answer=(answer or "")[:MAX_ANSWER],
+    )

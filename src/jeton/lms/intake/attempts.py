@@ -1,0 +1,210 @@
+"""Keeping each attempt under `state/`, and putting the latest in `submitted/`."""
+
+import hashlib
+import re
+import shutil
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Literal
+
+from jeton.course import Workspace
+from jeton.course.files import replace_folder, write_file
+from jeton.course.store.stored import Damaged, set_aside
+from jeton.course.times import TIMESTAMP_FILE, format_timestamp, read_timestamp
+from jeton.lms.intake.entries import Entry, Refused, folder_entries
+from jeton.lms.intake.handins import HandIn, Origin
+from jeton.lms.intake.history import Attempt, History, history_file, read_history
+
+SECRET_FILE = "submission_secret.txt"
+
+Effect = Literal["new", "replaced", "dated", "older", "unchanged"]
+
+
+class Attempts:
+    """One student's attempts at one lab. Hold the cohort's lock while using it."""
+
+    def __init__(self, workspace: Workspace, student_id: str, lab: str) -> None:
+        self.workspace = workspace
+        self.record = history_file(workspace, student_id, lab)
+        self.damaged: Path | None = None
+        """Where the earlier attempts were put, if their record could not be read."""
+        try:
+            self.history = read_history(workspace, student_id, lab)
+        except Damaged:
+            self.damaged, self.history = set_aside(self.record.parent), History()
+        self.submitted = workspace.submitted(student_id, lab)
+
+    def take(self, handin: HandIn, entries: list[Entry], channel: Origin) -> Effect:
+        """Keep these files if they are new, and let them stand if they are the latest."""
+        files, work = _digests(entries)
+        time = self._trusted_time(handin, channel, files, work)
+        attempt = self._find(files)
+        present = self.submitted.is_dir() and any(self.submitted.iterdir())
+        if present and attempt and not _tells_more(attempt, time, handin.sequence):
+            return "unchanged"
+
+        before = self._standing(handin) if present else None
+        attempt = self._find(files)
+        if attempt is None:
+            _unpack(entries, self._fresh_folder())
+            attempt = self._add(channel, files, work, time)
+        elif not self._folder(attempt).is_dir():
+            _unpack(entries, self._folder(attempt))
+        if time and time not in attempt.times:
+            attempt.times.append(time)
+        if attempt.channel == "hand" or not attempt.key:
+            attempt.channel, attempt.key = channel, _printable(handin.key)
+            attempt.label, attempt.marked_late = _printable(handin.label), handin.marked_late
+        attempt.sequence = max(attempt.sequence or 0, handin.sequence or 0) or None
+
+        latest = self.history.latest()
+        # What staff put in `submitted/` gives way to later work only.
+        after = latest if before is None or attempt in (latest, before) else before
+        if after is not before:
+            self._install(after)
+        dated = self._stamp(after)
+        self.history.standing = after.number
+        self._save()
+        if after is not before:
+            return "replaced" if before else "new"
+        return "dated" if dated else "unchanged" if attempt is after else "older"
+
+    def precedes_standing(self, handin: HandIn) -> bool:
+        """Whether the work that stands is known to have been handed in after this."""
+        standing = next(
+            (a for a in self.history.attempts if a.number == self.history.standing), None
+        )
+        if standing is None:
+            return False
+        if handin.time and standing.times:
+            return handin.time < max(standing.times)
+        return bool(handin.sequence and standing.sequence and handin.sequence < standing.sequence)
+
+    def set_refusal(self, cause: str) -> None:
+        if self.history.refused != _printable(cause):
+            self.history.refused = _printable(cause)
+            self._save()
+
+    def _trusted_time(
+        self, handin: HandIn, channel: Origin, files: str, work: str
+    ) -> datetime | None:
+        for other in self.history.attempts:
+            if other.channel != channel or handin.time not in other.times:
+                continue
+            if channel == "exchange" and other.files != files:
+                raise Refused("its files were changed in the exchange after they were collected")
+            if channel == "moodle" and other.work != work:
+                handin.notes.append(
+                    f"the worksheet gives this work the time of attempt {other.number}, so that "
+                    "time is not used. Download the zip and the worksheet together."
+                )
+                return None
+        return handin.time
+
+    def _standing(self, handin: HandIn) -> Attempt:
+        """The attempt in `submitted/`. Work or a time that was put there by hand is recorded."""
+        files, work = _digests(list(folder_entries(self.submitted)))
+        time = read_timestamp(self.submitted)
+        attempt = self._find(files)
+        if attempt is None:
+            folder = self._fresh_folder()
+            _copy(self.submitted, folder)
+            attempt = self._add("hand", files, work, time)
+            shown = self.workspace.shown(folder)
+            handin.notes.append(f"what was put in `submitted/` by hand is kept in `{shown}`.")
+            self._save()
+        elif time and time != self.history.handed_in(attempt):
+            attempt.times.append(time)
+        return attempt
+
+    def _find(self, files: str) -> Attempt | None:
+        return next((a for a in self.history.attempts if a.files == files), None)
+
+    def _add(self, channel: Origin, files: str, work: str, time: datetime | None) -> Attempt:
+        attempt = Attempt(
+            number=len(self.history.attempts) + 1,
+            channel=channel,
+            collected_at=datetime.now(UTC),
+            files=files,
+            work=work,
+            times=[time] if time else [],
+            first_undated=time is None,
+        )
+        self.history.attempts.append(attempt)
+        return attempt
+
+    def _fresh_folder(self) -> Path:
+        """The next attempt's place. What an interrupted run left there is set aside."""
+        folder = self.record.with_name(str(len(self.history.attempts) + 1))
+        if folder.exists():
+            folder.rename(f"{folder}.unrecorded-{datetime.now(UTC):%Y%m%dT%H%M%S%f}")
+        return folder
+
+    def _folder(self, attempt: Attempt) -> Path:
+        return self.record.with_name(str(attempt.number))
+
+    def _install(self, attempt: Attempt) -> None:
+        draft = self.submitted.with_name(f".{self.submitted.name}.draft")
+        shutil.rmtree(draft, ignore_errors=True)
+        if not self._folder(attempt).is_dir():
+            raise Refused(f"the files of attempt {attempt.number}, which is the latest, are gone")
+        _copy(self._folder(attempt), draft)
+        if time := self.history.handed_in(attempt):
+            write_file(draft / TIMESTAMP_FILE, format_timestamp(time))
+        replace_folder(draft, self.submitted)
+
+    def _stamp(self, attempt: Attempt) -> bool:
+        time = self.history.handed_in(attempt)
+        if time is None or time == read_timestamp(self.submitted):
+            return False
+        write_file(self.submitted / TIMESTAMP_FILE, format_timestamp(time))
+        return True
+
+    def _save(self) -> None:
+        write_file(self.record, self.history.model_dump_json(indent=1))
+
+
+def _unpack(entries: list[Entry], folder: Path) -> None:
+    try:
+        for entry in entries:
+            path = folder.joinpath(*entry.parts)
+            path.parent.mkdir(parents=True, exist_ok=True)
+            with path.open("wb") as file:
+                file.writelines(entry.chunks())
+    except BaseException:
+        shutil.rmtree(folder, ignore_errors=True)
+        raise
+
+
+def _copy(source: Path, target: Path) -> None:
+    """All or nothing. `copytree` lists a failure for each file: the first says enough."""
+    try:
+        shutil.copytree(source, target, symlinks=True)
+    except shutil.Error as error:
+        shutil.rmtree(target, ignore_errors=True)
+        raise OSError(re.sub(r"^\[Errno \d+\] |: '.*", "", error.args[0][0][2])) from error
+
+
+def _tells_more(attempt: Attempt, time: datetime | None, sequence: int | None) -> bool:
+    return bool(time and time not in attempt.times) or (sequence or 0) > (attempt.sequence or 0)
+
+
+def _digests(entries: list[Entry]) -> tuple[str, str]:
+    """`Attempt.files` and `Attempt.work`."""
+    files, notebooks, others = list[str](), list[str](), list[str]()
+    for entry in entries:
+        if entry.name not in (TIMESTAMP_FILE, SECRET_FILE):
+            digest = hashlib.sha256()
+            for chunk in () if entry.fault else entry.chunks():
+                digest.update(chunk)
+            files.append(f"{entry.name!a} {digest.hexdigest()}")
+            (notebooks if entry.suffix in (".ipynb", ".zip") else others).append(digest.hexdigest())
+    return _digest(files), _digest(notebooks or others)
+
+
+def _digest(lines: list[str]) -> str:
+    return hashlib.sha256("\n".join(sorted(lines)).encode()).hexdigest()
+
+
+def _printable(text: str) -> str:
+    return text.encode(errors="replace").decode()

@@ -1,0 +1,75 @@
+"""The matches that staff settled with `--match`, kept so that each is said once."""
+
+from collections.abc import Collection, Mapping
+from typing import Literal
+
+from pydantic import BaseModel
+
+from jeton.course import Workspace
+from jeton.course.files import write_file
+from jeton.course.store.stored import Damaged, read_stored, set_aside
+from jeton.course.students.people import NOBODY, Identity, Person, match_people
+from jeton.course.students.roster import Student
+from jeton.errors import UsageError
+from jeton.lms.intake.handins import Origin
+
+ADVICE = f"Mend the roster, or add `--match KEY=ID` (`KEY={NOBODY}` if not of this cohort)."
+
+
+class Settled(BaseModel):
+    version: Literal[1] = 1
+    matches: dict[str, dict[str, str]] = {}
+    """From key to student id, for Canvas, the exchange and each lab on Moodle."""
+
+
+def identify(
+    workspace: Workspace,
+    lab: str,
+    channel: Origin,
+    people: Collection[Person],
+    roster: list[Student],
+    given: Mapping[str, str],
+    problems: list[str],
+) -> dict[str, Identity]:
+    """Match `people` with the help of what staff say now and said before.
+
+    If what they said before is lost, that is added to `problems`, and a name alone matches nobody.
+    """
+    given = _checked(given, people, roster)
+    if channel == "folder":  # The next file of the same name may be another student's.
+        return match_people(people, roster, given)
+    path = workspace.folder("state") / "matches.json"
+    try:
+        settled = read_stored(workspace, path, Settled)
+    except Damaged as error:
+        if not given:
+            problems.append(
+                f"{error} Give each earlier `--match` again, or remove it if none matters."
+            )
+            unsure = Identity(reason="only its name fits, and the earlier matches are lost")
+            found = match_people(people, roster, {})
+            return {key: unsure if match.by == "name" else match for key, match in found.items()}
+        kept = workspace.shown(set_aside(path))
+        problems.append(f"{error} It is now `{kept}`. Give any other earlier `--match` again.")
+        settled = Settled()
+    known = settled.matches.setdefault(f"moodle/{lab}" if channel == "moodle" else channel, {})
+    if given:
+        known.update(given)
+        write_file(path, settled.model_dump_json(indent=1))
+    return match_people(people, roster, known)
+
+
+def _checked(
+    given: Mapping[str, str], people: Collection[Person], roster: list[Student]
+) -> dict[str, str]:
+    ids = {student.id.casefold(): student.id for student in roster} | {NOBODY: NOBODY}
+    keys = {person.key for person in people}
+    for key, student_id in given.items():
+        if key not in keys:
+            raise UsageError(
+                f"`--match {key}={student_id}`: nobody here has the key `{key}`. "
+                "Run the command without it to see the keys of the unmatched."
+            )
+        if student_id.casefold() not in ids:
+            raise UsageError(f"`--match {key}={student_id}`: `{student_id}` is not on the roster.")
+    return {key: ids[student_id.casefold()] for key, student_id in given.items()}

@@ -1,0 +1,141 @@
+"""Canvas's gradebook CSV: reading it, and writing the one to import."""
+
+import re
+from collections.abc import Collection, Mapping
+from pathlib import Path
+
+from jeton.course.sheets.reading import fold, read_table, whole, words
+from jeton.course.sheets.rows import Row
+from jeton.course.sheets.writing import SheetValue, csv_text
+from jeton.course.students.people import Person
+from jeton.course.students.roster import is_canvas_heading
+from jeton.lms.grades import Grade, read_maximum
+
+# Canvas wants these in this order, and spelled so.
+PERSONAL = (
+    *("Student", "LastName", "FirstName", "ID", "SIS User ID", "SIS Login ID"),
+    *("Integration ID", "Root Account", "Section"),
+)
+POINTS_POSSIBLE = "    Points Possible"
+ADVICE = "Give the file from Canvas's `Grades`, `Export`, with its headers in English."
+
+
+class CanvasSheet:
+    """A gradebook's rows, by Canvas's user id."""
+
+    def __init__(self, path: Path) -> None:
+        self.table = table = read_table(path, PERSONAL, ADVICE)
+        self.personal = {name: i for name in PERSONAL if (i := table.column([name])) is not None}
+        if "ID" not in self.personal or not {"Student", "LastName"} & self.personal.keys():
+            raise table.error(f"it lacks the column `Student` or `ID`. {ADVICE}")
+        self.maxima: Row | None = None
+        self.rows: dict[str, Row] = {}
+        for row in table.rows:
+            key = whole(row[self.personal["ID"]])
+            if not key and is_canvas_heading(row):
+                self.maxima = row if "pointspossible" in fold("".join(row.cells)) else self.maxima
+            elif not key.isdecimal():
+                cause = f"the ID `{key}` is not one of Canvas's numbers" if key else "it has no ID"
+                raise table.error(f"{cause}. {ADVICE}", row)
+            elif (first := self.rows.setdefault(key, row)) is not row:
+                raise table.error(f"the ID {key} is already on line {first.line}. Remove one.", row)
+            else:
+                row.cells[self.personal["ID"]] = key
+
+    def people(self) -> list[Person]:
+        def cells(row: Row, *names: str) -> tuple[str, ...]:
+            return tuple(filter(None, (row[self.personal.get(name)] for name in names)))
+
+        return [
+            Person(
+                key,
+                ", ".join(cells(row, "Student", "LastName", "FirstName")),
+                cells(row, "SIS User ID", "SIS Login ID"),
+                canvas_id=key,
+            )
+            for key, row in self.rows.items()
+        ]
+
+    def column_of(self, lab: str, labs: Collection[str], title: str | None, alone: bool) -> int:
+        """The assignment called `title`, or the only one named after the lab or its number."""
+        titles = {
+            i: found[1]
+            for i, header in enumerate(self.table.header)
+            if (found := re.fullmatch(r"(.*?)\s*\(\d+\)", header, re.DOTALL))
+        }
+        if title:
+            fits = self.table.columns([title]) or [
+                i for i in titles if fold(titles[i]) == fold(title)
+            ]
+        else:
+            fits = [i for i in titles if fold(titles[i]) == fold(lab)]
+            fits = fits or [i for i in titles if fold(lab) in fold(titles[i])]
+            fits = fits or [
+                i for i in titles if _number(lab) and _number(titles[i]) == _number(lab)
+            ]
+            fits = fits or self.table.columns([lab])
+            if not fits and alone and len(titles) == 1:
+                fits = [i for i in titles if not _names_a_lab(titles[i], lab, labs)]
+        if len(fits) != 1:
+            known = ", ".join(f"`{self.table.header[i]}`" for i in titles) or "none"
+            raise self.table.error(
+                f"{'several assignments fit' if fits else 'no assignment fits'} `{title or lab}`. "
+                f'It has: {known}. Name one with `jeton export {lab} --column "TITLE"`.'
+            )
+        return fits[0]
+
+    def filled(self, grades: Mapping[int, Mapping[str, Grade]]) -> tuple[str, list[str]]:
+        """The file to import, from the grades by column and user, and notes for staff.
+
+        Other assignments are left out, lest old values overwrite newer ones. A cell without a
+        finished grade keeps its value, since Canvas takes an empty one as a grade to erase.
+        """
+        personal = self.personal | {"Section": self.personal.get("Section")}
+        rows: list[list[SheetValue]] = [
+            [*personal, *(self.table.header[column] for column in grades)]
+        ]
+        tops = {
+            c: read_maximum(self.table, self.maxima, c) if self.maxima else None for c in grades
+        }
+        if self.maxima:
+            rows.append([POINTS_POSSIBLE, *[""] * (len(personal) - 1), *tops.values()])
+        notes = []
+        for key, row in self.rows.items():
+            rows.append(cells := list[SheetValue](row[column] for column in personal.values()))
+            for column, by_user in grades.items():
+                cells.append(old := row[column])
+                if (grade := by_user.get(key)) is None:
+                    continue
+                top = tops[column] or grade.standing.max_score
+                if (points := grade.out_of(top)) is not None and old.upper() != "EX":
+                    cells[-1] = points
+                    notes += grade.scaling(top)
+                elif old:
+                    who = grade.standing.student.id
+                    notes.append(f"{who}: Canvas keeps its {old} for {grade.lab}.")
+        return csv_text(rows), list(dict.fromkeys(notes))
+
+
+def _number(title: str) -> int | None:
+    """1 for `lab1_bpe`, `Lab 01` and `TP1 : BPE`."""
+    found = re.match(r"(?:lab|labo|tp) ?(\d+)\b", " ".join(words(title)))
+    return int(found[1]) if found else None
+
+
+def _names_a_lab(title: str, lab: str, labs: Collection[str]) -> bool:
+    numbered = _number(title) is not None and _number(lab) is not None
+    return numbered or any(fold(other) in fold(title) for other in labs)
+
+
+def new_gradebook(grades: Mapping[str, list[Grade]], canvas_ids: Mapping[str, str]) -> str:
+    """A file to import when none was exported. Canvas asks which assignment each lab is."""
+    header = ["Student", "ID", "SIS User ID", "SIS Login ID", "Section", *grades]
+    maxima = [column[0].standing.max_score if column else None for column in grades.values()]
+    rows: list[list[SheetValue]] = [list(header), [POINTS_POSSIBLE, "", "", "", "", *maxima]]
+    for student, by_lab in Grade.by_student(grades).items():
+        name = ", ".join(filter(None, (student.last_name, student.first_name)))
+        canvas_id = student.canvas_id or canvas_ids.get(student.id, "")
+        scores = [by_lab[lab].score if lab in by_lab else None for lab in grades]
+        if any(score is not None for score in scores):
+            rows.append([name, canvas_id, student.id, student.email or student.id, "", *scores])
+    return csv_text(rows)

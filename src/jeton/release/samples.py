@@ -1,0 +1,86 @@
+"""Notebooks as students might hand them in, for the gate, the demo and the benchmark."""
+
+import json
+import re
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from itertools import count
+from pathlib import Path
+from typing import Any
+
+from jeton import labkit
+from jeton.course.files import write_file
+from jeton.errors import JetonError
+from jeton.grading.answers import Correct, Mistake
+from jeton.grading.frozen.bundle import Bundle
+from jeton.grading.notebook.cells import NO_PICTURES, Cell, notebook_cell, with_student_id
+from jeton.grading.notebook.template import Template
+
+_MARKER = re.compile(r"^.*(BEGIN|END) SOLUTION.*(\n|$)", re.MULTILINE)
+
+
+class SampleNotebooks:
+    """Fills in the released notebook of one bundle."""
+
+    def __init__(self, bundle: Bundle) -> None:
+        self.template = Template(bundle)
+        self.bundle = bundle
+        self._marked = {
+            cell.id: cell.source for cell in self.template.solution if cell.role == "answer"
+        }
+        self.solution = {name: _MARKER.sub("", source) for name, source in self._marked.items()}
+        """The source of each answer cell, by its id."""
+
+    def changes(self, answer: Correct | Mistake) -> dict[str, str]:
+        """The answer cells in which `answer` differs from the solution."""
+        if unknown := answer.cells.keys() - self.solution.keys():
+            raise JetonError(
+                f"`mistakes.py`, `{answer.name}`: there is no answer cell `{min(unknown)}`."
+            )
+        cells = self._marked | dict(answer.cells)
+        for old, new in answer.edits.items():
+            holders = [name for name, source in cells.items() for _ in range(source.count(old))]
+            if len(holders) != 1:
+                raise JetonError(
+                    f"`mistakes.py`, `{answer.name}`: {old!r} occurs {len(holders)} times in the "
+                    "answer cells, not once."
+                )
+            cells[holders[0]] = cells[holders[0]].replace(old, new)
+        return {
+            name: _MARKER.sub("", source)
+            for name, source in cells.items()
+            if source != self._marked[name]
+        }
+
+    def cells(self, answers: Iterable[Correct | Mistake] = ()) -> dict[str, str]:
+        """The solution with each of `answers` laid over it in turn."""
+        return self.solution | {
+            name: source for answer in answers for name, source in self.changes(answer).items()
+        }
+
+    def notebook(
+        self, student_id: str, cells: Mapping[str, str], pictures: bool = True
+    ) -> dict[str, Any]:
+        """The released notebook, with the id and `cells` filled in."""
+        filled = [
+            replace(cell, source=cells.get(cell.id, cell.source)) for cell in self.template.cells
+        ]
+        if not pictures:
+            filled.insert(0, Cell(True, NO_PICTURES))
+        return self.template.notebook | {
+            "cells": [notebook_cell(with_student_id(c, student_id)) for c in filled]
+        }
+
+    def write(self, folder: Path, student_id: str, cells: Mapping[str, str]) -> Path:
+        """Save that notebook in `folder`."""
+        content = json.dumps(self.notebook(student_id, cells), indent=1, ensure_ascii=False)
+        write_file(folder / f"{self.template.lab}.ipynb", content)
+        return folder
+
+    def id_for(self, variant: int) -> str:
+        """An id that gets this variant, counted round."""
+        seed, variants = self.bundle.settings["seed"], self.bundle.settings["variants"]
+        ids = (f"gate{number}" for number in count())
+        return next(
+            i for i in ids if labkit.variant_number(i, seed, variants) == variant % variants
+        )

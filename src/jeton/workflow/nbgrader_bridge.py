@@ -1,0 +1,101 @@
+"""Stock nbgrader on this course: `autograde` reaches our grader, and unsafe commands refuse."""
+
+import atexit
+import os
+from contextlib import ExitStack
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import nbformat
+from nbgrader.apps.autogradeapp import AutogradeApp
+from nbgrader.converters.base import NbGraderException
+from nbgrader.preprocessors import NbGraderPreprocessor
+
+from jeton.course import Workspace
+from jeton.course.store.gradebook import database_url
+from jeton.errors import JetonError
+from jeton.workflow.grade import GradeRecorder, GradingRun, grade
+from jeton.workflow.status import ClassSheet
+
+
+def configure(config: Any, root: Path) -> None:
+    """Point nbgrader at the cohort that `JETON_COHORT` names, or at the default one."""
+    try:
+        workspace = Workspace.open(root, os.environ.get("JETON_COHORT"))
+    except JetonError as error:
+        raise SystemExit(str(error)) from None  # nbgrader would only log any other exception.
+    point_at(config, workspace)
+
+
+def point_at(config: Any, workspace: Workspace) -> None:
+    """Fill in nbgrader's settings for one cohort."""
+    workspace.folder("state").mkdir(parents=True, exist_ok=True)
+    config.CourseDirectory.root = str(workspace.root)
+    config.CourseDirectory.course_id = workspace.name
+    config.CourseDirectory.db_url = database_url(workspace)
+    for step in ("release", "submitted", "autograded", "feedback"):
+        config.CourseDirectory[f"{step}_directory"] = f"{step}/{workspace.name}"
+    config.Exchange.root = str(workspace.exchange)
+    config.Autograde.sanitize_preprocessors = []
+    config.Autograde.autograde_preprocessors = [JetonGrade]
+    config.GenerateAssignment.preprocessors = [RefuseRelease]
+    config.GenerateFeedback.preprocessors = [RefuseFeedback]
+    config.GenerateSolution.preprocessors = [RefuseSolution]
+
+
+class Refusal(NbGraderPreprocessor):  # type: ignore[misc]
+    """Refuses as it is created: before nbgrader deletes the output that it would replace."""
+
+    reason = ""
+
+    def __init__(self, **options: Any) -> None:
+        super().__init__(**options)
+        self.log.error(self.reason)
+        raise NbGraderException(self.reason)
+
+
+class RefuseRelease(Refusal):
+    reason = "In this course a release must pass the gate. Run `jeton release LAB`."
+
+
+class RefuseFeedback(Refusal):
+    reason = (
+        "nbgrader's feedback would show the rubrics. `jeton grade LAB` and `jeton export` write "
+        "the pages."
+    )
+
+
+class RefuseSolution(Refusal):
+    reason = "The notebook in `source/` is the solution. Run `jeton prepare LAB` and open it."
+
+
+class JetonGrade(NbGraderPreprocessor):  # type: ignore[misc]
+    """Grades and records as `jeton grade` does, and hands nbgrader the autograded notebook."""
+
+    def preprocess(self, nb: Any, resources: Any) -> tuple[Any, Any]:
+        student, lab = resources["nbgrader"]["student"], resources["nbgrader"]["assignment"]
+        directory = self.config.CourseDirectory
+        workspace = Workspace.open(directory.root, directory.course_id)
+        if isinstance(self.parent.parent.parent, AutogradeApp):  # Exporter, converter, command.
+            sheet, marking, run = _for_the_command(directory.root, directory.course_id, lab)
+            marking.grade({student: sheet.work_digest(student) or ""}, 1, lambda *_: None)
+        else:  # A program that lives on, such as JupyterLab, must not keep the cohort locked.
+            run = grade(workspace, lab, [student], force=True)
+        if student in run.problems:
+            raise NbGraderException(f"{student}: {run.problems[student]} See `jeton status {lab}`.")
+        return nbformat.read(workspace.autograded(student, lab), 4), resources
+
+
+@cache
+def _for_the_command(
+    root: str, cohort: str, lab: str
+) -> tuple[ClassSheet, GradeRecorder, GradingRun]:
+    """The lock, one backup and one grader, which last until `nbgrader autograde` ends."""
+    workspace, run = Workspace.open(root, cohort), GradingRun()
+    with ExitStack() as stack:
+        stack.enter_context(workspace.lock())
+        sheet = ClassSheet(workspace, lab)
+        marking = stack.enter_context(GradeRecorder(sheet, run))
+        atexit.register(stack.pop_all().close)
+    return sheet, marking, run

@@ -1,0 +1,200 @@
+"""Part 1: the trainer with a heap, and its three helpers."""
+
+import random
+import time
+from itertools import permutations
+
+from jeton.grading.checks import (
+    StudentFailure,
+    arguments_after,
+    check,
+    expect,
+    fail,
+    imported,
+    shaped,
+    timed,
+)
+
+from .inputs import sparse_corpus, without_library
+from .naive import train_naive
+
+HELPERS = ["index_pairs", "merge_word", "priority"]
+SPEED_UP = 4
+MERGES = 1000
+SAMPLE = 8  # The naive trainer is timed on this many merges.
+
+TABLES = [
+    ([("o", "u")], [3]),
+    ([("a",), ("n", "e", "</w>"), ("u", "n", "e", "</w>")], [4, 2, 5]),
+    ([("b", "é", "b", "é"), ("z", "z", "z", "z"), ("b", "é")], [3, 2, 1]),
+    ([("ch", "a", "t"), ("c", "ha", "t"), ("a", "t", "ch")], [1, 10, 100]),
+]
+
+
+@check("index_pairs", points=0.5, hint="Count each occurrence as many times as its word occurs.")
+def test_pair_counts(student, reference):
+    for words, freqs in TABLES:
+        counts, _ = shaped(student.index_pairs(words, freqs), tuple[dict, dict])
+        about = f"index_pairs({words}, {freqs})[0]"
+        expect(dict(counts), reference.index_pairs(words, freqs)[0], about=about)
+
+
+def positions(notebook, words, freqs):
+    shape = tuple[dict, dict[tuple, list[int] | set[int]]]
+    _, where = shaped(notebook.index_pairs(words, freqs), shape)
+    return {pair: sorted(set(found)) for pair, found in where.items()}
+
+
+@check("index_pairs", points=0.5, hint="Each pair needs the positions of all its words.")
+def test_pair_positions(student, reference):
+    for words, freqs in TABLES:
+        about = f"index_pairs({words}, {freqs})[1]"
+        expect(positions(student, words, freqs), positions(reference, words, freqs), about=about)
+
+
+MERGED_ONCE = [
+    (("a", "n"), ("a", "n")),
+    (("n", "a"), ("a", "n")),
+    (("a", "n", "s"), ("a", "n")),
+    (("v", "a", "n"), ("a", "n")),
+    (("ch", "a", "t", "</w>"), ("h", "a")),
+    (("g", "r", "an", "d", "e", "</w>"), ("an", "d")),
+]
+MERGED_SEVERAL_TIMES = [
+    (("z", "z", "z"), ("z", "z")),
+    (("z", "z", "z", "z", "z"), ("z", "z")),
+    (("t", "a", "r", "t", "a", "r", "e"), ("t", "a")),
+    (("b", "a", "n", "a", "n", "a", "n", "e"), ("a", "n")),
+]
+
+
+def merged(notebook, word, pair):
+    symbols, changes = shaped(notebook.merge_word(word, pair), tuple[list[str], dict])
+    return tuple(symbols), {key: change for key, change in changes.items() if change != 0}
+
+
+@check("merge_word", points=0.5, hint="Join every occurrence of the pair, from left to right.")
+def test_merged_word(student, reference):
+    for case in MERGED_ONCE + MERGED_SEVERAL_TIMES:
+        about = f"merge_word{case}[0]"
+        expect(merged(student, *case)[0], merged(reference, *case)[0], about=about)
+
+
+@check("merge_word", points=0.5, hint="A change is the new word's count minus the old word's.")
+def test_changes_around_one_occurrence(student, reference):
+    for case in MERGED_ONCE:
+        about = f"merge_word{case}[1]"
+        expect(merged(student, *case)[1], merged(reference, *case)[1], about=about)
+
+
+@check("merge_word", points=0.5, hint="Try a word in which the pair occurs twice in a row.")
+def test_changes_around_several_occurrences(student, reference):
+    for case in MERGED_SEVERAL_TIMES:
+        about = f"merge_word{case}[1]"
+        expect(merged(student, *case)[1], merged(reference, *case)[1], about=about)
+
+
+def expect_order(student, entries):
+    """Compare keys inside the notebook: a subclass of str would leave its order behind."""
+    student.priority(*entries[0])
+    source = "lambda key, duels: [bool(key(*a) < key(*b)) for a, b in duels]"
+    duels = list(permutations(entries, 2))
+    compare = imported(student, "builtins").eval(source, {})
+    for (a, b), got in zip(
+        duels, shaped(compare(student.priority, duels), list[bool]), strict=False
+    ):
+        expect(got, a[::-1] > b[::-1], about=f"priority{a} < priority{b}")
+
+
+@check("priority", points=0.5, hint="The greater count comes first, then the greater pair.")
+def test_counts_then_pairs(student):
+    pairs = [("b", "d"), ("b", "c"), ("é", "a"), ("œ", "u"), ("s", "</w>")]
+    expect_order(student, [(pair, count) for count in (9, 10) for pair in pairs])
+
+
+@check("priority", points=0.5, hint="Compare the left symbols in full before the right ones.")
+def test_symbols_of_several_characters(student):
+    pairs = [("e", "s"), ("es", "a"), ("e", "st"), ("es", "t"), ("et", "a"), ("f", "a")]
+    expect_order(student, [(pair, 3) for pair in [*pairs, ("e", "s</w>"), ("esa", "b")]])
+
+
+def trained(student, words, n_merges):
+    """The student's merges, with the library's trainers out of reach."""
+    try:
+        with without_library(student):
+            return student.train_fast(words, n_merges)
+    except StudentFailure as failure:
+        if "'NoneType' object is not callable" not in str(failure):
+            raise
+    student.train_fast(words, n_merges)
+    return fail("{call} has the library do the training.", mistake="library_trainer")
+
+
+def expect_naive_merges(student, cases):
+    for words, n_merges in cases:
+        about = f"train_fast({words}, {n_merges})"
+        expect(trained(student, words, n_merges), train_naive(words, n_merges), about=about)
+
+
+@check("train_fast", points=0.5, hint="Follow rules 1 to 4 by hand on this input.", uses=HELPERS)
+def test_first_merges(student):
+    words = ["le", "le", "le", "la", "la"]
+    expect_naive_merges(student, [(["ou", "ou"], 0), (["ou", "ou"], 1), (words, 1)])
+    expect(arguments_after(student.train_fast, words, 1)[0], words, about="words")
+
+
+@check(
+    "train_fast",
+    points=1,
+    hint="After each merge, the counts, the index and the heap must all be brought up to date.",
+    uses=HELPERS,
+)
+def test_counts_stay_up_to_date(student):
+    rng = random.Random(4)
+    cases = [
+        (["ami", "ami"], 3),
+        (["les"] * 3 + ["le"] * 2 + ["es"] * 4, 4),
+        (["aaa", "aaa", "aaaa", "aaaa"], 4),
+    ]
+    for letters in ("ab", "abc", "aeéœ"):
+        words = ["".join(rng.choices(letters, k=rng.randint(1, 6))) for _ in range(8)]
+        words += rng.choices(words, k=8)
+        cases.append((words, len(train_naive(words, 99))))
+    expect_naive_merges(student, cases)
+
+
+@check("train_fast", points=0.5, hint="Stop when no pair occurs twice.", uses=HELPERS)
+def test_stops_early(student):
+    expect_naive_merges(student, [([], 3), (["ou"], 3), (["or", "os"], 2), (["a", "a"], 5)])
+
+
+def seconds_allowed(words):
+    """A share of the naive trainer's CPU time, measured now. Noise here can only add to it."""
+    started = time.process_time()
+    train_naive(words, SAMPLE)
+    return (time.process_time() - started) * MERGES / SAMPLE / SPEED_UP
+
+
+@check(
+    "train_fast",
+    points=1.5,
+    hint="The trainer must learn the merges of a larger corpus in a quarter of the naive time.",
+)
+def test_speed(student):
+    stems, words = sparse_corpus()
+    trained(student, words[:3], 5)
+    allowed = seconds_allowed(words)
+    with without_library(student):
+        # A slow trainer shows itself on a part of the work, far from the limit on CPU time.
+        merges, seconds = timed(student.train_fast, words, MERGES * 2 // 5)
+        if seconds <= allowed:
+            merges, seconds = timed(student.train_fast, words, MERGES)
+            if allowed < seconds < 2 * allowed:  # A busy moment can do that: time both again.
+                allowed = seconds_allowed(words)
+                merges, seconds = timed(student.train_fast, words, MERGES)
+    if seconds > allowed:
+        fail("Your trainer took more than a quarter of the naive time.", mistake="recounts")
+    # The other checks charge for inexact merges. Here they only have to show that work was done.
+    learned = {left + right for left, right in shaped(merges, list[tuple[str, str]])}
+    if len(learned.intersection(stems)) < len(stems) / 2:
+        fail("On a larger corpus, most merges are missing or wrong, so their speed cannot count.")

@@ -1,0 +1,130 @@
+"""Part 4: cut points, chunks, and the student's own document."""
+
+from contextlib import suppress
+
+from jeton.grading.checks import StudentFailure, agree, check, expect, raises, same, shaped
+
+from .inputs import byte_tokenizer, real, wrapped
+
+# Feedback shows these names in the place of the tokenizer.
+TOYS = {
+    "bytes_without_special_tokens": byte_tokenizer(),
+    "BYTES": byte_tokenizer("<s> $A </s>", ["<s>", "</s>"]),
+    "bytes_with_3_special_tokens": byte_tokenizer("<s> <s> $A </s>", ["<s>", "</s>"]),
+    "bytes_with_a_space_added_in_front": byte_tokenizer(prefix_space=True),
+}
+MIXED = "L’œuf coûte 0,45 €.\n\nΗ βιβλιοθήκη, 图书馆 🇫🇷 et un the\u0301  anticonstitutionnel. "
+
+
+@check("cut_points", points=0.5, hint="Keep 0, the text's length and the tokens' ends, once each.")
+def test_token_ends(student, reference):
+    cases = [
+        ("or", [(0, 2)]),
+        ("un os", [(0, 2), (3, 5)]),
+        ("né", [(0, 0), (0, 1), (1, 2), (1, 2), (0, 0)]),
+        (" le bœuf gras  ", [(1, 3), (4, 5), (5, 8), (9, 13)]),
+    ]
+    agree(student.cut_points, reference.cut_points, cases)
+
+
+@check("cut_points", points=0.5, hint="A cut must also fall at the end of a grapheme cluster.")
+def test_grapheme_clusters(student, reference):
+    texts = ["e\u0301", "a🇫🇷🇧🇪", "👩\u200d🌾 ok", "किताब"]
+    cases = [(text, [(i, i + 1) for i in range(len(text))]) for text in texts]
+    agree(student.cut_points, reference.cut_points, cases)
+
+
+def expect_chunks(student, reference, name, cases, load=None):
+    theirs, ours = (
+        load(notebook, name) if load else wrapped(notebook, TOYS[name])
+        for notebook in (student, reference)
+    )
+    for text, budget, overlap in cases:
+        expect(
+            student.chunk_spans(text, theirs, budget, overlap),
+            reference.chunk_spans(text, ours, budget, overlap),
+            about=f"chunk_spans({text!r}, {name}, {budget}, {overlap})",
+        )
+
+
+@check("chunk_spans", points=0.5, hint="Reread rules 4 and 5.", uses=["cut_points"])
+def test_overlap_and_ending(student, reference):
+    cases = [
+        ("", 3, 1),
+        ("abc", 3, 0),
+        ("abcdefg", 3, 0),
+        ("abc", 3, 1),
+        ("abcdefgh", 4, 2),
+        ("abcde", 3, 3),
+    ]
+    expect_chunks(student, reference, "bytes_without_special_tokens", cases)
+
+
+@check(
+    "chunk_spans",
+    points=0.5,
+    hint="Encode each chunk on its own, special tokens included, to know whether it fits.",
+    uses=["cut_points"],
+)
+def test_chunks_are_measured(student, reference):
+    for name in list(TOYS)[1:]:
+        expect_chunks(student, reference, name, [("abcdefgh", 5, 0), ("le riz cuit", 6, 0)])
+
+
+@check(
+    "chunk_spans",
+    points=0.5,
+    hint="Cut only at cut points, and raise `ValueError` when not even one piece fits.",
+    uses=["cut_points"],
+)
+def test_pieces_of_several_tokens(student, reference):
+    name = "bytes_without_special_tokens"
+    expect_chunks(student, reference, name, [("aéaé", 2, 0), ("une\u0301 fe\u0301e", 4, 0)])
+    error = raises(student.chunk_spans, "a€b", wrapped(student, TOYS[name]), 2, 0)
+    expect(error, "ValueError", about=f"raised_by(chunk_spans('a€b', {name}, 2, 0))")
+
+
+@check(
+    "chunk_spans",
+    points=0.5,
+    hint="With a real tokenizer, a piece can be several characters or several tokens.",
+    uses=["cut_points"],
+)
+def test_real_tokenizers(student, reference):
+    for name in reference.TOKENIZERS:
+        expect_chunks(student, reference, name, [(MIXED, 16, 3)], load=real)
+
+
+def spans_of(notebook, reference, name):
+    document, budget, overlap = reference.MY_DOCUMENT, reference.MY_BUDGET, reference.MY_OVERLAP
+    spans = notebook.chunk_spans(document, real(notebook, name), budget, overlap)
+    return shaped(spans, list[tuple[int, int]])
+
+
+def tokens_in(reference, name, spans, specials=True):
+    document, encode = reference.MY_DOCUMENT, real(reference, name).encode
+    return sum(len(encode(document[a:b], add_special_tokens=specials)) for a, b in spans)
+
+
+def follows_from_own_chunks(student, reference, name, total):
+    """Whether `total` is right for the student's chunks, if these are about as many as ours."""
+    with suppress(StudentFailure):
+        theirs, ours = spans_of(student, reference, name), spans_of(reference, reference, name)
+        if len(ours) / 2 <= len(theirs) <= 3 * len(ours) and all(a < b for a, b in theirs):
+            return same(total, tokens_in(reference, name, theirs))
+    return False
+
+
+@check("tokens_indexed", points=0.5, hint="Add up the tokens of each chunk, special ones included.")
+def test_tokens_indexed(student, reference):
+    totals = shaped(student.tokens_indexed, dict)
+    for name, want in reference.tokens_indexed.items():
+        got = totals.get(name)
+        if same(got, want) or follows_from_own_chunks(student, reference, name, got):
+            continue
+        spans = spans_of(reference, reference, name)
+        known = {
+            "chunks_counted": len(spans),
+            "document_counted": tokens_in(reference, name, [(0, None)]),
+        }
+        expect(got, want, about=f"tokens_indexed[{name!r}]", known=known)
