@@ -4,6 +4,8 @@ Leave this file as it is: the grader uses its own copy.
 To work offline later, run `python labkit.py` once while you are online.
 """
 
+from __future__ import annotations
+
 import hashlib
 import html
 import json
@@ -21,6 +23,8 @@ from typing import Any
 os.environ.setdefault("TRANSFORMERS_VERBOSITY", "error")
 os.environ.setdefault("TRANSFORMERS_NO_ADVISORY_WARNINGS", "1")
 os.environ.setdefault("TOKENIZERS_PARALLELISM", "false")
+os.environ.setdefault("HF_HUB_VERBOSITY", "error")
+os.environ.setdefault("HF_HUB_DISABLE_SYMLINKS_WARNING", "1")
 warnings.filterwarnings("ignore", "IProgress not found")  # Progress bars work without widgets.
 
 HERE = Path(__file__).resolve().parent
@@ -33,6 +37,10 @@ TOKENIZER_FILES = [
 COLOURS = ["#ffd9a8", "#bfe3ff", "#c9f0c4", "#f5ccf0", "#fff3a6", "#d9d2ff"]
 
 declared_id: str | None = None  # The id behind the data in use. The grader reads it.
+
+
+class _Unavailable(RuntimeError):
+    """A tokenizer cannot be had. The message says what to do."""
 
 
 @cache
@@ -93,6 +101,11 @@ def variant(student_id: object) -> Variant:
     return Variant(variant_number(student_id, settings()["seed"], settings()["variants"]))
 
 
+def _is_in_use(student_id: object) -> bool:
+    """False if the data were drawn for another id."""
+    return declared_id is None or plain_id(student_id) == plain_id(declared_id)
+
+
 def fingerprint(folder: Path) -> str:
     """A digest of the files that decide how a tokenizer splits text."""
     digest = hashlib.sha256()
@@ -141,7 +154,7 @@ def tokenizer_folder(name: str) -> Path:
                 name=name,
                 folder=folder,
             )
-            raise RuntimeError(message) from error
+            raise _Unavailable(message) from error
     if fingerprint(folder) != pins[name]["fingerprint"]:
         message = _say(
             "The files in {folder} are not the tokenizer {name} that this lab was released with. "
@@ -149,7 +162,7 @@ def tokenizer_folder(name: str) -> Path:
             name=name,
             folder=folder,
         )
-        raise RuntimeError(message)
+        raise _Unavailable(message)
     return folder
 
 
@@ -185,8 +198,16 @@ def plot(width: float = 7, height: float = 3.5) -> Any:
     import matplotlib.pyplot as plt
     from matplotlib.ticker import FuncFormatter
 
-    _, axes = plt.subplots(figsize=(width, height))
-    axes.grid(alpha=0.3)
+    # Grey on no background suits a light theme and a dark one. Jupyter would put white behind
+    # tick labels that are all darker than mid-grey, and black behind those that are all lighter.
+    darker, lighter = "#7f7f7f", "#808080"
+    plt.rcParams.update({"text.color": darker, "legend.framealpha": 0.15})
+    inks: Any = dict.fromkeys(["axes.edgecolor", "axes.labelcolor", "grid.color"], darker)
+    with plt.rc_context(inks | {"axes.facecolor": "none", "figure.facecolor": "none"}):
+        _, axes = plt.subplots(figsize=(width, height))
+    axes.tick_params("x", colors=darker)
+    axes.tick_params("y", colors=lighter)
+    axes.grid(color=darker, alpha=0.25)
     axes.set_axisbelow(True)
     mark = settings()["decimal_mark"]
     for axis in (axes.xaxis, axes.yaxis):
@@ -203,17 +224,29 @@ def _display(markup: str, plain: str) -> None:
 def _spell(token: object) -> str:
     if isinstance(token, bytes):
         token = token.decode(errors="backslashreplace")
-    return str(token).replace(" ", "␣").replace("\n", "⏎")
+    return str(token).translate(str.maketrans(" \n\t\u00a0\u202f", "␣⏎⇥⍽⍽")) or "∅"
+
+
+def _chip(piece: str, colour: str) -> str:
+    return (
+        f'<span style="background-color:{colour};color:#111;padding:0 3px;margin:1px;'
+        f'border-radius:3px;display:inline-block">{html.escape(piece)}</span>'
+    )
+
+
+def heading(title: str) -> None:
+    """Show the title of a group of displays."""
+    style = "font-size:1.2em;font-weight:bold;margin-top:8px;border-bottom:1px solid #888888"
+    _display(f'<div style="{style}">{html.escape(title)}</div>', title)
 
 
 def show(tokens: Iterable[object], label: str = "") -> None:
-    """Show tokens in colour, then their count. A space shows as ␣ and a lone byte as \\xc3."""
+    """Show tokens in colour, then their count.
+
+    A space shows as ␣, an empty token as ∅, and a lone byte as \\xc3.
+    """
     pieces = [_spell(token) for token in tokens]
-    spans = "".join(
-        f'<span style="background-color:{COLOURS[i % len(COLOURS)]};color:#111;padding:0 3px;'
-        f'margin:1px;border-radius:3px;display:inline-block">{html.escape(piece)}</span>'
-        for i, piece in enumerate(pieces)
-    )
+    spans = "".join(_chip(piece, COLOURS[i % len(COLOURS)]) for i, piece in enumerate(pieces))
     title = f"<b>{html.escape(label)}</b> " if label else ""
     _display(
         f'<div style="font-family:monospace;line-height:1.6">{title}{spans} ({len(pieces)})</div>',
@@ -223,10 +256,17 @@ def show(tokens: Iterable[object], label: str = "") -> None:
 
 def table(headers: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     """Show rows as a table. Floats get two decimals."""
-    body = [[number(v) if isinstance(v, float) else str(v) for v in row] for row in rows]
+    values = [list(row) for row in rows]
+    body = [[number(v) if isinstance(v, float) else str(v) for v in row] for row in values]
+    numeric = {i for row in values for i, v in enumerate(row) if isinstance(v, (int, float))}
 
     def line(tag: str, cells: Sequence[str]) -> str:
-        return "<tr>" + "".join(f"<{tag}>{html.escape(c)}</{tag}>" for c in cells) + "</tr>"
+        content = "".join(
+            f'<{tag} style="text-align:{"right" if i in numeric else "left"}">'
+            f"{html.escape(cell)}</{tag}>"
+            for i, cell in enumerate(cells)
+        )
+        return f"<tr>{content}</tr>"
 
     _display(
         f"<table>{line('th', headers)}{''.join(line('td', row) for row in body)}</table>",

@@ -4,6 +4,7 @@ import ast
 import json
 import re
 import shutil
+import textwrap
 
 import pytest
 from babel.messages.extract import DEFAULT_KEYWORDS, extract_from_dir
@@ -11,12 +12,13 @@ from babel.messages.pofile import read_po, write_po
 from courses import REPOSITORY, CourseFolder, copy_course, in_french
 
 from jeton.course import Workspace
-from jeton.course.messages import tool_catalogue
+from jeton.course.messages import read_catalogue, tool_catalogue
 from jeton.errors import JetonError
 from jeton.grading.notebook.cells import Cell, read_cells
 from jeton.release.draft import Source, build_draft
-from jeton.release.messages import translate_cell
-from jeton.release.translation import current_translations
+from jeton.release.joining import joined_kit
+from jeton.release.messages import translate_cell, unwrapped
+from jeton.release.translation import current_translations, update_catalogue
 from jeton.workflow.release import release, translate
 
 LABS = list(Workspace.open(REPOSITORY).course.labs)
@@ -132,6 +134,48 @@ def test_gate_refuses_a_missing_outdated_or_broken_translation(toy):
     assert translate(toy.workspace, "toy", "fr") == (path, 1)
     with pytest.raises(JetonError, match="1 of .* missing or outdated, the first in cell intro"):
         release(toy.workspace, "toy")
+
+
+def test_rewrapping_a_paragraph_keeps_its_translation(tmp_path):
+    workspace = in_french(copy_course(tmp_path / "c")).workspace
+    path = workspace.root / "locale/fr/lab1_bpe.po"
+    old, french = next(x for x in read_catalogue(path).items() if x[0].startswith("In this lab"))
+    new = textwrap.fill(old, 40)
+    assert current_translations(workspace, "lab1_bpe", {new: "cell title"}) == {new: french}
+    assert update_catalogue(path, "fr", {new: "cell title"}) == 0
+    assert read_catalogue(path) == {new: french}
+
+
+@pytest.mark.parametrize(
+    ("one", "other", "same"),
+    [
+        ("1. One two\n   three\n2. Four", "1. One\n   two three\n2. Four", True),
+        ("One.  Two `a b`.", "One.\nTwo `a\nb`.", True),
+        ("- One\n- Two", "- One - Two", False),
+        ("- One\n  - Two", "- One\n- Two", False),
+        ("| a |\n| b |", "| a | | b |", False),
+        ("```\na\nb\n```", "```\na b\n```", False),
+        ("Write `a  b`.", "Write `a b`.", False),
+    ],
+)
+def test_only_wrapping_is_ignored(one, other, same):
+    assert (unwrapped(one) == unwrapped(other)) == same
+
+
+def test_help_on_labkit_is_in_french_and_its_code_is_the_same():
+    english, french = (ast.parse(joined_kit(language)) for language in ("en", "fr"))
+    public = [
+        pair
+        for pair in zip(english.body, french.body, strict=True)
+        if not getattr(pair[0], "name", "_").startswith("_")
+    ]
+    assert len(public) > 20
+    for pair in [(english, french), *public]:
+        before, after = (ast.get_docstring(node).split("\n\n") for node in pair)
+        assert all(text.startswith(">>>") for text in set(before) & set(after))
+    names = [node.name for node in english.body if hasattr(node, "name")]
+    assert len(names) == len(set(names))
+    assert ast.dump(WithoutProse().visit(english)) == ast.dump(WithoutProse().visit(french))
 
 
 def test_only_prose_is_translated_in_code():

@@ -5,6 +5,7 @@ import shutil
 import subprocess
 
 import nbformat
+import pytest
 from adoption.environments import environment
 
 
@@ -16,11 +17,14 @@ def shown(cell):
     ]
 
 
+@pytest.mark.installation
 def test_lab_runs_offline_in_a_clean_environment_as_in_the_runner(demo_course, tmp_path):
     workspace, folder = demo_course.workspace, tmp_path / "lab1_bpe"
     shutil.unpack_archive(workspace.release("lab1_bpe").with_suffix(".zip"), tmp_path)
     shutil.copy(workspace.submitted("s01", "lab1_bpe") / "lab1_bpe.ipynb", folder)
-    programs = environment(tmp_path / "venv", "-r", folder / "requirements.txt")
+    lists = ["-r", folder / "requirements.txt", "--excludes", folder / "unused.txt"]
+    programs = environment(tmp_path / "venv", *lists)
+    assert not (programs / "debugpy").exists()
     assert (programs / "jupyter-lab").exists()
     assert not (programs / "jeton").exists()
     subprocess.run([programs / "python", "labkit.py"], cwd=folder, check=True)
@@ -44,7 +48,9 @@ def test_lab_runs_offline_in_a_clean_environment_as_in_the_runner(demo_course, t
         {
             cell.id: shown(cell)
             for cell in nbformat.read(path, 4).cells
-            if cell.cell_type == "code" and not cell.metadata.get("nbgrader", {}).get("grade")
+            if cell.cell_type == "code"
+            and not cell.metadata.get("nbgrader", {}).get("grade")
+            and cell.id not in ("start", "departure", "viewer")  # Only a kernel shows these.
         }
         for path in notebooks
     )

@@ -27,6 +27,27 @@ _PARAGRAPH = re.compile(
     r"^```.*?^```|^[ \t]*\S.*?(?=\n[ \t]*\n|\n```|\Z)", re.MULTILINE | re.DOTALL
 )
 _NOT_PROSE = re.compile(r"\s*>>>|\s*(noqa|fmt:|ruff:|type:)|[\W\d]*\Z")
+_SPACES = {"xa0": "\u00a0", "u202f": "\u202f"}  # `ast.unparse` escapes these.
+_WHOLE_LINE = re.compile(r" *(\||#+ |\$\$)|.*(  |\\)$|[ :-]*\|[ :|-]*$")
+_NEW_LINE = re.compile(r" *(\||#+ |\$\$|[-+*] |\d+[.)] |>)|[ :-]*\|[ :|-]*$")
+
+
+def unwrapped(message: str) -> str:
+    """A message as one key, however it is wrapped. Rows, list items and code keep their lines.
+
+    >>> unwrapped("Do:\\n- this\\n  and  that\\n- more")
+    'Do:\\n- this and that\\n- more'
+    """
+    if re.search(r"\A(    |\t)|^ *```", message, re.MULTILINE):
+        return message
+    lines: list[str] = []
+    for line in message.split("\n"):
+        if lines and not _WHOLE_LINE.match(lines[-1]) and not _NEW_LINE.match(line):
+            lines[-1] = lines[-1].rstrip(" ") + " " + line.lstrip(" \t")
+        else:
+            lines.append(line)
+    spaces = re.compile(r"(`[^`]*`|^ +)|[ \t]+")
+    return "\n".join(spaces.sub(lambda found: found[1] or " ", line).rstrip(" ") for line in lines)
 
 
 def literal_arguments(path: Path, function: str) -> Iterator[str]:
@@ -151,6 +172,7 @@ def _literal(node: ast.Constant | ast.JoinedStr, translate: Translate) -> str | 
     if not fields:
         return json.dumps(new, ensure_ascii=False)
     pieces = re.split(f"({'|'.join(map(re.escape, fields))})", new)
-    return ast.unparse(
+    code = ast.unparse(
         ast.JoinedStr([fields.get(piece) or ast.Constant(piece) for piece in pieces if piece])
     )
+    return re.sub(r"\\(\\|xa0|u202f)", lambda escape: _SPACES.get(escape[1], escape[0]), code)

@@ -3,29 +3,36 @@
 import ast
 import json
 import shutil
+from functools import cache
 from importlib import metadata
 from pathlib import Path
+from typing import Any
 
-from jeton import labkit
 from jeton.course import Workspace
 from jeton.course.messages import DECIMAL_MARKS, tool_catalogue
 from jeton.course.templates import templates
 from jeton.errors import UsageError
 from jeton.grading.frozen.bundle import Bundle
-from jeton.grading.notebook.cells import Cell
+from jeton.grading.notebook.cells import Cell, read_cells
 from jeton.release.frozen import Frozen
+from jeton.release.joining import SOURCES, joined_kit
+from jeton.release.kit.outline import _outline
 from jeton.release.messages import literal_arguments
 from jeton.release.pins import pin_tokenizers
+from jeton.release.student_version import read_source
 
 CLUTTER = shutil.ignore_patterns(".*", "__pycache__")
 _PREPARED = {"labkit.py", "lab.json", "tokenizers"}
 _EXACT = ["transformers", "tokenizers"]  # Counts depend on these.
+# What Jupyter and `transformers` bring along and run without: a debugger, faster downloads of model
+# weights, a second completer, and GPU code.
+_UNUSED = ["debugpy", "hf-xet", "jedi", "kernels"]
 
 
 def write_kit(workspace: Workspace, lab: str, files: Path, frozen: Frozen | None = None) -> None:
     """Write `labkit.py` and its `lab.json`. A `frozen` release keeps its seed and tokenizers."""
-    kit = Path(labkit.__file__)
-    shutil.copyfile(kit, files / kit.name)
+    language = workspace.cohort.language
+    (files / "labkit.py").write_text(joined_kit(language), encoding="utf-8")
     settings = (
         frozen.settings
         if frozen
@@ -36,13 +43,36 @@ def write_kit(workspace: Workspace, lab: str, files: Path, frozen: Frozen | None
             "tokenizers": pin_tokenizers(workspace, lab, files),
         }
     )
-    language = workspace.cohort.language
-    catalogue = tool_catalogue(language)
-    messages = {
-        text: catalogue[text] for text in literal_arguments(kit, "_say") if text in catalogue
-    }
-    settings = settings | {"decimal_mark": DECIMAL_MARKS[language], "messages": messages}
+    settings = settings | _needs(workspace, lab, files, bool(settings["tokenizers"]))
+    settings |= {"decimal_mark": DECIMAL_MARKS[language], "messages": _kit_messages(language)}
     (files / "lab.json").write_text(json.dumps(settings, indent=1), encoding="utf-8")
+
+
+@cache
+def _kit_messages(language: str) -> dict[str, str]:
+    catalogue = tool_catalogue(language)
+    texts = (text for path in SOURCES for text in literal_arguments(path, "_say"))
+    return {text: catalogue[text] for text in texts if text in catalogue}
+
+
+def _needs(workspace: Workspace, lab: str, files: Path, tokenizers: bool) -> dict[str, Any]:
+    """What `labkit.start` looks for, and how it knows the read-only cells and the answers."""
+    notebook = workspace.source(lab) / f"{lab}.ipynb"
+    cells = read_cells(read_source(notebook)) if notebook.is_file() else []
+    given = [cell for cell in cells if cell.code and cell.role in ("locked", "test")]
+    read = {n.id for cell in given for n in ast.walk(cell.tree) if isinstance(n, ast.Name)}
+    answers = {name for cell in cells if cell.role == "answer" for name in cell.names}
+    data = (path.relative_to(files / "data") for path in (files / "data").rglob("[!.]*.*"))
+    return {
+        "lab": lab,
+        "data": sorted(path.as_posix() for path in data if (files / "data" / path).is_file()),
+        "packages": {
+            name: metadata.version(name) if name in _EXACT else None
+            for name in _distributions(imported_modules(cells), tokenizers)
+        },
+        "cells": {_outline(cell.tree): cell.role for cell in given},
+        "answers": sorted((answers & read).difference(*(cell.names for cell in given))),
+    }
 
 
 def copy_data(workspace: Workspace, lab: str, files: Path) -> None:
@@ -84,21 +114,30 @@ def imported_modules(cells: list[Cell]) -> list[str]:
 
 def libraries(files: Path, imports: list[str]) -> list[str]:
     """The distributions that the lab's code runs on."""
-    providers = metadata.packages_distributions()
-    needed = {name for module in imports for name in providers.get(module.split(".")[0], [])}
-    return sorted(needed.union(_EXACT if Bundle(files.parent).settings["tokenizers"] else []))
+    return _distributions(imports, bool(Bundle(files.parent).settings["tokenizers"]))
+
+
+_providers = cache(metadata.packages_distributions)
+
+
+def _distributions(imports: list[str], tokenizers: bool) -> list[str]:
+    needed = {name for module in imports for name in _providers().get(module.split(".")[0], [])}
+    return sorted(needed.union(_EXACT if tokenizers else []))
 
 
 def write_instructions(
     workspace: Workspace, lab: str, files: Path, title: str, used: list[str]
 ) -> None:
-    """Write `requirements.txt` and `README.md`."""
+    """Write `requirements.txt`, `unused.txt` and `README.md`."""
     tokenizers = Bundle(files.parent).settings["tokenizers"]
-    versions = {name: metadata.version(name) for name in sorted({"jupyterlab", "ipykernel", *used})}
+    tools = ["jupyterlab", "ipykernel", *(["nbgrader"] if workspace.cohort.exchange else [])]
+    versions = {name: metadata.version(name) for name in sorted({*tools, *used})}
     lines = [f"{n}=={v}" if n in _EXACT else f"{n}>={v.split('.')[0]}" for n, v in versions.items()]
     (files / "requirements.txt").write_text("\n".join(lines) + "\n", encoding="utf-8")
+    unused = [name for name in _UNUSED if name not in used] if tokenizers else []
+    if unused:
+        (files / "unused.txt").write_text("\n".join(unused) + "\n", encoding="utf-8")
     page = templates("jeton.release", workspace.cohort.language).get_template("README.md")
-    text = page.render(
-        title=title, lab=lab, tokenizers=tokenizers, seconds=workspace.course.limits.cpu_seconds
-    )
+    seconds = workspace.course.limits.cpu_seconds
+    text = page.render(title=title, lab=lab, tokenizers=tokenizers, unused=unused, seconds=seconds)
     (files / "README.md").write_text(text, encoding="utf-8")

@@ -15,7 +15,7 @@ from jeton.course.messages import read_catalogue
 from jeton.errors import JetonError
 from jeton.grading.notebook.cells import Cell
 from jeton.release.hidden import Hidden
-from jeton.release.messages import literal_arguments, translate_cell
+from jeton.release.messages import literal_arguments, translate_cell, unwrapped
 
 _FIELD = re.compile(r"\{[^{}]*\}")
 _CODE = re.compile(r"```.*?```|`[^`]*`|\$\$.*?\$\$|\$[^$]*\$", re.DOTALL)
@@ -63,6 +63,10 @@ def current_translations(
         catalogue = read_catalogue(path) if path.is_file() else {}
     except PoFileError as error:
         raise JetonError(f"`{workspace.shown(path)}` is not a valid catalogue: {error}") from None
+    by_key = {unwrapped(text): translation for text, translation in catalogue.items()}
+    for text in messages.keys() - catalogue.keys():
+        if unwrapped(text) in by_key:
+            catalogue[text] = by_key[unwrapped(text)]
     if missing := [text for text in messages if text not in catalogue]:
         raise JetonError(
             f"`{workspace.shown(path)}`: the translation of {len(missing)} of {len(messages)} "
@@ -86,12 +90,17 @@ def _fields(text: str) -> set[str]:
 def update_catalogue(path: Path, language: str, messages: dict[str, str]) -> int:
     """Bring a catalogue in line with `messages`, and return how many await a translator.
 
-    A message whose English changed a little keeps its old translation, marked fuzzy.
+    A message whose English changed a little keeps its old translation, marked fuzzy. One that
+    was only rewrapped keeps it as it is.
     """
     catalogue = Catalog(language, header_comment="", fuzzy=False, **_HEADER)
     if path.is_file():
         with path.open("rb") as file:
             catalogue = read_po(file)
+    by_key = {unwrapped(str(entry.id)): entry for entry in catalogue if entry.id and entry.string}
+    for text in messages:
+        if text not in catalogue and (rewrapped := by_key.get(unwrapped(text))):
+            catalogue.add(text, rewrapped.string, flags=rewrapped.flags)
     template = Catalog()
     for text, place in messages.items():
         template.add(text, auto_comments=[place]).flags.clear()

@@ -1,0 +1,165 @@
+"""What a student sees in a real kernel: the first cell, the visible checks, the merge viewer."""
+
+import json
+import os
+import shutil
+
+import nbformat
+import pytest
+from courses import REPOSITORY, copy_course, in_french
+from labs.kernels import Desk, client, failed, notebook_in, said, student_folder
+
+from jeton.course import Workspace
+
+LAB = "lab1_bpe"
+SOLUTION = {
+    cell.id: cell.source
+    for cell in nbformat.read(REPOSITORY / "source" / LAB / f"{LAB}.ipynb", 4).cells
+}
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    return student_folder(Workspace.open(REPOSITORY), LAB, tmp_path_factory.mktemp("lab"))
+
+
+@pytest.fixture(scope="module")
+def desk(folder):
+    running = client(notebook_in(folder), folder, allow_errors=True)
+    with running.setup_kernel():
+        desk = Desk(running)
+        desk.run("start")
+        desk.run("student_id", 'STUDENT_ID = "s01"')
+        for name in ("setup", "corpus", "hand_data"):
+            desk.run(name)
+        yield desk
+
+
+@pytest.mark.parametrize(
+    ("lab", "language", "not_done", "no_id"),
+    [
+        ("lab1_bpe", "fr", "Pas encore fait", "pas écrit votre identifiant"),
+        ("lab2_bytes", "en", "Not done yet", "not written your id"),
+        ("lab3_subwords", "en", "Not done yet", "not written your id"),
+        ("lab4_production", "fr", "Pas encore fait", "pas écrit votre identifiant"),
+    ],
+)
+def test_run_all_reaches_the_end_of_a_blank_notebook(lab, language, not_done, no_id, tmp_path):
+    workspace = Workspace.open(REPOSITORY)
+    if language == "fr":
+        workspace = in_french(copy_course(tmp_path / "course")).workspace
+    folder = student_folder(workspace, lab, tmp_path / "lab")
+    notebook = client(notebook_in(folder), folder).execute()  # It raises at any error.
+    cells = {cell.id: cell for cell in notebook.cells if cell.cell_type == "code"}
+    checks = [cell for cell in cells.values() if cell.metadata.get("nbgrader", {}).get("grade")]
+    assert len(checks) > 10
+    assert all(not_done in said(cell) for cell in checks)
+    assert no_id in said(cells["student_id"])
+    assert "✓" in said(cells["start"])
+    assert not any("\\xa0" in cell.source for cell in cells.values())
+
+
+@pytest.mark.parametrize(
+    ("body", "lines"),
+    [
+        (
+            "return [w for w in words if w in vocabulary]",
+            ["Gave ['le', 'le']", "Expected ['le', '<unk>', 'le']", "at [1], 'le' in place of"],
+        ),
+        ("print(words)", ["Gave None", "Expected ['le', '<unk>', 'le']", "`print` is not"]),
+        ("return words[9]", ["IndexError", "word_tokens, line 2 return words[9]"]),
+        ("raise KeyboardInterrupt", ["never ends", "word_tokens, line 2"]),
+    ],
+)
+def test_failing_check_shows_the_call_its_result_and_what_was_expected(desk, body, lines):
+    check = desk.answer("word_tokens", f"def word_tokens(words, vocabulary):\n    {body}")
+    text = " ".join(said(check).split())
+    assert failed(check)
+    assert "word_tokens(['le', 'chat', 'le'], {'le', 'chien'})" in text
+    assert all(line in text for line in lines), text
+    assert "Traceback" not in text
+
+
+def test_given_cell_names_the_call_whose_result_it_cannot_use(desk):
+    desk.answer("char_tokens", "def char_tokens(word):\n    pass")
+    desk.answer("word_tokens", SOLUTION["word_tokens_answer"])
+    text = " ".join(said(desk.run("extremes")).split())
+    assert "Call char_tokens(word) Gave None" in text
+
+
+def test_passing_check_says_so_and_own_errors_stay_as_they_are(desk):
+    check = desk.answer("word_tokens", SOLUTION["word_tokens_answer"])
+    assert said(check).startswith("✓ Visible checks passed: 2.")
+    own = desk.run("", "assert word_tokens([], set()) == 1")
+    assert failed(own) and "Traceback" in said(own)
+    assert "SyntaxError" in said(desk.run("", "def f(:"))
+
+
+@pytest.mark.parametrize(
+    "merges", ['[("x", "y"), (1, 2), ("z", "z")]', '["er", "re", "ir"]', "[(END, END)] * 3"]
+)
+def test_impossible_merges_by_hand_are_refused(desk, merges):
+    assert failed(desk.answer("by_hand", f"hand_merges = {merges}"))
+    assert not failed(desk.answer("by_hand", SOLUTION["by_hand_answer"]))
+
+
+def test_changed_id_is_noticed(desk):
+    assert "has changed" in said(desk.run("student_id", 'STUDENT_ID = "s02"'))
+    assert not desk.run("student_id", 'STUDENT_ID = "S01"').outputs
+
+
+@pytest.mark.parametrize(
+    ("right", "wrong", "verdict"),
+    [
+        ("", "", "2. s + t</w> (9) → l|o|w|</w>  l|o|w|e|r|</w>  n|e|w|e|st</w>  w|i|d|e|st</w>"),
+        (
+            "max(pair for",
+            "min(pair for",
+            "Step 1: you merge `e + s`, and the worked example merges `t + </w>`. By your own "
+            "counts they tie",
+        ),
+        ("highest < 2", "highest < 1", "Step 3: you merge `d + e</w>`, and the worked example st"),
+        ("highest < 2", "highest < 3", "Step 2: you stop, and the worked example merges `l + e</"),
+    ],
+)
+def test_viewer_shows_where_a_trainer_first_departs(desk, right, wrong, verdict):
+    for name in ("char_tokens", "count_pairs", "merge_pair"):
+        desk.answer(name, SOLUTION[f"{name}_answer"])
+    desk.run("train_bpe_answer", SOLUTION["train_bpe_answer"].replace(right, wrong))
+    shown = desk.run("departure")
+    assert verdict in said(shown)
+    assert ("✗" in said(shown)) == bool(wrong)
+    markup = shown.outputs[0].data["text/html"]
+    assert "<details" in markup and "t + &lt;/w&gt;" in markup
+    assert "<script" not in markup and "<style" not in markup
+
+
+def test_first_cell_says_what_to_upload_then_checks_what_it_finds(folder, tmp_path):
+    work, upload = tmp_path / "work", shutil.copytree(folder, tmp_path / "upload" / LAB)
+    work.mkdir()
+    settings = json.loads((upload / "lab.json").read_text())
+    settings["packages"] |= {"tokenizers": "0.0.1", "not-installed-here": None}
+    (upload / "lab.json").write_text(json.dumps(settings))
+    running = client(notebook_in(folder), work, allow_errors=True)
+    with running.setup_kernel(env=os.environ | {"TMPDIR": str(tmp_path)}):
+        desk = Desk(running)
+        first = desk.run("start")
+        assert failed(first) and "Traceback" not in said(first)
+        assert f"Upload {LAB}.zip, as you received it, to {work}" in said(first)
+
+        shutil.make_archive(work / f"{LAB} (1)", "zip", upload.parent)
+        second = desk.run("start")
+        assert failed(second)
+        assert "The package `not-installed-here` is missing." in said(second)
+        assert "The lab needs `tokenizers==0.0.1`, and you have" in said(second)
+
+
+def test_stock_nbgrader_still_sees_a_blank_exercise_fail(folder):
+    running = client(notebook_in(folder), folder, allow_errors=True)
+    with running.setup_kernel(env=os.environ | {"NBGRADER_EXECUTION": "autograde"}):
+        desk = Desk(running)
+        assert not desk.run("start").outputs
+        desk.run("word_tokens_answer")
+        assert [output.ename for output in desk.run("word_tokens").outputs] == [
+            "NotImplementedError"
+        ]
