@@ -63,7 +63,7 @@ def test_a_blank_notebook_is_called_blank(toy):
 def test_a_french_page_has_commas_and_gives_no_order(marked):
     bundle, students = open_bundle(marked.workspace, "toy"), class_of(marked)
     bundle.manifest.language = "fr"
-    assert "8,75 sur 10" in feedback_page(bundle, students["s02"])
+    assert "7,44 sur 10" in feedback_page(bundle, students["s02"])
     waiting = feedback_page(bundle, students["s07"])
     assert "note à venir, sur 2" in waiting and "Réponse rédigée" in waiting
     assert "à corriger" not in waiting

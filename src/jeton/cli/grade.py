@@ -49,6 +49,8 @@ def show_run(workspace: "Workspace", run: "GradingRun") -> None:
         f"Graded {run.graded}, unchanged {run.unchanged}. Feedback is in "
         f"{workspace.shown(workspace.folder('feedback'))}/."
     )
+    for note in run.notes:
+        output.tell(note)
     for student, cause in sorted([*run.problems.items(), *run.doubts.items()]):
         output.complain(f"{student}: {cause}")
     if run.problems or run.doubts:

@@ -33,16 +33,26 @@ def status(
 
 
 def show_status(workspace: "Workspace", lab: str) -> None:
+    """The column `grade` is there only if the policy changes somebody's total."""
+    from jeton.course.sheets.writing import number
+    from jeton.course.students.groups import read_groups
     from jeton.workflow.status import standings
 
-    rows, flags = [], []
+    rows, flags, adjusted = [], [], False
     for standing in standings(workspace, lab):
         automatic = f"{output.points(standing.auto_score)}/{standing.auto_max:g}"
         total = f"{output.points(standing.score)}/{standing.max_score:g}"
-        rows.append([standing.student.id, standing.student.name, standing.state, automatic, total])
-        flags += [f"{standing.student.id}: {flag}" for flag in standing.flags]
-    output.table(["id", "name", "state", "automatic", "total"], rows)
+        points = "-" if standing.grade is None else number(standing.grade)
+        grade = "excused" if standing.excused else f"{points}/{standing.breakdown.maximum:g}"
+        adjusted |= grade != total
+        student, group = standing.student, standing.group.name if standing.group else ""
+        rows.append([student.id, student.name, standing.state, automatic, total, grade, group])
+        flags += [f"{student.id}: {flag}" for flag in standing.flags]
+    width = 7 if lab in workspace.cohort.groups else 6 if adjusted else 5
+    headers = ["id", "name", "state", "automatic", "total", "grade", "group"]
+    output.table(headers[:width], (row[:width] for row in rows))
     states = ", ".join(
         f"{count} {state}" for state, count in Counter(row[2] for row in rows).most_common()
     )
+    flags += read_groups(workspace, lab).warnings
     output.tell("\n".join([f"{states or 'Nobody is on the roster'}.", *flags]))

@@ -1,10 +1,13 @@
 """When work is due, and what handing in late costs."""
 
-from dataclasses import dataclass
+import math
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime, timedelta, tzinfo
+from functools import cache
 
+from jeton.course.adjustments import Adjustment, in_force, read_adjustments
 from jeton.course.settings import LatePolicy as LatePolicy  # Its place in release 0.1.
-from jeton.course.times import read_timestamp
+from jeton.course.students.groups import CountedWork, counted_work, read_groups
 from jeton.course.workspace import Workspace
 
 
@@ -24,44 +27,110 @@ class Lateness:
         return round(min(score, score * (100 - self.percent) / 100), 6)
 
 
+@dataclass(frozen=True)
+class Timing:
+    """One student's dates in one lab, in the cohort's zone."""
+
+    due: datetime | None = None
+    """With every extension, and before slip days."""
+    handed_in: datetime | None = None
+    late: Lateness | None = None
+    """The days that slip days did not cover. They cost 0% if the penalty is waived."""
+    slip_spent: int = 0
+    slip_left: int | None = None
+    """After this lab and those due before it. None where there are no slip days."""
+    closes: datetime | None = None
+    """The first moment at which work would be late, after grace and every slip day available."""
+
+
+class Calendar:
+    """Everyone's dates. It reads the adjustments and each file of groups once."""
+
+    def __init__(self, workspace: Workspace) -> None:
+        self._workspace = workspace
+        self._cohort = cohort = workspace.cohort
+        self._entries = read_adjustments(workspace)
+        self.groups = cache(lambda lab: read_groups(workspace, lab))
+        dues = {lab: in_zone(due, cohort.zone).timestamp() for lab, due in cohort.deadlines.items()}
+        self._order = sorted(dues, key=lambda lab: (dues[lab], lab))
+
+    def adjustments(self, student: str, lab: str) -> tuple[Adjustment, ...]:
+        return in_force(self._entries.get((lab, student.casefold()), ()))
+
+    def work(self, student: str, lab: str) -> CountedWork:
+        return counted_work(self._workspace, lab, student, self.groups(lab))
+
+    def due(self, student: str | None, lab: str) -> datetime | None:
+        """The latest of the settings' deadlines and the LMS's, plus the days of `jeton adjust`."""
+        cohort = self._cohort
+        if lab not in cohort.deadlines:
+            return None
+        dues = [due := in_zone(cohort.deadlines[lab], cohort.zone)]
+        if student is None:
+            return due
+        for name, given in cohort.extensions.get(lab, {}).items():
+            if name.casefold() == student.casefold():
+                dues.append(
+                    in_zone(due + given if isinstance(given, timedelta) else given, cohort.zone)
+                )
+        own = self.adjustments(student, lab)
+        dues += [datetime.fromtimestamp(a.amount, cohort.zone) for a in own if a.kind == "deadline"]
+        days = math.fsum(a.amount for a in own if a.kind == "extend")
+        return _after(max(dues, key=datetime.timestamp), days)
+
+    def timing(self, student: str, lab: str) -> Timing:
+        """Slip days go to the labs in the order of the cohort's deadlines."""
+        left = self._cohort.slip_days
+        if not left or lab not in self._order:
+            return self._timing(student, lab, 0)
+        for earlier in self._order[: self._order.index(lab)]:
+            left -= self._timing(student, earlier, left).slip_spent
+        timing = self._timing(student, lab, left)
+        return replace(timing, slip_left=left - timing.slip_spent)
+
+    def _timing(self, student: str, lab: str, slip_days: int) -> Timing:
+        policy, due = self._cohort.late_policy, self.due(student, lab)
+        time = self.work(student, lab).handed_in
+        time = time and time.astimezone(self._cohort.zone)
+        if due is None:
+            return Timing(handed_in=time)
+        last = max(_minute(due) + policy.grace_minutes, _minute(_after(due, slip_days)))
+        timing = Timing(due, time, closes=datetime.fromtimestamp(60 * (last + 1), due.tzinfo))
+        if time is None or _minute(time) <= _minute(due) + policy.grace_minutes:
+            return timing
+        days = days_late(due, time)
+        if any(a.kind in ("waive", "excuse") for a in self.adjustments(student, lab)):
+            return replace(timing, late=Lateness(days, 0))
+        spent = min(days, slip_days)
+        days -= spent
+        percent = min(round(days * policy.percent_per_day, 6), policy.max_percent)
+        return replace(timing, late=Lateness(days, percent) if days else None, slip_spent=spent)
+
+
+def timing_of(workspace: Workspace, student_id: str, lab: str) -> Timing:
+    return Calendar(workspace).timing(student_id, lab)
+
+
 def due_at(workspace: Workspace, lab: str, student_id: str | None = None) -> datetime | None:
     """The lab's deadline in the cohort's zone, or this student's if an extension makes it later."""
-    cohort = workspace.cohort
-    if lab not in cohort.deadlines:
-        return None
-    due = in_zone(cohort.deadlines[lab], cohort.zone)
-    dues = [due]
-    for student, given in cohort.extensions.get(lab, {}).items():
-        if student_id is not None and student.casefold() == student_id.casefold():
-            dues.append(
-                in_zone(due + given if isinstance(given, timedelta) else given, cohort.zone)
-            )
-    return max(dues, key=datetime.timestamp)
+    return Calendar(workspace).due(student_id, lab)
 
 
 def handed_in_at(workspace: Workspace, student_id: str, lab: str) -> datetime | None:
-    """When the work in `submitted/` was handed in, in the cohort's zone, if that is known."""
-    time = read_timestamp(workspace.submitted(student_id, lab))
+    """When the work that counts was handed in, in the cohort's zone, if that is known."""
+    time = counted_work(workspace, lab, student_id).handed_in
     return time.astimezone(workspace.cohort.zone) if time else None
 
 
 def lateness(workspace: Workspace, student_id: str, lab: str) -> Lateness | None:
     """None if the work is on time, has no deadline, or came at an unknown time."""
-    due = due_at(workspace, lab, student_id)
-    handed_in = handed_in_at(workspace, student_id, lab) if due else None
-    if due is None or handed_in is None:
-        return None
-    policy = workspace.cohort.late_policy
-    if _minute(handed_in) <= _minute(due) + policy.grace_minutes:
-        return None
-    days = days_late(due, handed_in)
-    return Lateness(days, min(round(days * policy.percent_per_day, 6), policy.max_percent))
+    return timing_of(workspace, student_id, lab).late
 
 
 def days_late(due: datetime, handed_in: datetime) -> int:
     """Started days on the wall clock of `due`, so that a day may last 23 or 25 hours."""
     days = max(0, (handed_in.astimezone(UTC) - due.astimezone(UTC)).days - 1)
-    while _minute(handed_in) > _minute(due + timedelta(days) if days else due):
+    while _minute(handed_in) > _minute(_after(due, days)):
         days += 1
     return days
 
@@ -69,6 +138,11 @@ def days_late(due: datetime, handed_in: datetime) -> int:
 def in_zone(time: datetime, zone: tzinfo) -> datetime:
     """`time` as the clocks of `zone` show it. A time without an offset is one of theirs."""
     return time.astimezone(zone) if time.tzinfo else time.replace(tzinfo=zone)
+
+
+def _after(time: datetime, days: float) -> datetime:
+    """Adding no days would still forget which of a repeated hour's two passes is meant."""
+    return time + timedelta(days) if days else time
 
 
 def _minute(time: datetime) -> int:

@@ -1,22 +1,36 @@
 """What `course_config.py` may say, and how it is read."""
 
-import difflib
 import runpy
-import traceback
 from datetime import datetime
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 from zoneinfo import ZoneInfo
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
+from pydantic import BaseModel, ConfigDict, Field, PlainValidator, model_validator
 
 from jeton.course.times import Deadline, Extension, ZoneName, check_clock
+from jeton.course.wrong_settings import WrongSetting, explain, nearest
 from jeton.errors import UsageError
 
 CONFIG_FILE = "course_config.py"
 
 Name = Annotated[str, Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9_-]*$")]
 Protection = Literal["files", "system calls", "memory"]
+Weight = Annotated[float, Field(ge=0, allow_inf_nan=False)]
+
+
+def _question_rule(value: object) -> object:
+    if value in ("drop", "full"):
+        return value
+    if isinstance(value, int | float) and not isinstance(value, bool) and 0 <= value < 1e6:
+        return float(value) or "drop"
+    advice = (
+        f" {nearest(value, ['drop', 'full'], 'The words are')}" if isinstance(value, str) else ""
+    )
+    raise ValueError(f'a question takes "drop", "full" or a new maximum, not {value!r}.{advice}')
+
+
+QuestionRule = Annotated[Literal["drop", "full"] | float, PlainValidator(_question_rule)]
 
 
 class Settings(BaseModel):
@@ -29,13 +43,8 @@ class Settings(BaseModel):
     def _suggest_names(cls, values: Any) -> Any:
         for name in values if isinstance(values, dict) else ():
             if name not in cls.model_fields:
-                close = difflib.get_close_matches(str(name), cls.model_fields, 1)
-                known = (
-                    f"Did you mean `{close[0]}`?"
-                    if close
-                    else f"It has: {', '.join(cls.model_fields)}."
-                )
-                raise ValueError(f"{cls.__name__} has no setting `{name}`. {known}")
+                known = nearest(str(name), cls.model_fields)
+                raise WrongSetting(f"{cls.__name__} has no setting `{name}`. {known}", name)
         return values
 
 
@@ -65,6 +74,29 @@ class LatePolicy(Settings):
     grace_minutes: int = Field(0, ge=0)
 
 
+class FinalGrade(Settings):
+    """How the labs make the term's grade. Without `weights`, each released lab weighs the same."""
+
+    weights: dict[str, Weight] = {}
+    drop_lowest: int = Field(0, ge=0)
+    out_of: float = Field(100, gt=0, allow_inf_nan=False)
+    missing: Literal["zero", "wait"] = "zero"
+    """What a lab that was not handed in counts as, once the student's deadline has passed."""
+
+    def weight(self, lab: str) -> float:
+        return self.weights.get(lab, 0) if self.weights else 1
+
+    @model_validator(mode="after")
+    def _something_counts(self) -> Self:
+        count = sum(weight > 0 for weight in self.weights.values())
+        if self.weights and not count:
+            raise WrongSetting("`weights` are all 0. Give a lab some weight.", "weights")
+        if self.weights and self.drop_lowest >= count:
+            cause = f"`drop_lowest` would drop all {count} weighted lab(s). Lower it."
+            raise WrongSetting(cause, "drop_lowest")
+        return self
+
+
 class Lab(Settings):
     """One lab. Without `tokenizers`, it uses those of the cohort."""
 
@@ -86,6 +118,10 @@ class Cohort(Settings):
     extensions: dict[str, dict[str, Extension]] = {}
     late_policy: LatePolicy = LatePolicy()
     exchange: Path | None = None
+    questions: dict[str, dict[str, QuestionRule]] = {}
+    final: FinalGrade | None = None
+    slip_days: int = Field(0, ge=0, le=366)
+    groups: dict[str, Path] = {}
 
     @property
     def zone(self) -> ZoneInfo:
@@ -94,10 +130,17 @@ class Cohort(Settings):
     @model_validator(mode="after")
     def _times_are_clear(self) -> Self:
         if self.deadlines and self.timezone is None:
-            raise ValueError('`deadlines` needs a time zone, such as `timezone="Europe/Paris"`.')
+            raise WrongSetting(
+                '`deadlines` needs a time zone, such as `timezone="Europe/Paris"`.', "deadlines"
+            )
         for lab in self.extensions:
             if lab not in self.deadlines:
-                raise ValueError(f"`extensions` names `{lab}`, which is not in `deadlines`.")
+                raise WrongSetting(
+                    f"`extensions` names `{lab}`, which is not in `deadlines`. "
+                    + nearest(lab, self.deadlines) * bool(self.deadlines),
+                    "extensions",
+                    lab,
+                )
         for lab, due in self.deadlines.items():
             for time in (due, *self.extensions.get(lab, {}).values()):
                 if isinstance(time, datetime):
@@ -118,16 +161,20 @@ class Course(Settings):
     @model_validator(mode="after")
     def _names_exist(self) -> Self:
         if self.default_cohort not in self.cohorts:
-            raise ValueError(
-                f"`default_cohort` is `{self.default_cohort}`, "
-                f"but the cohorts are: {', '.join(self.cohorts)}."
+            raise WrongSetting(
+                f"`default_cohort` is `{self.default_cohort}`, which is not a cohort. "
+                + nearest(self.default_cohort, self.cohorts, "The cohorts are"),
+                "default_cohort",
             )
         for name, cohort in self.cohorts.items():
-            for setting, labs in [("texts", [*cohort.texts]), ("deadlines", [*cohort.deadlines])]:
+            by_lab = {s: getattr(cohort, s) for s in ("texts", "deadlines", "questions", "groups")}
+            by_lab["weights"] = cohort.final.weights if cohort.final else {}
+            for setting, labs in by_lab.items():
                 if unknown := [lab for lab in labs if lab not in self.labs]:
-                    raise ValueError(
-                        f"`{setting}` of the cohort `{name}` names `{unknown[0]}`, "
-                        f"but the labs are: {', '.join(self.labs)}."
+                    raise WrongSetting(
+                        f"`{setting}` of the cohort `{name}` names `{unknown[0]}`, which is not "
+                        f"a lab. {nearest(unknown[0], self.labs, 'The labs are')}",
+                        *("cohorts", name, setting, unknown[0]),
                     )
         return self
 
@@ -143,25 +190,8 @@ def load_course(root: Path) -> Course:
     try:
         course = runpy.run_path(str(path)).get("course")
     except Exception as error:
-        lines = [
-            f.lineno for f in traceback.extract_tb(error.__traceback__) if f.filename == str(path)
-        ]
-        place = f", line {lines[-1]}" if lines else ""
-        raise UsageError(f"`{CONFIG_FILE}`{place}: {_explain(error)}") from None
+        names = [kind.__name__ for kind in Settings.__subclasses__()]
+        raise UsageError(explain(path, error, names)) from None
     if not isinstance(course, Course):
         raise UsageError(f"`{CONFIG_FILE}` must set `course = Course(...)`.")
     return course
-
-
-def _explain(error: Exception) -> str:
-    if not isinstance(error, ValidationError):
-        return f"{type(error).__name__}: {error}"
-    problems = []
-    for problem in error.errors():
-        cause = problem["msg"].removeprefix("Value error, ").rstrip(".")
-        if problem["loc"]:
-            cause = f"`{'.'.join(map(str, problem['loc']))}` of {error.title}: {cause}"
-            if problem["type"] not in ("missing", "value_error"):
-                cause += f", not {problem['input']!r}"
-        problems.append(cause if cause.endswith("?") else f"{cause}.")
-    return " ".join(problems)

@@ -1,12 +1,14 @@
 """A student's feedback: one page that needs no other file, and shows no check or solution."""
 
 import re
+from dataclasses import replace
 from datetime import datetime
 
 from markupsafe import Markup, escape
 
 from jeton.course.deadlines import Lateness
 from jeton.course.messages import DECIMAL_MARKS, Message
+from jeton.course.policy import rounded
 from jeton.course.store.standing import Standing
 from jeton.course.templates import templates
 from jeton.course.text import readable
@@ -24,8 +26,19 @@ def feedback_page(
     due: datetime | None = None,
     handed_in: datetime | None = None,
 ) -> str:
-    """The page, in the language of the release."""
-    manifest = bundle.manifest
+    """The page, in the language of the release. The last three replace the standing's own."""
+    manifest, timing = bundle.manifest, standing.terms.timing
+    timing = replace(
+        timing,
+        late=late or timing.late,
+        due=due or timing.due,
+        handed_in=handed_in or timing.handed_in,
+    )
+    terms = replace(
+        standing.terms, timing=timing, maxima={q.name: q.points for q in manifest.questions}
+    )
+    standing = replace(standing, terms=terms)
+    zone = timing.due.tzinfo if timing.due else None
 
     def shown(name: str, value: str) -> Markup:
         if name == "limit":  # A quantity. Other values are Python's, and keep their point.
@@ -40,18 +53,23 @@ def feedback_page(
         return markup.format(**{name: shown(name, v) for name, v in message.values.items()})
 
     questions = standing.report.questions if standing.report else []
-    marked = [q for q in questions if standing.marks[q.name].points is not None]
+    marked = [q for q in questions if standing.breakdown.questions[q.name] is not None]
     page = templates("jeton.reports", manifest.language).get_template("feedback.html")
     text = page.render(
         title=manifest.title,
         titles=question_titles(bundle),
         standing=standing,
         report=standing.report,
-        most_so_far=sum(question.max_points for question in marked),
+        most_so_far=sum(terms.worth(question.name) for question in marked),
         blank=bool(questions) and not any(q.answer or q.review or q.points for q in questions),
-        late=late,
-        due=due and due.strftime(_TIME_FORMATS[manifest.language]),
-        handed_in=handed_in and handed_in.strftime(_TIME_FORMATS[manifest.language]),
+        sum=standing.breakdown,
+        shown_total=rounded(standing.breakdown.points + standing.breakdown.bonus),
+        terms=terms,
+        timing=timing,
+        when=lambda time: time.strftime(_TIME_FORMATS[manifest.language]),
+        day=lambda time: time.astimezone(zone).strftime(
+            _TIME_FORMATS[manifest.language].split()[0]
+        ),
         sentence=sentence,
         remarks=remarks,
         with_code=with_code,

@@ -8,6 +8,7 @@ from datetime import UTC
 from pathlib import Path
 
 from jeton.course import Workspace
+from jeton.course.students.groups import counted_work, read_groups
 from jeton.course.students.people import match_people
 from jeton.course.students.roster import Student, read_roster
 from jeton.errors import JetonError, UsageError
@@ -22,6 +23,7 @@ from jeton.lms.sites.canvas import is_canvas, read_canvas
 from jeton.lms.sites.canvas_sheet import CanvasSheet
 from jeton.lms.sites.moodle import is_moodle, read_moodle
 from jeton.lms.sites.moodle_sheet import Worksheet
+from jeton.workflow.circumstances import rival_hand_ins
 from jeton.workflow.feedback import remove_feedback
 
 _BY_WEIGHT: tuple[Effect, ...] = ("unchanged", "older", "dated", "replaced", "new")
@@ -52,9 +54,9 @@ def collect(
     `matches` maps the keys of unmatched people to student ids.
     """
     workspace.lab(lab)
-    roster = read_roster(workspace)
+    roster, groups = read_roster(workspace), read_groups(workspace, lab)
     with _open(workspace, lab, path, sheet, roster) as delivery, workspace.lock():
-        result = Collected(delivery.channel, notes=delivery.notes)
+        result = Collected(delivery.channel, notes=[*delivery.notes, *groups.warnings])
         people = delivery.people
         found = identify(
             workspace, lab, delivery.channel, people.values(), roster, matches or {}, result.refused
@@ -86,7 +88,13 @@ def collect(
             result.refused.append(f"`{entry.name[:200]}` {cause}.")
         else:
             result.notes.append(f"`{entry.name}` is nobody's notebook and is left out.")
-    present = set(workspace.submitters(lab))
+    present = {m for student in workspace.submitters(lab) for m in groups.members(student)}
+    for student, effect in result.outcomes.items():
+        if groups.of(student) and effect in ("new", "replaced", "dated"):
+            work = counted_work(workspace, lab, student, groups)
+            result.notes += [n for n in rival_hand_ins(work) if n not in result.notes]
+            for member in groups.members(student):
+                remove_feedback(workspace, member, lab)
     result.absent = [student.id for student in roster if student.id not in present]
     return result
 

@@ -5,20 +5,20 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from jeton.course import Workspace
-from jeton.course.deadlines import handed_in_at, lateness
 from jeton.course.files import write_file
-from jeton.course.settings import CONFIG_FILE
 from jeton.course.sheets.writing import csv_text, number
-from jeton.course.students.roster import Student, read_roster
+from jeton.course.store.records import open_records
+from jeton.course.students.roster import read_roster
 from jeton.course.text import some
 from jeton.errors import UsageError
-from jeton.grading.frozen.bundle import open_bundle
 from jeton.lms.grades import Grade, lab_table, term_table
 from jeton.lms.intake.exchange import address_feedback
 from jeton.lms.intake.history import read_history
+from jeton.workflow.circumstances import check_extensions
 from jeton.workflow.export_lms import Job, Output, to_canvas, to_moodle
 from jeton.workflow.feedback import write_feedback
-from jeton.workflow.status import released_labs, standings
+from jeton.workflow.final import final_grades
+from jeton.workflow.status import ClassSheet, released_labs
 
 FORMATS = ("csv", "moodle", "canvas")
 DIALECTS = {"en": (",", "."), "fr": (";", ",")}
@@ -43,7 +43,7 @@ class Exported:
 
     @property
     def needs_a_person(self) -> bool:
-        unfinished = any(state != "absent" for _, state in self.empty)
+        unfinished = any(state not in ("absent", "excused") for _, state in self.empty)
         return unfinished or bool(self.unmatched or self.refused)
 
 
@@ -70,7 +70,7 @@ def export(
     if not labs:
         raise UsageError(f"No lab is released to `{workspace.name}`. Run `jeton release LAB`.")
     roster = read_roster(workspace)
-    _check_extensions(workspace, labs, roster)
+    check_extensions(workspace, labs, roster)
     target = _target(workspace, Path(out), f"{workspace.name}-{lab or 'term'}-{format}", sheet)
 
     result = Exported()
@@ -83,7 +83,8 @@ def export(
         elif format == "canvas":
             output = to_canvas(job, column)
         else:
-            table = lab_table(job.grades[lab]) if lab else term_table(job.grades)
+            finals = None if lab else final_grades(workspace, job.grades)
+            table = lab_table(job.grades[lab]) if lab else term_table(job.grades, finals)
             output = Output(csv_text(table, *DIALECTS[language or workspace.cohort.language]))
         write_file(target, output.table)
         result.files.append(target)
@@ -99,18 +100,20 @@ def _finish(
     workspace: Workspace, lab: str, result: Exported
 ) -> tuple[list[Grade], dict[str, Path]]:
     """The lab's grades, and each student's feedback page, rebuilt."""
-    bundle = open_bundle(workspace, lab)
+    sheet = ClassSheet(workspace, lab)
+    with open_records(workspace) as records:
+        standings = list(sheet.standings(records))
+    result.notes += sheet.groups.warnings
     grades, pages, undated, marked_late = [], {}, [], []
-    for standing in standings(workspace, lab):
-        who = standing.student.id
-        time, late = handed_in_at(workspace, who, lab), lateness(workspace, who, lab)
-        grades.append(grade := Grade(lab, standing, time, late))
-        if page := write_feedback(workspace, bundle, standing):
+    for standing in standings:
+        grades.append(grade := Grade.of(lab, standing))
+        who, time, late = standing.student.id, grade.handed_in, grade.late
+        if page := write_feedback(workspace, sheet.bundle, standing):
             pages[who] = page
         lines = result.refused if standing.work_in_doubt and not standing.report else result.doubts
-        lines += [f"{lab}, {who}: {doubt}" for doubt in standing.doubts]
+        lines += [f"{lab}, {who}: {doubt}" for doubt in standing.doubts if not standing.excused]
         if grade.score is None or grade.raw_score is None:
-            result.empty.setdefault((lab, standing.state), []).append(who)
+            result.empty.setdefault((lab, grade.state), []).append(who)
             continue
         result.grades += 1
         if late:
@@ -118,7 +121,7 @@ def _finish(
             cost = f"less {late.percent:g}%: {change}" if late.percent else "no penalty"
             result.late.append(f"{lab}, {who}: {late.days} day(s) late, {cost}")
         elif time is None and lab in workspace.cohort.deadlines:
-            if read_history(workspace, who, lab).marked_late:
+            if read_history(workspace, standing.owner, lab).marked_late:
                 marked_late.append(f"{who} (late for Canvas)")
             else:
                 undated.append(who)
@@ -154,24 +157,15 @@ def _check_options(
         raise UsageError("`--column` goes with one lab, `--format canvas` and `--sheet`.")
 
 
-def _check_extensions(workspace: Workspace, labs: list[str], roster: list[Student]) -> None:
-    """A mistyped id would cost a student the extension."""
-    for lab in labs:
-        ids = {i.casefold() for i in (*(s.id for s in roster), *workspace.submitters(lab))}
-        for student_id in workspace.cohort.extensions.get(lab, {}):
-            if student_id.casefold() not in ids:
-                raise UsageError(
-                    f"`{CONFIG_FILE}` gives `{student_id}` an extension for {lab}, but "
-                    f"`{workspace.cohort.roster}` has no such id. Mend or remove it."
-                )
-
-
 def _target(workspace: Workspace, out: Path, name: str, sheet: Path | None) -> Path:
     if out.is_dir() or not out.suffix and not out.exists():
         out /= f"{name}.csv"
     if out.suffix.lower() not in (".csv", ".txt", ""):
         raise UsageError(f"`--out {out}`: the grades are CSV. Give a `.csv` file, or a folder.")
     rosters = [workspace.root / cohort.roster for cohort in workspace.course.cohorts.values()]
+    rosters += [
+        workspace.root / p for c in workspace.course.cohorts.values() for p in c.groups.values()
+    ]
     if out.resolve() in [path.resolve() for path in (*rosters, sheet) if path]:
         raise UsageError(f"`--out {out}` would overwrite a file that is read. Give another name.")
     return out

@@ -1,9 +1,9 @@
 """Writing a student's feedback page, and removing one that no longer speaks of the work."""
 
+import hashlib
 from pathlib import Path
 
 from jeton.course import Workspace
-from jeton.course.deadlines import due_at, handed_in_at, lateness
 from jeton.course.files import write_file
 from jeton.course.store.standing import Standing
 from jeton.grading.frozen.bundle import Bundle
@@ -17,19 +17,26 @@ def write_feedback(workspace: Workspace, bundle: Bundle, standing: Standing) -> 
         return None
     from jeton.reports.feedback import feedback_page
 
-    page = feedback_page(
-        bundle,
-        standing,
-        lateness(workspace, student, lab),
-        due_at(workspace, lab, student),
-        handed_in_at(workspace, student, lab),
-    )
+    page = feedback_page(bundle, standing) + _stamp(standing)
     write_file(path := workspace.feedback(student, lab), page)
     return path
 
 
 def has_feedback(standing: Standing) -> bool:
     return standing.report is not None and standing.state != "grader_error"
+
+
+def is_stale(workspace: Workspace, lab: str, standing: Standing) -> bool:
+    """Whether the page is missing, needless, or from before a mark or the policy changed."""
+    path = workspace.feedback(standing.student.id, lab)
+    if not (path.is_file() and has_feedback(standing)):
+        return path.is_file() or has_feedback(standing)
+    return not path.read_bytes().endswith(_stamp(standing).encode())
+
+
+def _stamp(standing: Standing) -> str:
+    told = (standing.state, standing.marks, standing.terms, standing.group, standing.partner)
+    return f"<!-- {hashlib.sha256(ascii(told).encode()).hexdigest()[:16]} -->\n"
 
 
 def remove_feedback(workspace: Workspace, student: str, lab: str) -> None:

@@ -7,13 +7,13 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from jeton.course import Workspace
-from jeton.course.deadlines import handed_in_at
 from jeton.course.files import write_file
 from jeton.course.store.engine import ENGINE
-from jeton.course.store.records import back_up, open_records
+from jeton.course.store.records import Record, Records, back_up, open_records
 from jeton.course.store.report import Report
 from jeton.errors import UsageError
-from jeton.workflow.feedback import has_feedback, write_feedback
+from jeton.workflow.circumstances import group_flags
+from jeton.workflow.feedback import is_stale, write_feedback
 from jeton.workflow.protections import require_protections
 from jeton.workflow.status import ClassSheet
 
@@ -46,6 +46,8 @@ class GradingRun:
     """The gradebook as it was before the run."""
     doubts: dict[str, str] = field(default_factory=dict)
     """By student, what a person must settle before the score is a grade."""
+    notes: list[str] = field(default_factory=list)
+    """What was decided about groups."""
 
 
 def grade(
@@ -74,12 +76,13 @@ def _changed_work(
     sheet: ClassSheet, students: Collection[str], force: bool, run: GradingRun
 ) -> dict[str, str]:
     """The digest of each submission to grade."""
-    if absent := set(students) - sheet.submitters:
+    owners = {sheet.owner(student) for student in students or sheet.submitters}
+    if absent := owners - sheet.submitters:
         folder = sheet.workspace.shown(sheet.workspace.submitted(min(absent), sheet.lab))
         raise UsageError(f"`{min(absent)}` has handed in nothing: there is no `{folder}`.")
     todo = {}
     with open_records(sheet.workspace) as records:
-        for student in sorted(students or sheet.submitters):
+        for student in sorted(owners):
             work, record = sheet.work_digest(student) or "", sheet.record(records, student)
             done = record.problem or sheet.workspace.autograded(student, sheet.lab).is_file()
             if (
@@ -99,14 +102,28 @@ def _changed_work(
 
 
 def _take_stock(sheet: ClassSheet, students: Collection[str], run: GradingRun) -> None:
-    """Note who waits for a person, and leave a page for those alone who have a result."""
+    """Note who waits for a person, and leave a true page for those alone who have a result."""
+    named = dict.fromkeys(m for student in students for m in sheet.groups.members(student))
+    notes = list(sheet.groups.warnings)
     with open_records(sheet.workspace) as records:
-        for name in students or sheet.students:
+        teams = records.log.teams(sheet.lab)
+        for name in named or sheet.students:
             standing = sheet.standing(records, sheet.students[name], sheet.work_digest(name))
-            if standing.doubts:
+            if standing.doubts and not standing.excused:
                 run.doubts[name] = " ".join(standing.doubts)
-            if has_feedback(standing) != sheet.workspace.feedback(name, sheet.lab).is_file():
+            if is_stale(sheet.workspace, sheet.lab, standing):
                 write_feedback(sheet.workspace, sheet.bundle, standing)
+            work = sheet.calendar.work(name, sheet.lab) if standing.group else None
+            notes += group_flags(sheet.groups.members(name), work, teams.get(name))
+    run.notes = list(dict.fromkeys(notes))
+
+
+def _why(before: Record, now: Record) -> str:
+    if before.work != now.work:
+        return "new work" if before.work else "first grading"
+    if before.rules != now.rules:
+        return "the release or a limit changed"
+    return "Jeton's grader changed" if before.engine != now.engine else "graded again"
 
 
 def _cause(report: Report) -> str:
@@ -151,10 +168,11 @@ class GradeRecorder(ExitStack):
         """The commit comes last: a student whose files were not all written is graded again."""
         sheet, report = self._sheet, graded.report
         workspace, student = sheet.workspace, sheet.students[student_id]
+        members = sheet.groups.members(student_id)
         with self._gradebook.transaction() as records:
             before = sheet.record(records, student.id)
             if report.state == "graded":
-                handed_in = handed_in_at(workspace, student.id, sheet.lab)
+                handed_in = sheet.calendar.work(student.id, sheet.lab).handed_in
                 same_work = before.work == work and not before.problem
                 record = self._gradebook.record(student, handed_in, report, before, same_work)
                 write_file(workspace.autograded(student.id, sheet.lab), graded.notebook)
@@ -162,7 +180,11 @@ class GradeRecorder(ExitStack):
                 record = replace(before, problem=report)
             record = replace(record, work=work, rules=sheet.rules, engine=ENGINE)
             records.save(sheet.lab, student.id, record)
-            write_feedback(workspace, sheet.bundle, sheet.standing(records, student, work))
+            self._log(records, student.id, before, record)
+            for member in members:
+                own = work if member == student.id else sheet.work_digest(member)
+                standing = sheet.standing(records, sheet.students[member], own)
+                write_feedback(workspace, sheet.bundle, standing)
         if report.state != "graded":
             self._run.problems[student.id] = _cause(report)
             return
@@ -173,10 +195,21 @@ class GradeRecorder(ExitStack):
                 for r in (before.report, report)
             )
             self._run.changes += [
-                Change(student.id, name, old.get(name), new.get(name))
+                Change(member, name, old.get(name), new.get(name))
+                for member in members
                 for name in new | old
                 if old.get(name) != new.get(name)
             ]
+
+    def _log(self, records: Records, student: str, before: Record, now: Record) -> None:
+        lab, log, group = self._sheet.lab, records.log, self._sheet.groups.of(student)
+        if (earlier := before.problem or before.report) and not log.entries(lab, student):
+            log.add(lab, student, before.work, earlier, why=None)
+        if now != before and (report := now.problem or now.report):
+            log.add(lab, student, now.work, report, _why(before, now))
+        log.add_team(
+            lab, now.work, self._sheet.groups.members(student), group.name if group else ""
+        )
 
 
 Marking = GradeRecorder  # Its name in release 0.1.

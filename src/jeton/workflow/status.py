@@ -5,13 +5,15 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from jeton.course import Workspace
-from jeton.course.deadlines import lateness
+from jeton.course.deadlines import Calendar
+from jeton.course.policy import Terms
 from jeton.course.store.records import Record, Records, open_records
 from jeton.course.store.standing import Mark, Standing, State
 from jeton.course.students.roster import Student, read_roster
 from jeton.grading.frozen.bundle import is_released, open_bundle
 from jeton.grading.notebook.files import submission_digest
 from jeton.lms.intake.doubts import open_doubts
+from jeton.workflow.circumstances import group_flags, policy_flags, question_rules, shared_report
 
 
 def released_labs(workspace: Workspace) -> list[str]:
@@ -36,12 +38,24 @@ class ClassSheet:
         self.submitters = set(workspace.submitters(lab))
         with open_records(workspace) as records:
             others = self.submitters.union(records.students(lab)) - self._roster.keys()
+            self._teams = records.log.teams(lab)
         self.students = self._roster | {name: Student(name) for name in sorted(others)}
         rules = self.bundle.manifest.digest + workspace.course.limits.model_dump_json(
             exclude_defaults=True
         )
         self.rules = hashlib.sha256(rules.encode()).hexdigest()
         self._cells = {question.name: question.cells for question in self.bundle.manifest.questions}
+        self._maxima = {q.name: q.points for q in self.bundle.manifest.questions}
+        self._question_rules = question_rules(workspace, lab, self._maxima)
+        self.calendar = Calendar(workspace)
+        self.groups = self.calendar.groups(lab)
+
+    def owner(self, student: str) -> str:
+        """The id under which this student's work is graded and marked: a partner's, or theirs."""
+        return self.calendar.work(student, self.lab).owner if self.groups.of(student) else student
+
+    def on_roster(self, student: str) -> bool:
+        return student in self._roster
 
     def work_digest(self, student: str) -> str | None:
         """None if the student has handed in nothing."""
@@ -62,26 +76,50 @@ class ClassSheet:
     def standings(self, records: Records) -> Iterator[Standing]:
         for student in self.students.values():
             standing = self.standing(records, student, self.work_digest(student.id))
-            if student.id in self._roster or standing.state != "absent":
+            if self.on_roster(student.id) or standing.state != "absent":
                 yield standing
 
     def standing(self, records: Records, student: Student, work: str | None) -> Standing:
-        manifest = self.bundle.manifest
-        unknown = dict.fromkeys(self._cells, Mark())
-        record = self.record(records, student.id)
-        doubts = [d.text for d in open_doubts(self.workspace, student.id, self.lab, record.work)]
-        standing = Standing(
-            student,
-            "absent",
-            manifest.total("code"),
-            manifest.total("code", "written"),
-            unknown,
-            doubts=doubts,
-            work_in_doubt=bool(doubts),
+        """`work` is the digest of what this student handed in. A partner's may count instead."""
+        manifest, who = self.bundle.manifest, student.id
+        group = self.groups.of(who)
+        counted = self.calendar.work(who, self.lab) if group else None
+        partner = counted.owner if counted and counted.owner != who else None
+        terms = Terms(
+            self._maxima,
+            self._question_rules,
+            self.calendar.adjustments(who, self.lab),
+            self.calendar.timing(who, self.lab),
         )
+        totals = manifest.total("code"), manifest.total("code", "written")
+        unknown = dict.fromkeys(self._cells, Mark())
+        standing = self._graded(
+            records,
+            Standing(
+                student, "absent", *totals, unknown, terms=terms, group=group, partner=partner
+            ),
+            self.work_digest(partner) if partner else work,
+        )
+        told = [
+            *policy_flags(terms),
+            *group_flags(self.groups.members(who), counted, self._teams.get(who)),
+        ]
+        return replace(standing, flags=[*standing.flags, *told]) if told else standing
+
+    def _graded(self, records: Records, standing: Standing, work: str | None) -> Standing:
+        """Fill in what is known of the work."""
+        owner = standing.owner
+        record = self.record(records, owner)
+        doubts = [
+            doubt.text
+            for member in self.groups.members(owner)
+            for graded in [record if member == owner else records.record(self.lab, member)]
+            for doubt in open_doubts(self.workspace, member, self.lab, graded.work)
+        ]
+        standing = replace(standing, doubts=doubts, work_in_doubt=bool(doubts))
         if work is None:
             return replace(standing, state="unreadable" if doubts else "absent", flags=doubts)
-        flags = [*doubts, *self._circumstances(student)]
+        flags = [*doubts, *self._circumstances(standing)]
         if record.damaged:
             damage = f"The stored result is damaged. Run `jeton grade {self.lab}`."
             return replace(
@@ -99,30 +137,29 @@ class ClassSheet:
                 report=record.problem,
                 flags=[*map(str, record.problem.notes), *flags],
             )
-        marks = records.marks(self.lab, student.id, self._cells) if record.report else unknown
-        state: State = (
-            "needs_review"
-            if doubts or any(m.pending or m.points is None for m in marks.values())
-            else "graded"
-        )
+        report = shared_report(record.report, standing.group)
+        if report:
+            marks = records.marks(self.lab, owner, self._cells)
+            moved = records.log.moves(self.lab, owner, work)
+            standing = replace(standing, marks=marks, report=report, moved=moved)
+        state: State = "needs_review" if doubts or standing.waiting else "graded"
+        needed = {n: mark for n, mark in standing.marks.items() if standing.terms.needs_mark(n)}
         if record.problem:
             state = "grader_error"
             flags.insert(
                 0, record.problem.error + " The earlier grade stays." * bool(record.report)
             )
-        notes = [str(note) for note in record.report.notes] if record.report else []
+        notes = [str(note) for note in report.notes] if report else []
         return replace(
             standing,
             state=state,
-            marks=marks,
-            report=record.report,
-            flags=[*flags, *notes, *_interventions(record, marks)],
-            doubts=[*doubts, *_unreviewed(record, marks)],
+            flags=[*flags, *notes, *_interventions(record, needed)],
+            doubts=[*doubts, *_unreviewed(record, needed)],
         )
 
-    def _circumstances(self, student: Student) -> list[str]:
-        flags = [] if student.id in self._roster else ["Not on the roster."]
-        if late := lateness(self.workspace, student.id, self.lab):
+    def _circumstances(self, standing: Standing) -> list[str]:
+        flags = [] if self.on_roster(standing.student.id) else ["Not on the roster."]
+        if late := standing.terms.timing.late:
             flags.append(
                 f"Late by {late.days} day{'s' * (late.days != 1)}: {late.percent:g}% off at export."
             )
@@ -132,9 +169,8 @@ class ClassSheet:
 def _unreviewed(record: Record, marks: dict[str, Mark]) -> Iterator[str]:
     """The code questions whose score the grader does not vouch for, until a person decides."""
     questions = record.report.questions if record.report and not record.problem else []
-    if names := [
-        q.name for q in questions if q.kind == "code" and q.review and marks[q.name].pending
-    ]:
+    pending = {name for name, mark in marks.items() if mark.pending}
+    if names := [q.name for q in questions if q.kind == "code" and q.review and q.name in pending]:
         yield f"A person must check the score of `{'`, `'.join(names)}`. Run `jeton review`."
 
 

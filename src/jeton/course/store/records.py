@@ -15,12 +15,13 @@ from pathlib import Path
 from pydantic import TypeAdapter, ValidationError
 
 from jeton.course.store.backups import lost, new_backup, newest_backup, trouble
+from jeton.course.store.gradings import TABLES, GradingLog
 from jeton.course.store.report import Report
 from jeton.course.store.standing import Mark
 from jeton.course.workspace import Workspace
 from jeton.errors import JetonError
 
-GRADEBOOK_VERSION = 2
+GRADEBOOK_VERSION = 3
 BUSY_SECONDS = 60
 
 _TABLE = """
@@ -82,12 +83,18 @@ class Records:
             raise JetonError("This gradebook was written by a newer Jeton. Upgrade Jeton.")
 
     def create(self) -> None:
-        """In a transaction, make our table or bring it up to date."""
+        """In a transaction, make our tables or bring them up to date."""
         self._connection.execute(_TABLE)
         if self._version < 2:
             self._connection.execute(_ADD_ENGINE)
+        for statement in TABLES:
+            self._connection.execute(statement)
         self._connection.execute(f"PRAGMA user_version = {GRADEBOOK_VERSION}")
         self._version = GRADEBOOK_VERSION
+
+    @property
+    def log(self) -> GradingLog:
+        return GradingLog(self._connection, kept=self._version >= 3)
 
     def students(self, lab: str) -> list[str]:
         """Everyone who was ever graded in this lab."""

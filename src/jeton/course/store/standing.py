@@ -1,9 +1,13 @@
 """Where one student stands in one lab: the report, with the marks that people gave."""
 
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any, Literal
 
+from jeton.course.policy import Breakdown, Terms, lab_grade
+from jeton.course.store.gradings import Moved
 from jeton.course.store.report import Report
+from jeton.course.students.groups import Group
 from jeton.course.students.roster import Student
 
 State = Literal["absent", "submitted", "unreadable", "grader_error", "needs_review", "graded"]
@@ -43,6 +47,39 @@ class Standing:
     """What a person must settle before there is a grade, written answers aside."""
     work_in_doubt: bool = False
     """Whether other work than the graded one may be the one that counts."""
+    terms: Terms = field(default_factory=Terms)
+    group: Group | None = None
+    partner: str | None = None
+    """The member of the group under whose id the work is graded and marked, if it is another."""
+    moved: list[Moved] = field(default_factory=list)
+
+    @property
+    def owner(self) -> str:
+        return self.partner or self.student.id
+
+    @property
+    def excused(self) -> bool:
+        return self.terms.excused
+
+    @cached_property
+    def breakdown(self) -> Breakdown:
+        marks = {name: mark.points for name, mark in self.marks.items()}
+        finished = self.state == "graded" and self.score is not None
+        return lab_grade(marks, self.max_score, self.terms, finished)
+
+    @property
+    def grade(self) -> float | None:
+        """After the whole policy, out of `breakdown.maximum`: the number that is exported."""
+        return self.breakdown.grade
+
+    @property
+    def waiting(self) -> list[str]:
+        """The questions that lack a mark and need one."""
+        return [
+            name
+            for name, mark in self.marks.items()
+            if (mark.pending or mark.points is None) and self.terms.needs_mark(name)
+        ]
 
     @property
     def auto_score(self) -> float | None:
@@ -50,9 +87,11 @@ class Standing:
 
     @property
     def score(self) -> float | None:
-        """The total before any late penalty, once every question has its mark."""
-        waiting = any(mark.pending or mark.points is None for mark in self.marks.values())
-        return None if waiting or self.work_in_doubt else self.points_so_far
+        """The sum of the marks before any policy, once no question waits for one."""
+        unmarked = all(mark.points is None for mark in self.marks.values())
+        if self.waiting or self.work_in_doubt or unmarked and self.state != "graded":
+            return None
+        return self.points_so_far
 
     @property
     def points_so_far(self) -> float:
@@ -61,6 +100,8 @@ class Standing:
 
     def as_json(self) -> dict[str, Any]:
         """One entry of `jeton status --json`."""
+        questions = self.report.questions if self.report else []
+        lines = {q.name: [f.line.text for f in q.findings if f.line] for q in questions}
         return {
             "id": self.student.id,
             "name": self.student.name,
@@ -72,4 +113,9 @@ class Standing:
             "max_score": self.max_score,
             "questions": {name: mark.points for name, mark in self.marks.items()},
             "flags": self.flags,
+            "grade": self.grade,
+            "excused": self.excused,
+            "group": self.group.name if self.group else None,
+            "mistakes": {q.name: q.mistakes for q in questions if q.mistakes},
+            "lines": {name: list(dict.fromkeys(own)) for name, own in lines.items() if own},
         }

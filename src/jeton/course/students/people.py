@@ -59,6 +59,13 @@ def match_people(
     return matches
 
 
+def roster_ids(texts: Iterable[str], roster: list[Student]) -> dict[str, str]:
+    """The student's id for each text that is one student's id, login or address."""
+    index = _Index(roster)
+    found = {text: {text} if text in index.students else index.ids[_id(text)] for text in texts}
+    return {text: min(ids) for text, ids in found.items() if len(ids) == 1}
+
+
 class _Index:
     def __init__(self, roster: list[Student]) -> None:
         self.students = {student.id: student for student in roster}

@@ -1,6 +1,5 @@
 """Doubts on whether `submitted/` holds the work that counts, and how staff settle them."""
 
-import getpass
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -11,6 +10,7 @@ from pydantic import AwareDatetime, BaseModel
 
 from jeton.course import Workspace
 from jeton.course.files import write_file
+from jeton.course.staff import login
 from jeton.course.store.stored import Damaged, read_stored, set_aside
 from jeton.errors import JetonError
 from jeton.lms.intake.history import history_file, read_history
@@ -75,7 +75,7 @@ def settle_doubts(workspace: Workspace, student: str, lab: str, graded: str) -> 
         set_aside(path)
         decisions = Decisions()
     decisions.settled += [
-        Decision(key=doubt.key, by=_login(), at=datetime.now(UTC))
+        Decision(key=doubt.key, by=login(), at=datetime.now(UTC))
         for doubt in open_doubts(workspace, student, lab, graded)
     ]
     write_file(path, decisions.model_dump_json(indent=1))
@@ -83,10 +83,3 @@ def settle_doubts(workspace: Workspace, student: str, lab: str, graded: str) -> 
 
 def _file(workspace: Workspace, student: str, lab: str) -> Path:
     return history_file(workspace, student, lab).with_name("settled.json")
-
-
-def _login() -> str:
-    try:
-        return getpass.getuser()
-    except (KeyError, OSError):  # A container may run under a number that has no account.
-        return ""

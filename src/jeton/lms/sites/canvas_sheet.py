@@ -17,6 +17,7 @@ PERSONAL = (
     *("Integration ID", "Root Account", "Section"),
 )
 POINTS_POSSIBLE = "    Points Possible"
+EXCUSED = "EX"
 ADVICE = "Give the file from Canvas's `Grades`, `Export`, with its headers in English."
 
 
@@ -106,8 +107,10 @@ class CanvasSheet:
                 cells.append(old := row[column])
                 if (grade := by_user.get(key)) is None:
                     continue
-                top = tops[column] or grade.standing.max_score
-                if (points := grade.out_of(top)) is not None and old.upper() != "EX":
+                top = tops[column] or grade.maximum
+                if grade.standing.excused:
+                    cells[-1] = EXCUSED
+                elif (points := grade.out_of(top)) is not None and old.upper() != EXCUSED:
                     cells[-1] = points
                     notes += grade.scaling(top)
                 elif old:
@@ -127,15 +130,19 @@ def _names_a_lab(title: str, lab: str, labs: Collection[str]) -> bool:
     return numbered or any(fold(other) in fold(title) for other in labs)
 
 
+def _cell(grade: Grade) -> SheetValue:
+    return EXCUSED if grade.standing.excused else grade.score
+
+
 def new_gradebook(grades: Mapping[str, list[Grade]], canvas_ids: Mapping[str, str]) -> str:
     """A file to import when none was exported. Canvas asks which assignment each lab is."""
     header = ["Student", "ID", "SIS User ID", "SIS Login ID", "Section", *grades]
-    maxima = [column[0].standing.max_score if column else None for column in grades.values()]
+    maxima = [column[0].maximum if column else None for column in grades.values()]
     rows: list[list[SheetValue]] = [list(header), [POINTS_POSSIBLE, "", "", "", "", *maxima]]
     for student, by_lab in Grade.by_student(grades).items():
         name = ", ".join(filter(None, (student.last_name, student.first_name)))
         canvas_id = student.canvas_id or canvas_ids.get(student.id, "")
-        scores = [by_lab[lab].score if lab in by_lab else None for lab in grades]
+        scores = [_cell(by_lab[lab]) if lab in by_lab else None for lab in grades]
         if any(score is not None for score in scores):
             rows.append([name, canvas_id, student.id, student.email or student.id, "", *scores])
     return csv_text(rows)

@@ -74,8 +74,10 @@ class Worksheet:
             if (grade := grades.get(key)) is None:
                 continue
             who = grade.standing.student.id
-            top = read_maximum(table, row, maximum) or grade.standing.max_score
+            top = read_maximum(table, row, maximum) or grade.maximum
             if (points := grade.out_of(top)) is None:
+                if grade.standing.excused:
+                    notes.append(f"{who} is excused: exclude this grade in Moodle's gradebook.")
                 if row[column]:
                     notes.append(f"{who}: no grade here, so Moodle keeps its {row[column]}.")
                 continue

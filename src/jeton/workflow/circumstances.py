@@ -1,0 +1,114 @@
+"""Checking the policy against the class, and telling staff how it bears on one student."""
+
+from collections.abc import Iterator, Mapping
+from datetime import UTC, datetime, tzinfo
+
+from jeton import labkit
+from jeton.course import Workspace
+from jeton.course.adjustments import Adjustment
+from jeton.course.policy import Terms
+from jeton.course.reasons import REASONS
+from jeton.course.settings import CONFIG_FILE, QuestionRule
+from jeton.course.store.report import Report
+from jeton.course.students.groups import CountedWork, Group
+from jeton.course.students.roster import Student
+from jeton.course.wrong_settings import at_line, nearest
+from jeton.errors import UsageError
+
+
+def question_rules(
+    workspace: Workspace, lab: str, maxima: Mapping[str, float]
+) -> dict[str, QuestionRule]:
+    """The cohort's rules for this lab, once each is known to name one of its questions."""
+    rules = workspace.cohort.questions.get(lab, {})
+    for name, rule in rules.items():
+        if name not in maxima:
+            cause = f"`{lab}` has no question `{name}`. {nearest(name, maxima)}"
+        elif not maxima[name] and not isinstance(rule, str):
+            cause = f"`{name}` was released with no points, so it cannot be scaled. Remove this."
+        else:
+            continue
+        raise UsageError(f"{_place(workspace, 'questions', lab, name)}: {cause}")
+    return rules
+
+
+def check_extensions(workspace: Workspace, labs: list[str], roster: list[Student]) -> None:
+    """A mistyped id would cost a student the extension. A dropout's is known by their work."""
+    for lab in labs:
+        if given := workspace.cohort.extensions.get(lab):
+            others = (
+                name for any_lab in workspace.course.labs for name in workspace.submitters(any_lab)
+            )
+            ids = {i.casefold() for i in (*(s.id for s in roster), *others)}
+            for student in (name for name in given if name.casefold() not in ids):
+                raise UsageError(
+                    f"{_place(workspace, 'extensions', lab, student)} gives `{student}` an "
+                    f"extension for {lab}, but `{workspace.cohort.roster}` has no such id. Mend or "
+                    f"remove it. {nearest_id(student, roster)}".strip()
+                )
+
+
+def nearest_id(student: str, roster: list[Student]) -> str:
+    advice = nearest(student, [s.id for s in roster])
+    return advice if advice.endswith("?") else ""
+
+
+def _place(workspace: Workspace, *place: str) -> str:
+    return at_line(workspace.root / CONFIG_FILE, ("cohorts", workspace.name, *place))
+
+
+def describe(adjustment: Adjustment, zone: tzinfo | None = UTC) -> str:
+    """What it does, without its reason."""
+    if adjustment.kind == "deadline":
+        return f"Deadline moved to {datetime.fromtimestamp(adjustment.amount, zone):%F %H:%M %Z}"
+    return {
+        "bonus": f"Bonus of {adjustment.amount:g}",
+        "excuse": "Excused",
+        "waive": "Late penalty waived",
+        "extend": f"Extension of {adjustment.amount:g} day(s)",
+        "undo": "Undone",
+    }[adjustment.kind]
+
+
+def policy_flags(terms: Terms) -> Iterator[str]:
+    timing = terms.timing
+    for adjustment in terms.adjustments:
+        yield f"{describe(adjustment, timing.due.tzinfo if timing.due else UTC)}: {adjustment.why}"
+    if timing.slip_spent:
+        yield f"Slip days spent: {timing.slip_spent}. Left: {timing.slip_left}."
+
+
+def rival_hand_ins(work: CountedWork | None) -> Iterator[str]:
+    if work and work.passed_over:
+        why = (
+            "the latest" if work.handed_in else "no time is known: the one graded, or the first id"
+        )
+        yield (
+            f"Members of one group handed in different notebooks. That of {work.owner} counts "
+            f"({why}), not that of {', '.join(work.passed_over)}."
+        )
+
+
+def group_flags(
+    members: tuple[str, ...], work: CountedWork | None, graded_for: tuple[str, ...] | None
+) -> Iterator[str]:
+    """`graded_for` is the student's group when its work was first graded."""
+    yield from rival_hand_ins(work)
+    if graded_for and graded_for != members:
+        yield (
+            f"The group changed after hand-in, from {', '.join(graded_for)} to "
+            f"{', '.join(members)}. The file of groups decides: a notebook counts for the present "
+            "group of whoever handed it in."
+        )
+
+
+def shared_report(report: Report | None, group: Group | None) -> Report | None:
+    """A group's notebook may carry the id of any member, or the group's name."""
+    if report is None or group is None or report.declared_id is None:
+        return report
+    if labkit.plain_id(report.declared_id) not in map(
+        labkit.plain_id, (*group.members, group.name)
+    ):
+        return report
+    notes = [note for note in report.notes if note.text != REASONS["other_id"]]
+    return report.model_copy(update={"notes": notes})
