@@ -201,7 +201,7 @@ def plot(width: float = 7, height: float = 3.5) -> Any:
     # Grey on no background suits a light theme and a dark one. Jupyter would put white behind
     # tick labels that are all darker than mid-grey, and black behind those that are all lighter.
     darker, lighter = "#7f7f7f", "#808080"
-    plt.rcParams.update({"text.color": darker, "legend.framealpha": 0.15})
+    plt.rcParams.update({"text.color": darker, "legend.frameon": False})
     inks: Any = dict.fromkeys(["axes.edgecolor", "axes.labelcolor", "grid.color"], darker)
     with plt.rc_context(inks | {"axes.facecolor": "none", "figure.facecolor": "none"}):
         _, axes = plt.subplots(figsize=(width, height))

@@ -1,5 +1,7 @@
 """What a student sees in a real kernel: the first cell, the visible checks, the merge viewer."""
 
+import base64
+import io
 import json
 import os
 import shutil
@@ -8,6 +10,7 @@ import nbformat
 import pytest
 from courses import REPOSITORY, copy_course, in_french
 from labs.kernels import Desk, client, failed, notebook_in, said, student_folder
+from matplotlib.image import imread
 
 from jeton.course import Workspace
 
@@ -163,3 +166,29 @@ def test_stock_nbgrader_still_sees_a_blank_exercise_fail(folder):
         assert [output.ename for output in desk.run("word_tokens").outputs] == [
             "NotImplementedError"
         ]
+
+
+def test_first_cell_warns_of_a_tokenizer_that_cannot_be_fetched(folder, tmp_path):
+    empty = {"HF_HUB_OFFLINE": "1", "HF_HOME": str(tmp_path), "HF_HUB_CACHE": str(tmp_path)}
+    running = client(notebook_in(folder), folder, allow_errors=True)
+    with running.setup_kernel(env=os.environ | empty):
+        desk = Desk(running)
+        first = desk.run("start")
+        assert not failed(first) and "could not be fetched. Go online" in said(first)
+        desk.run("student_id")
+        desk.run("setup")
+        assert said(desk.run("real_models")).startswith("The tokenizer ")
+
+
+def test_plot_has_no_background_for_jupyter_to_whiten(desk):
+    (picture,) = desk.run("", "labkit.plot().plot([0, 1]);").outputs
+    assert "needs_background" not in picture.metadata
+    pixels = imread(io.BytesIO(base64.b64decode(picture.data["image/png"])))
+    assert (pixels[..., 3] == 0).mean() > 0.8
+
+
+def test_every_token_gets_a_box_and_text_columns_start_together(desk):
+    code = 'labkit.show(["", " a"]); labkit.table(["a", "b"], [["c3 a9", 1]])'
+    tokens, table = desk.run("", code).outputs
+    assert tokens.data["text/plain"] == "∅|␣a (2)"
+    assert '"text-align:left">c3 a9</td><td style="text-align:right">1<' in table.data["text/html"]

@@ -6,6 +6,7 @@ import importlib
 import os
 import subprocess
 import sys
+from contextlib import redirect_stderr
 from importlib import metadata
 
 from jeton.labkit import HERE, _say, _Unavailable, settings, tokenizer_folder
@@ -96,8 +97,9 @@ def _check_packages() -> bool:
 def _fetch_tokenizers() -> bool:
     """A failure only warns: much of a lab can be done without them."""
     try:
-        for name in settings()["tokenizers"]:
-            tokenizer_folder(name)
+        with redirect_stderr(sys.stdout):  # On red, a progress bar looks like an error.
+            for name in settings()["tokenizers"]:
+                tokenizer_folder(name)
     except _Unavailable as error:
         _notice(_AMBER, f"⚠ {error}")
         return False
