@@ -63,7 +63,7 @@ def _check_packages() -> bool:
     """Only on Colab, whose machines are thrown away, is anything installed unasked."""
     if (unmet := _unsuitable()) and "google.colab" in sys.modules:
         _notice(_BLUE, _say("Installing {packages}…", packages=", ".join(unmet)))
-        subprocess.run([sys.executable, "-m", "pip", "install", "-q", *unmet], check=False)
+        subprocess.run([sys.executable, "-m", "pip", "install", *unmet], capture_output=True)
         importlib.invalidate_caches()
         unmet = _unsuitable()
     if not unmet:
