@@ -1,6 +1,6 @@
 """The course's settings: the one file that an instructor edits. See docs/settings.md."""
 
-from jeton.course import Cohort, Course, Lab, LatePolicy
+from jeton.course import Cohort, Course, FinalGrade, Lab, LatePolicy
 
 GPT2 = "openai-community/gpt2"
 XLM_R = "FacebookAI/xlm-roberta-base"  # Keep it in every cohort: it tells 3.14 from 3,14.
@@ -19,6 +19,7 @@ course = Course(
             roster="rosters/demo.csv",
             seed=314,
             tokenizers=["HuggingFaceTB/SmolLM2-135M-Instruct", XLM_R, GPT2],
+            final=FinalGrade(out_of=20),
         ),
         # A model for a real cohort. The first tokenizer is the main one.
         "spring": Cohort(
@@ -35,6 +36,11 @@ course = Course(
             # By lab, then by student: a new deadline, or a number of days.
             extensions={"lab1_bpe": {"e02": "2027-02-17 12:00", "e03": 2}},
             late_policy=LatePolicy(percent_per_day=10, max_percent=50),
+            # The term's policy. See docs/policy.md and docs/groups.md.
+            # final=FinalGrade(weights={"lab1_bpe": 1, "lab2_bytes": 2}, out_of=20),
+            # slip_days=3,
+            # questions={"lab1_bpe": {"by_hand": "drop"}},
+            # groups={"lab4_production": "rosters/pairs.csv"},
             # Where students fetch and submit, with nbgrader's exchange. See docs/collecting.md.
             # exchange="/srv/jeton/spring",
         ),

@@ -21,7 +21,7 @@ def test_an_older_engines_results_are_graded_again_once_and_keep_their_marks(mar
     assert {n: s.marks for n, s in class_of(marked).items()} == {
         n: s.marks for n, s in before.items()
     }
-    assert sql(marked, "PRAGMA user_version") == [(2,)]
+    assert sql(marked, "PRAGMA user_version") == [(3,)]
     assert sql(marked, "SELECT DISTINCT engine FROM jeton_result") == [(ENGINE,)]
     assert grade(marked.workspace, "toy").unchanged == 7
 

@@ -2,7 +2,20 @@
 
 import typer
 
-from jeton.cli import audit, collect, export, grade, release, report, review, setup, status, upgrade
+from jeton.cli import (
+    audit,
+    collect,
+    export,
+    grade,
+    publish,
+    release,
+    report,
+    review,
+    setup,
+    status,
+    students,
+    upgrade,
+)
 
 app = typer.Typer(
     help="Release, grade and return the labs of the Jeton course. Run it in the course folder.",
@@ -28,7 +41,11 @@ for command in (
     status.status,
     review.review,
     report.report,
+    students.adjust,
+    students.history,
     export.export,
+    publish.publish,
+    students.erase,
     release.gradescope,
 ):
     app.command()(command)

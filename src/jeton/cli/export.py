@@ -32,7 +32,7 @@ def export(
     match: Matches = None,
     cohort: CohortName = None,
 ) -> None:
-    """Write the grades, less late penalties, and rebuild the feedback."""
+    """Write the grades, after the whole policy, and rebuild the feedback."""
     from jeton.course.text import some
     from jeton.lms.intake.matches import ADVICE
     from jeton.workflow import export as workflow
@@ -43,6 +43,10 @@ def export(
     )
     tell(f"Wrote {' and '.join(map(str, result.files))}, from {result.grades} finished grade(s).")
     tell(f"Rebuilt {result.pages} feedback page(s) in {course.shown(course.folder('feedback'))}.")
+    if result.finals is not None:
+        none = [student for student, term in result.finals.items() if term.final is None]
+        tell(f"Final grades: {len(result.finals) - len(none)}.")
+        tell_lines("No final grade, as the column `notes` explains", [some(none)] * bool(none))
     empty = [f"{name}, {state}: {some(ids)}" for (name, state), ids in result.empty.items()]
     tell_lines("Left empty", empty)
     tell_lines("Late", result.late)

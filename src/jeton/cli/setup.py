@@ -41,6 +41,7 @@ def demo(
             run = grade(workspace, lab, students, force=True, trusted=True, progress=progress)
         show_run(workspace, run)
         demo.invent_marks(workspace, lab, students)
+        demo.invent_bonus(workspace, lab, students[1])
         show_status(workspace, lab)
         grades = workspace.folder("exports") / f"{lab}.csv"
         export(workspace, lab, grades)
@@ -52,6 +53,15 @@ def demo(
         if stand_ins:
             output.tell("The tokenizers were stand-ins.")
         output.tell(f"Grades: {workspace.shown(grades)}\n")
+    workspace, term = demo.with_final(workspace), workspace.folder("exports") / "term.csv"
+    finals = export(workspace, None, term).finals or {}
+    known = [f"{who} {t.final:g}" for who, t in finals.items() if t.final is not None]
+    if policy := workspace.cohort.final:
+        output.tell(
+            f"Final grades out of {policy.out_of:g}: {', '.join(known[:3]) or 'none yet'}. "
+            f"All are in {workspace.shown(term)}."
+        )
+    output.tell(f"The bonus, and all behind one grade: jeton history --student {students[1]}")
 
 
 def init(

@@ -10,7 +10,7 @@ from jeton.course.policy import Terms
 from jeton.course.reasons import REASONS
 from jeton.course.settings import CONFIG_FILE, QuestionRule
 from jeton.course.store.report import Report
-from jeton.course.students.groups import CountedWork, Group
+from jeton.course.students.groups import ERASED, CountedWork, Group
 from jeton.course.students.roster import Student
 from jeton.course.wrong_settings import at_line, nearest
 from jeton.errors import UsageError
@@ -103,12 +103,11 @@ def group_flags(
 
 
 def shared_report(report: Report | None, group: Group | None) -> Report | None:
-    """A group's notebook may carry the id of any member, or the group's name."""
+    """A group's notebook may carry its name, or the id of any member, even an erased one."""
     if report is None or group is None or report.declared_id is None:
         return report
-    if labkit.plain_id(report.declared_id) not in map(
-        labkit.plain_id, (*group.members, group.name)
-    ):
+    declared, own = labkit.plain_id(report.declared_id), (*group.members, group.name)
+    if declared not in map(labkit.plain_id, own) and declared.rstrip("0123456789") != ERASED:
         return report
     notes = [note for note in report.notes if note.text != REASONS["other_id"]]
     return report.model_copy(update={"notes": notes})

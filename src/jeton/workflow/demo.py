@@ -7,7 +7,8 @@ from contextlib import closing
 from dataclasses import replace
 
 from jeton import labkit
-from jeton.course import Workspace
+from jeton.course import FinalGrade, Workspace
+from jeton.course.adjustments import adjustments_of, in_force
 from jeton.course.store.gradebook import Gradebook
 from jeton.course.students.roster import read_roster
 from jeton.errors import UsageError
@@ -15,11 +16,13 @@ from jeton.grading.frozen.bundle import open_bundle
 from jeton.release.hidden import load_hidden
 from jeton.release.pins import TokenizerOutOfReach, locate, tokenizer_names
 from jeton.release.samples import SampleNotebooks
+from jeton.workflow.adjust import adjust
 
 # What the students do, in the roster's order and then round again.
 PATTERN = ["right", "mistake", "rewritten", "mistake", "mistakes", "mistake", "unfinished", "right"]
 PATTERN += ["mistake", "blank", "mistake", "rewritten", "mistakes", "mistake", "absent"]
 LEFT_TO_REVIEW = 5
+BONUS_REASON = "An invented bonus, for reporting a misprint in the lab."
 _MODEL_ANSWER = re.compile(r"Model answer[.*]*(?: \(.*?\)\.?)?")
 
 
@@ -93,6 +96,19 @@ def invent_class(workspace: Workspace, lab: str) -> list[str]:
         attempts.write(workspace.submitted(student.id, lab), student.id, cells)
         handed_in.append(student.id)
     return handed_in
+
+
+def invent_bonus(workspace: Workspace, lab: str, student: str) -> None:
+    """Give one point, unless an earlier demo did."""
+    if all(a.why != BONUS_REASON for a in in_force(adjustments_of(workspace, lab, student))):
+        adjust(workspace, lab, student, "bonus", BONUS_REASON, 1)
+
+
+def with_final(workspace: Workspace) -> Workspace:
+    """The workspace with a final grade out of 20, if its settings have none."""
+    final = workspace.cohort.final or FinalGrade(out_of=20)
+    cohorts = {workspace.name: workspace.cohort.model_copy(update={"final": final})}
+    return replace(workspace, course=workspace.course.model_copy(update={"cohorts": cohorts}))
 
 
 def invent_marks(workspace: Workspace, lab: str, students: list[str]) -> None:

@@ -10,12 +10,15 @@ from pathlib import Path
 
 from jeton import labkit
 from jeton.course import Workspace
+from jeton.course.adjustments import read_adjustments
+from jeton.course.students.groups import read_groups
 from jeton.course.students.roster import read_roster
 from jeton.errors import JetonError
 from jeton.grading.frozen.bundle import Bundle, is_released, open_bundle
 from jeton.grading.frozen.environment import changes_since
 from jeton.release.pins import locate, tokenizer_names
 from jeton.runner.launch import WarmProcess
+from jeton.workflow.circumstances import check_extensions, question_rules
 from jeton.workflow.protections import require_protections
 
 
@@ -40,6 +43,16 @@ def examine(workspace: Workspace) -> Diagnosis:
         found.fine.append(
             f"roster `{workspace.cohort.roster}`: {len(read_roster(workspace))} students"
         )
+        check_extensions(workspace, list(workspace.course.labs), read_roster(workspace))
+    with found.noting():
+        read_adjustments(workspace)
+    for lab, path in workspace.cohort.groups.items():
+        with found.noting():
+            groups = read_groups(workspace, lab)
+            found.fine.append(
+                f"groups `{path}`: {len(set(groups.by_student.values()))} for `{lab}`"
+            )
+            found.problems += groups.warnings
     released = [lab for lab in workspace.course.labs if is_released(workspace, lab)]
     for lab in workspace.course.labs:
         needed = (workspace.source(lab) / f"{lab}.ipynb", workspace.checks(lab) / "mistakes.py")
@@ -62,6 +75,7 @@ def examine(workspace: Workspace) -> Diagnosis:
         with found.noting():
             bundle = open_bundle(workspace, lab)
             found.problems += _changed_tokenizers(bundle)
+            question_rules(workspace, lab, {q.name: q.points for q in bundle.manifest.questions})
             changes = "; ".join(changes_since(bundle.manifest.environment))
             caution = f" ({changes}, so grading tries the solution first)" if changes else ""
             found.fine.append(f"release of `{lab}`, whole{caution}")

@@ -7,11 +7,12 @@ from pathlib import Path
 from jeton.course import Workspace
 from jeton.course.files import write_file
 from jeton.course.sheets.writing import csv_text, number
+from jeton.course.store.exported import note_export
 from jeton.course.store.records import open_records
 from jeton.course.students.roster import read_roster
 from jeton.course.text import some
 from jeton.errors import UsageError
-from jeton.lms.grades import Grade, lab_table, term_table
+from jeton.lms.grades import Grade, TermResult, lab_table, term_table
 from jeton.lms.intake.exchange import address_feedback
 from jeton.lms.intake.history import read_history
 from jeton.workflow.circumstances import check_extensions
@@ -40,6 +41,8 @@ class Exported:
     """Work that was handed in, but that `jeton collect` could not take or that has gone."""
     doubts: list[str] = field(default_factory=list)
     """What a person must settle before these students have a grade."""
+    finals: dict[str, TermResult] | None = None
+    """By student, for the term's table of a cohort that has `final`."""
 
     @property
     def needs_a_person(self) -> bool:
@@ -83,14 +86,16 @@ def export(
         elif format == "canvas":
             output = to_canvas(job, column)
         else:
-            finals = None if lab else final_grades(workspace, job.grades)
-            table = lab_table(job.grades[lab]) if lab else term_table(job.grades, finals)
+            result.finals = None if lab else final_grades(workspace, job.grades)
+            table = lab_table(job.grades[lab]) if lab else term_table(job.grades, result.finals)
             output = Output(csv_text(table, *DIALECTS[language or workspace.cohort.language]))
         write_file(target, output.table)
         result.files.append(target)
         if output.feedback:
             result.files.append(target.with_name(f"{target.stem}-feedback.zip"))
             write_file(result.files[-1], output.feedback)
+        for path in result.files:
+            note_export(workspace, path)
     result.notes += output.notes
     result.unmatched = output.unmatched
     return result

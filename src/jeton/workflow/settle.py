@@ -4,6 +4,7 @@ from collections.abc import Collection
 
 from jeton.course import Workspace
 from jeton.course.store.records import open_records
+from jeton.course.students.groups import read_groups
 from jeton.errors import UsageError
 from jeton.lms.intake.doubts import open_doubts, settle_doubts
 from jeton.workflow.feedback import remove_feedback
@@ -24,5 +25,6 @@ def settle(workspace: Workspace, lab: str, students: Collection[str]) -> None:
                     f"{lab}. See `jeton status {lab}`. A question is settled in `jeton review`."
                 )
         for student, work in graded.items():
-            remove_feedback(workspace, student, lab)
+            for member in read_groups(workspace, lab).members(student):
+                remove_feedback(workspace, member, lab)
             settle_doubts(workspace, student, lab, work)

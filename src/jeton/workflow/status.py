@@ -3,21 +3,52 @@
 import hashlib
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import chain
 
 from jeton.course import Workspace
+from jeton.course.adjustments import read_adjustments
 from jeton.course.deadlines import Calendar
 from jeton.course.policy import Terms
 from jeton.course.store.records import Record, Records, open_records
 from jeton.course.store.standing import Mark, Standing, State
+from jeton.course.students.people import roster_ids
 from jeton.course.students.roster import Student, read_roster
+from jeton.errors import UsageError
 from jeton.grading.frozen.bundle import is_released, open_bundle
 from jeton.grading.notebook.files import submission_digest
 from jeton.lms.intake.doubts import open_doubts
-from jeton.workflow.circumstances import group_flags, policy_flags, question_rules, shared_report
+from jeton.workflow.circumstances import (
+    group_flags,
+    nearest_id,
+    policy_flags,
+    question_rules,
+    shared_report,
+)
 
 
 def released_labs(workspace: Workspace) -> list[str]:
     return [lab for lab in workspace.course.labs if is_released(workspace, lab)]
+
+
+def find_student(workspace: Workspace, student_id: str) -> Student:
+    """Someone on the roster, or who has left it and of whom something is still kept."""
+    roster = read_roster(workspace)
+    if found := roster_ids([student_id], roster).get(student_id):
+        return next(student for student in roster if student.id == found)
+    if workspace.gradebook.exists():
+        with open_records(workspace) as records:
+            if former := records.former_student(student_id):
+                return former
+    folders = [workspace.folder(step).glob("*") for step in ("submitted", "feedback")]
+    kept = {path.name for path in chain(*folders, workspace.folder("state").glob("attempts/*/*"))}
+    if student_id in kept or any(
+        who == student_id.casefold() for _, who in read_adjustments(workspace)
+    ):
+        return Student(student_id)
+    raise UsageError(
+        f"`{student_id}` is not on the roster `{workspace.cohort.roster}`, and the cohort "
+        f"`{workspace.name}` keeps nothing under that id. {nearest_id(student_id, roster)}".strip()
+    )
 
 
 def standings(workspace: Workspace, lab: str) -> Iterator[Standing]:

@@ -16,8 +16,10 @@ from pydantic import TypeAdapter, ValidationError
 
 from jeton.course.store.backups import lost, new_backup, newest_backup, trouble
 from jeton.course.store.gradings import TABLES, GradingLog
+from jeton.course.store.marks import MarkChange, mark_changes
 from jeton.course.store.report import Report
 from jeton.course.store.standing import Mark
+from jeton.course.students.roster import Student
 from jeton.course.workspace import Workspace
 from jeton.errors import JetonError
 
@@ -125,6 +127,15 @@ class Records:
         self._connection.execute(
             "REPLACE INTO jeton_result VALUES (?, ?, ?, ?, ?, ?, ?, ?)", (*row, record.engine)
         )
+
+    def mark_changes(self, lab: str, student: str) -> list[MarkChange]:
+        return mark_changes(self._connection, lab, student)
+
+    def former_student(self, student_id: str) -> Student | None:
+        """As the roster had them when they were last graded."""
+        query = "SELECT id, first_name, last_name, email FROM student WHERE id = ? COLLATE NOCASE"
+        row = self._connection.execute(query, (student_id,)).fetchone()
+        return Student(row[0], row[1] or "", row[2] or "", row[3] or "") if row else None
 
     def marks(self, lab: str, student: str, cells: dict[str, list[str]]) -> dict[str, Mark]:
         """The mark of each question of `cells`, with the comments on its answer cells."""

@@ -18,6 +18,8 @@ GROUP = (
     *("group", "group name", "group id", "team", "pair"),
     *("groupe", "nom du groupe", "binôme", "équipe"),
 )
+ERASED = "erased"
+"""With a number, it replaces the id of an erased partner in a notebook."""
 ADVICE = "A file of groups has the columns `id` and `group`: see docs/groups.md."
 
 

@@ -81,5 +81,9 @@ def settle_doubts(workspace: Workspace, student: str, lab: str, graded: str) -> 
     write_file(path, decisions.model_dump_json(indent=1))
 
 
+def decisions_of(workspace: Workspace, student: str, lab: str) -> list[Decision]:
+    return read_stored(workspace, _file(workspace, student, lab), Decisions).settled
+
+
 def _file(workspace: Workspace, student: str, lab: str) -> Path:
     return history_file(workspace, student, lab).with_name("settled.json")

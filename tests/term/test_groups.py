@@ -1,0 +1,190 @@
+"""Groups, appeals and erasing, on one class that is graded once with a pair in it."""
+
+import json
+import shutil
+import sqlite3
+import zipfile
+from contextlib import closing
+
+import pytest
+from courses import REPOSITORY, CourseFolder
+from term.commands import adjust, enrol, jeton, set_groups
+from term.downloads import LAB, bare_workspace, make_folder, make_zip
+from term.stored import class_of, exported, page_text, sql
+
+from jeton.course.students.groups import Group, counted_work, read_groups
+from jeton.course.students.roster import Student
+from jeton.errors import UsageError
+from jeton.workflow.erasing.mentions import Mentions
+from jeton.workflow.grade import grade
+
+
+def _grade_pairs(folder):
+    """s02 hands in for s08 too. s06 borrows s02's id. An earlier grader was harsh on s02."""
+    with zipfile.ZipFile(REPOSITORY / "tests/compatibility/version1/course.zip") as archive:
+        archive.extractall(folder)
+    course = CourseFolder(folder, "toy")
+    enrol(course, "s09", "s11", "s12")
+    set_groups(course, A="s02 s08", B="s11 s12")
+    [(stored,)] = sql(course, "SELECT report FROM jeton_result WHERE student = 's02'")
+    report = json.loads(stored)
+    report["questions"][0]["points"] = 0.5
+    sql(course, "UPDATE jeton_result SET report = ? WHERE student = 's02'", json.dumps(report))
+    course.hand_in("s06", course.notebook("s02"))
+    split = "# By Bastien Invented (s02@example.org)\ndef split(text):\n    return text.splt()"
+    course.hand_in("s12", course.notebook("s11", split_answer=split), "toy_s02.ipynb")
+    output = jeton(course, "grade", "toy", *(f"--student=s{n}" for n in ("06", "08", "11")))
+    (folder.parent / "pairs-output.txt").write_text(output)
+
+
+@pytest.fixture
+def pairs(once, tmp_path):
+    return CourseFolder(shutil.copytree(once("pairs", _grade_pairs), tmp_path / "course"), "toy")
+
+
+def groups_of(tmp_path, text):
+    workspace = bare_workspace(tmp_path, groups={LAB: "pairs.csv"})
+    (tmp_path / "pairs.csv").write_text(text, encoding="utf-8")
+    return workspace, read_groups(workspace, LAB)
+
+
+def test_the_file_is_read_as_people_write_it(tmp_path):
+    text = "Binômes\n\nGroupe;Identifiant\nLes As;S01\nles  as;jn@example.org\n;s03\nB;s99\n"
+    _, groups = groups_of(tmp_path, text)
+    assert groups.by_student == dict.fromkeys(["s01", "s02"], Group("Les As", ("s01", "s02")))
+    assert "line 7: `s99` of the group `B` is not on the roster" in groups.warnings[0]
+
+
+@pytest.mark.parametrize(
+    ("text", "told"),
+    [
+        ("id,group\ns01,A\nS01,B", "line 3: `S01` is in the group `B`, and in `A` on line 2"),
+        ("id,group\n,A", "line 2: `id` is empty"),
+        ("id,room\ns01,A", "has the columns `id` and `group`"),
+    ],
+)
+def test_a_wrong_file_is_refused(tmp_path, text, told):
+    with pytest.raises(UsageError, match=told):
+        groups_of(tmp_path, text)
+
+
+@pytest.mark.parametrize(
+    ("second", "owner", "day", "passed_over"),
+    [
+        ({"a.ipynb": "other", "timestamp.txt": "2027-01-03 10:00"}, "s02", 3, ("s01",)),
+        ({"a.ipynb": "other", "timestamp.txt": "2027-01-01 10:00"}, "s01", 2, ("s02",)),
+        ({"a.ipynb": "other"}, "s01", 2, ("s02",)),
+        ({"b.ipynb": "same", "timestamp.txt": "2027-01-03 10:00"}, "s01", 2, ()),
+        ({"b.ipynb": "same", "timestamp.txt": "2027-01-01 10:00"}, "s01", 1, ()),
+    ],
+)
+def test_when_both_hand_in(tmp_path, second, owner, day, passed_over):
+    workspace, _ = groups_of(tmp_path, "id,group\ns01,A\ns02,A")
+    first = {"a.ipynb": "same", "timestamp.txt": "2027-01-02 10:00"}
+    for student, files in [("s01", first), ("s02", second)]:
+        make_folder(workspace.submitted(student, LAB), files)
+    work = counted_work(workspace, LAB, "s02")
+    assert (work.owner, work.handed_in.day, work.passed_over) == (owner, day, passed_over)
+
+
+def test_one_notebook_counts_for_both_and_adjustments_stay_personal(pairs):
+    assert [exported(pairs)[1][s] for s in ("s02", "s08")] == ["7.44", "7.44"]
+    assert "for s08 alone" in adjust(pairs, "s08", "--extend", 2)
+    assert [exported(pairs)[1][s] for s in ("s02", "s08")] == ["7.44", "8.75"]
+    assert "Group A: one notebook counts for s02, s08." in page_text(pairs, "s08")
+    assert "Name what is lost, too." in page_text(pairs, "s08")
+    assert not sql(pairs, "SELECT 1 FROM jeton_result WHERE student IN ('s08', 's11')")
+    students = class_of(pairs)
+    assert not [flag for flag in students["s12"].flags if "has the id" in flag]
+    assert [flag for flag in students["s06"].flags if "has the id" in flag]
+    assert students["s11"].as_json()["lines"]["split"] == ["return text.splt()"]
+
+
+def test_a_second_notebook_and_a_changed_group_are_told(pairs):
+    pairs.hand_in("s08")
+    assert "That of s02 counts (the latest), not that of s08" in jeton(pairs, "status", "toy")
+    shutil.rmtree(pairs.workspace.submitted("s08", "toy"))
+    set_groups(pairs, A="s02 s09", B="s11 s12")
+    notes = grade(pairs.workspace, "toy", ["s09"]).notes
+    assert "changed after hand-in, from s02, s08 to s02, s09" in notes[0]
+    students = class_of(pairs)
+    assert (students["s08"].state, students["s09"].grade) == ("absent", 7.44)
+    assert "changed after hand-in" in students["s08"].flags[0]
+
+
+def test_a_regrade_is_told_to_staff_to_students_and_in_the_history(pairs, once):
+    output = (once("pairs", _grade_pairs).parent / "pairs-output.txt").read_text()
+    rows = [line.split() for line in output.splitlines()]
+    assert ["s02", "split", "0.5", "2"] in rows and ["s08", "split", "0.5", "2"] in rows
+    assert "graded again. These automatic scores changed" in page_text(pairs, "s08")
+    assert "split — from 0.5 to 2" in page_text(pairs, "s08")
+    assert "graded again" not in page_text(pairs, "s06")
+    history = jeton(pairs, "history", "--student", "s08", "toy")
+    for told in ("attempts/toy/s02/1", "split 0.5 -> 2", "grader changed", "Nearly.", "7.44/10 ="):
+        assert told in history
+
+
+def holders(course, *texts):
+    """The files with any of these in their name or their bytes, zipped or not."""
+    found = set()
+    for path in course.root.parent.rglob("*"):
+        content = bytes(path.relative_to(course.root.parent))
+        content += path.read_bytes() if path.is_file() else b""
+        if path.suffix == ".zip":
+            with zipfile.ZipFile(path) as archive:
+                content += b"".join(map(archive.read, archive.namelist()))
+        if any(text.encode().lower() in content.lower() for text in texts):
+            found.add(course.workspace.shown(path))
+    return found
+
+
+def test_erasing_leaves_no_byte_and_the_partner_keeps_the_grade(pairs):
+    adjust(pairs, "s02", "--bonus", 1, why="A private matter.")
+    adjust(pairs, "s01", "--bonus", 1, why="Helped Bastien Invented.")
+    jeton(pairs, "export", "toy", "--out", "../elsewhere.csv", status=1)
+    jeton(pairs, "export", "--format", "canvas", "--out", "exports", status=1)
+    jeton(pairs, "report", "toy")
+    make_zip(pairs.workspace.submitted("s05", "toy") / "a.zip", {"a.txt": "With s02."})
+    make_zip(pairs.root / "download.zip", {"s02/toy.ipynb": "{}"})
+    before = {name: (s.grade, s.marks) for name, s in class_of(pairs).items() if name != "s02"}
+    with closing(sqlite3.connect(pairs.root / "state/demo/later.db")) as later:
+        later.executescript(
+            "PRAGMA journal_mode = WAL; CREATE TABLE receipt (student TEXT, body BLOB);"
+            "INSERT INTO receipt VALUES ('s02', 'A private matter.'), ('s01', x'00ff');"
+        )
+        jeton(pairs, "erase", "--student", "s02", answer="n\n", status=1)
+        assert pairs.workspace.submitted("s02", "toy").is_dir()
+        output = jeton(pairs, "erase", "--student", "s02", "--yes")
+        left = holders(pairs, "s02", "Bastien", "A private matter.")
+        assert later.execute("SELECT * FROM receipt").fetchall() == [("s01", b"\0\xff")]
+    assert left == {"rosters/demo.csv", "rosters/pairs.csv", "download.zip"}
+    assert all(name in output for name in left) and "now kept under s08" in output
+    assert "s08" in (pairs.root.parent / "elsewhere.csv").read_text()
+
+    pairs.edit("rosters/demo.csv", "s02,Bastien,Invented,s02@example.org\n", "")
+    set_groups(pairs, A="s08", B="s11 s12")
+    assert {name: (s.grade, s.marks) for name, s in class_of(pairs).items()} == before
+    assert not grade(pairs.workspace, "toy", ["s06", "s08"], force=True).changes
+    assert class_of(pairs)["s08"].grade == 7.44 and "has the id" not in page_text(pairs, "s08")
+    assert holders(pairs, "s02", "Bastien") == {"download.zip"}
+
+
+def test_a_backup_that_cannot_be_cleaned_is_named(pairs):
+    (pairs.root / "state/demo/backups/gradebook-0.db").write_bytes(b"cut short: s04")
+    assert "gradebook-0.db` is damaged" in jeton(pairs, "erase", "--student=s04", "--yes", status=1)
+    assert holders(pairs, "s04") == {"rosters/demo.csv", "state/demo/backups/gradebook-0.db"}
+
+
+@pytest.mark.parametrize(
+    ("student", "text", "want"),
+    [
+        ("12", 'STUDENT_ID = \\"12\\"; n = 12', 'STUDENT_ID = \\"X\\"; n = 12'),
+        ("s01", "s010 s01.b \\ns01 toy_S01.ipynb", "s010 s01.b \\nX toy_X.ipynb"),
+        ("s01", "Zo\\u00e9 D'Un; D&#39;Un, Zoé; Zoé", "X; X; Zoé"),
+        ("gpt2", "load(gpt2)", "load(gpt2)"),
+        ("210012", "210012 at 10:00:00.210012", "X at 10:00:00.210012"),
+    ],
+)
+def test_only_the_person_is_written_over(student, text, want):
+    mentions = Mentions(Student(student, "Zoé", "D'Un"), [Student("s01.b")], labs="Use gpt2.")
+    assert mentions.scrub(text, "X") == want
