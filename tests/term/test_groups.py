@@ -112,6 +112,13 @@ def test_a_second_notebook_and_a_changed_group_are_told(pairs):
     assert "changed after hand-in" in students["s08"].flags[0]
 
 
+def test_a_group_is_remembered_from_the_hand_in(marked):
+    set_groups(marked, A="s07 s08")
+    jeton(marked, "collect", "toy", make_zip(marked.root / "a.zip", {"s08.ipynb": "{}"}))
+    set_groups(marked, A="s06 s08")
+    assert "from s07, s08 to s06, s08" in jeton(marked, "status", "toy")
+
+
 def test_a_regrade_is_told_to_staff_to_students_and_in_the_history(pairs, once):
     output = (once("pairs", _grade_pairs).parent / "pairs-output.txt").read_text()
     rows = [line.split() for line in output.splitlines()]

@@ -107,7 +107,9 @@ def _show_sum(standing: "Standing") -> None:
     if group := standing.group:
         lines.append(f"Group {group.name}: {', '.join(group.members)}.")
     rules = standing.terms.rules.items()
-    lines += [f"For the whole class, `{name}`: {rule}." for name, rule in rules]
+    lines += [
+        f"For the whole class, `{name}`: {str(rule).removesuffix('.0')}." for name, rule in rules
+    ]
     lines += standing.flags
     parts = f" = {found.points:g} points + {found.bonus:g} bonus - {found.penalty:g} for lateness"
     lines.append(f"Grade: {_grade(standing)}{parts * (standing.grade is not None)}.")

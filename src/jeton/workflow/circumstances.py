@@ -92,7 +92,7 @@ def rival_hand_ins(work: CountedWork | None) -> Iterator[str]:
 def group_flags(
     members: tuple[str, ...], work: CountedWork | None, graded_for: tuple[str, ...] | None
 ) -> Iterator[str]:
-    """`graded_for` is the student's group when its work was first graded."""
+    """`graded_for` is the student's group when its work was collected, or else first graded."""
     yield from rival_hand_ins(work)
     if graded_for and graded_for != members:
         yield (

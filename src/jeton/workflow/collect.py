@@ -8,7 +8,7 @@ from datetime import UTC
 from pathlib import Path
 
 from jeton.course import Workspace
-from jeton.course.students.groups import counted_work, read_groups
+from jeton.course.students.groups import read_groups
 from jeton.course.students.people import match_people
 from jeton.course.students.roster import Student, read_roster
 from jeton.errors import JetonError, UsageError
@@ -23,8 +23,8 @@ from jeton.lms.sites.canvas import is_canvas, read_canvas
 from jeton.lms.sites.canvas_sheet import CanvasSheet
 from jeton.lms.sites.moodle import is_moodle, read_moodle
 from jeton.lms.sites.moodle_sheet import Worksheet
-from jeton.workflow.circumstances import rival_hand_ins
 from jeton.workflow.feedback import remove_feedback
+from jeton.workflow.group_work import note_hand_ins
 
 _BY_WEIGHT: tuple[Effect, ...] = ("unchanged", "older", "dated", "replaced", "new")
 
@@ -82,6 +82,8 @@ def collect(
             elif match.by is None:
                 faults = [f"`{e.name}` {e.fault}" for h in handins for e in h.entries if e.fault]
                 result.unmatched.append(f"{people[key]}: {'; '.join([match.reason, *faults[:1]])}.")
+        fresh = [s for s, effect in result.outcomes.items() if effect not in ("unchanged", "older")]
+        result.notes += note_hand_ins(workspace, lab, fresh, groups)
     for entry in delivery.strays:
         if entry.fault or entry.suffix in (".ipynb", ".zip"):
             cause = entry.fault or "does not say whose it is. Collect it alone, with `--match`"
@@ -89,12 +91,6 @@ def collect(
         else:
             result.notes.append(f"`{entry.name}` is nobody's notebook and is left out.")
     present = {m for student in workspace.submitters(lab) for m in groups.members(student)}
-    for student, effect in result.outcomes.items():
-        if groups.of(student) and effect in ("new", "replaced", "dated"):
-            work = counted_work(workspace, lab, student, groups)
-            result.notes += [n for n in rival_hand_ins(work) if n not in result.notes]
-            for member in groups.members(student):
-                remove_feedback(workspace, member, lab)
     result.absent = [student.id for student in roster if student.id not in present]
     return result
 

@@ -133,7 +133,11 @@ class ClassSheet:
         )
         told = [
             *policy_flags(terms),
-            *group_flags(self.groups.members(who), counted, self._teams.get(who)),
+            *group_flags(
+                self.groups.members(who),
+                counted,
+                self._teams.get(who) or self._teams.get(standing.owner),
+            ),
         ]
         return replace(standing, flags=[*standing.flags, *told]) if told else standing
 

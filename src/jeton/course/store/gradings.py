@@ -78,7 +78,7 @@ class GradingLog:
         ]
 
     def add_team(self, lab: str, work: str, members: tuple[str, ...], team: str) -> None:
-        """Note for whom this work was first graded. `team` is the name of their group."""
+        """Note for whom this work was handed in, unless that is known. `team` is the name of their group."""
         known = "SELECT 1 FROM jeton_member WHERE lab = ? AND student = ? AND work = ?"
         if not any(self._connection.execute(known, (lab, m, work)).fetchone() for m in members):
             now = datetime.now(UTC).isoformat()
@@ -86,7 +86,7 @@ class GradingLog:
             self._connection.executemany("INSERT INTO jeton_member VALUES (?, ?, ?, ?, ?)", rows)
 
     def teams(self, lab: str) -> dict[str, tuple[str, ...]]:
-        """By student, all for whom their latest work was first graded."""
+        """By student, all for whom their latest work was handed in."""
         query = "SELECT student, work, team, time FROM jeton_member WHERE lab = ? ORDER BY rowid"
         members: dict[tuple[str, ...], list[str]] = {}
         latest = {}

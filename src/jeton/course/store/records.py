@@ -161,6 +161,15 @@ def open_records(workspace: Workspace) -> Iterator[Records]:
         yield Records(connection)
 
 
+@contextmanager
+def writing_log(workspace: Workspace) -> Iterator[GradingLog]:
+    """The cohort's log of gradings and groups, in one transaction."""
+    with _connect(workspace) as connection, connection:
+        connection.execute("BEGIN IMMEDIATE")
+        (records := Records(connection)).create()
+        yield records.log
+
+
 def back_up(workspace: Workspace, if_changed: bool = False) -> Path:
     """Copy the gradebook into `state/<cohort>/backups/`. A damaged one is never a backup."""
     path, newest = new_backup(workspace), newest_backup(workspace)
