@@ -61,7 +61,7 @@ def demo(
             f"Final grades out of {policy.out_of:g}: {', '.join(known[:3]) or 'none yet'}. "
             f"All are in {workspace.shown(term)}."
         )
-    output.tell(f"The bonus, and all behind one grade: jeton history --student {students[1]}")
+    output.tell(f"All behind one grade: jeton history --student {students[1]} --cohort {cohort}")
 
 
 def init(

@@ -99,9 +99,9 @@ def invent_class(workspace: Workspace, lab: str) -> list[str]:
 
 
 def invent_bonus(workspace: Workspace, lab: str, student: str) -> None:
-    """Give one point, unless an earlier demo did."""
+    """Give half a point, unless an earlier demo did."""
     if all(a.why != BONUS_REASON for a in in_force(adjustments_of(workspace, lab, student))):
-        adjust(workspace, lab, student, "bonus", BONUS_REASON, 1)
+        adjust(workspace, lab, student, "bonus", BONUS_REASON, 0.5)
 
 
 def with_final(workspace: Workspace) -> Workspace:

@@ -78,7 +78,7 @@ class GradingLog:
         ]
 
     def add_team(self, lab: str, work: str, members: tuple[str, ...], team: str) -> None:
-        """Note for whom this work was handed in, unless that is known. `team` is the name of their group."""
+        """Note for whom this work was handed in, unless known. `team` names their group."""
         known = "SELECT 1 FROM jeton_member WHERE lab = ? AND student = ? AND work = ?"
         if not any(self._connection.execute(known, (lab, m, work)).fetchone() for m in members):
             now = datetime.now(UTC).isoformat()

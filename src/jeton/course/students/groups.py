@@ -34,7 +34,7 @@ class Group:
 class Groups:
     by_student: dict[str, Group] = field(default_factory=dict)
     warnings: list[str] = field(default_factory=list)
-    """The lines that name nobody on the roster: a dropout, or a mistyped id."""
+    """Such as a line that names nobody on the roster: a dropout, or a mistyped id."""
 
     def of(self, student: str) -> Group | None:
         return self.by_student.get(student)
@@ -71,7 +71,7 @@ def read_groups(workspace: Workspace, lab: str) -> Groups:
     places: dict[str, tuple[str, int]] = {}
     warnings = []
     for row, text in zip(table.rows, written, strict=True):
-        name = shorten(readable(whole(" ".join(row[column].split()))), MAX_NAME)
+        name = shorten(readable(whole(" ".join(row[column].replace("\0", "").split()))), MAX_NAME)
         if name in ("", "-"):
             continue
         if not text:
@@ -89,6 +89,8 @@ def read_groups(workspace: Workspace, lab: str) -> Groups:
                 "has one group in a lab: remove one of the lines.",
                 row,
             )
+    if not names:
+        warnings.append(str(table.error("it puts nobody in a group, so everyone works alone.")))
     members = defaultdict(list)
     for student, (name, _) in sorted(places.items()):
         members[name].append(student)
