@@ -60,7 +60,9 @@ def test_demo(demo_course):
     with (demo_course.root / "exports/demo/term.csv").open(encoding="utf-8-sig") as file:
         finals = {row["id"]: row["final"] for row in csv.DictReader(file)}
     helped = demo_course.status()["s02"]
-    assert float(finals["s02"]) == helped["grade"] == pytest.approx(helped["score"] + 0.5, abs=0.005)
+    assert (
+        float(finals["s02"]) == helped["grade"] == pytest.approx(helped["score"] + 0.5, abs=0.005)
+    )
     assert "An invented bonus" in demo_course.feedback("s02")
 
 

@@ -12,6 +12,7 @@ from term.commands import adjust, enrol, jeton, set_groups
 from term.downloads import LAB, bare_workspace, make_folder, make_zip
 from term.stored import class_of, exported, page_text, sql
 
+from jeton.course.store.marks import Decision, MarkLog, Verdict
 from jeton.course.students.groups import Group, counted_work, read_groups
 from jeton.course.students.roster import Student
 from jeton.errors import UsageError
@@ -110,6 +111,24 @@ def test_a_second_notebook_and_a_changed_group_are_told(pairs):
     students = class_of(pairs)
     assert (students["s08"].state, students["s09"].grade) == ("absent", 7.44)
     assert "changed after hand-in" in students["s08"].flags[0]
+    assert exported(pairs)[0].notes[0] == f"toy: {notes[0]}"
+
+
+def test_a_mark_keeps_its_marker_in_the_history_and_when_it_passes_to_a_partner(pairs):
+    of_why = "cell_id IN (SELECT id FROM base_cell WHERE name = 'why')"
+    with closing(sqlite3.connect(pairs.workspace.gradebook)) as db, db:
+        log = MarkLog(db)
+        rows = [log.row(key) for (key,) in db.execute(f"SELECT id FROM grade WHERE {of_why}")]
+        row = next(row for row in rows if row.student == "s02")
+        verdict = Verdict(Decision(points=2), 2, {})
+        log.add(
+            row, verdict, Decision(), marker="ta", kind="mark", batch="", answer="", why="Appeal"
+        )
+    assert "ta  `why` of s02's notebook: marked 2. Why: Appeal" in jeton(
+        pairs, "history", "--student=s08"
+    )
+    jeton(pairs, "erase", "--student=s02", "--yes")
+    assert "ta  `why` of s08's notebook: marked 2." in jeton(pairs, "history", "--student=s08")
 
 
 def test_a_group_is_remembered_from_the_hand_in(marked):

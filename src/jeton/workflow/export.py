@@ -108,7 +108,7 @@ def _finish(
     sheet = ClassSheet(workspace, lab)
     with open_records(workspace) as records:
         standings = list(sheet.standings(records))
-    result.notes += sheet.groups.warnings
+    result.notes += [f"{lab}: {note}" for note in sheet.group_notes(standings)]
     grades, pages, undated, marked_late = [], {}, [], []
     for standing in standings:
         grades.append(grade := Grade.of(lab, standing))

@@ -12,7 +12,6 @@ from jeton.course.store.engine import ENGINE
 from jeton.course.store.records import Record, Records, back_up, open_records
 from jeton.course.store.report import Report
 from jeton.errors import UsageError
-from jeton.workflow.circumstances import group_flags
 from jeton.workflow.feedback import is_stale, write_feedback
 from jeton.workflow.protections import require_protections
 from jeton.workflow.status import ClassSheet
@@ -104,17 +103,15 @@ def _changed_work(
 def _take_stock(sheet: ClassSheet, students: Collection[str], run: GradingRun) -> None:
     """Note who waits for a person, and leave a true page for those alone who have a result."""
     named = dict.fromkeys(m for student in students for m in sheet.groups.members(student))
-    notes = list(sheet.groups.warnings)
+    notes = sheet.group_notes([])
     with open_records(sheet.workspace) as records:
-        teams = records.log.teams(sheet.lab)
         for name in named or sheet.students:
             standing = sheet.standing(records, sheet.students[name], sheet.work_digest(name))
             if standing.doubts and not standing.excused:
                 run.doubts[name] = " ".join(standing.doubts)
             if is_stale(sheet.workspace, sheet.lab, standing):
                 write_feedback(sheet.workspace, sheet.bundle, standing)
-            work = sheet.calendar.work(name, sheet.lab) if standing.group else None
-            notes += group_flags(sheet.groups.members(name), work, teams.get(name))
+            notes += sheet.group_notes([standing])
     run.notes = list(dict.fromkeys(notes))
 
 

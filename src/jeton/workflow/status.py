@@ -1,7 +1,7 @@
 """`jeton status`: who stands where. It runs no notebook and imports nothing heavy."""
 
 import hashlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from itertools import chain
 
@@ -133,13 +133,21 @@ class ClassSheet:
         )
         told = [
             *policy_flags(terms),
-            *group_flags(
-                self.groups.members(who),
-                counted,
-                self._teams.get(who) or self._teams.get(standing.owner),
-            ),
+            *group_flags(self.groups.members(who), counted, self._team(standing)),
         ]
         return replace(standing, flags=[*standing.flags, *told]) if told else standing
+
+    def group_notes(self, standings: Iterable[Standing]) -> list[str]:
+        """What staff should know of the file of groups, and of these students' groups."""
+        notes = list(self.groups.warnings)
+        for standing in standings:
+            who = standing.student.id
+            work = self.calendar.work(who, self.lab) if standing.group else None
+            notes += group_flags(self.groups.members(who), work, self._team(standing))
+        return list(dict.fromkeys(notes))
+
+    def _team(self, standing: Standing) -> tuple[str, ...] | None:
+        return self._teams.get(standing.student.id) or self._teams.get(standing.owner)
 
     def _graded(self, records: Records, standing: Standing, work: str | None) -> Standing:
         """Fill in what is known of the work."""
