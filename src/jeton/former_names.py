@@ -47,6 +47,9 @@ MOVED = {
     "lms.canvas_sheet": ["lms.sites.canvas_sheet"],
     "lms.gradescope": ["lms.sites.gradescope"],
     "release.attempts": ["release.samples"],
+    "workflow.review": ["web.review"],
+    "workflow.formgrader": ["web.review", "web.formgrader"],
+    "workflow.formgrader_handlers": ["web.formgrader_handlers", "web.handler"],
     "workflow.stock": ["workflow.nbgrader_bridge"],
     "workflow.rehearsal": ["workflow.try_checks"],
 }

@@ -49,7 +49,8 @@ def course(new_toy):
         "s04": {"n_chunks_answer": FLOOR, "split_answer": CAPITALS},
         "s05": {},
     }.items():
-        course.hand_in(student, course.notebook(student, why="Fewer forms.", **cells))
+        declared = "s03" if student == "s05" else student
+        course.hand_in(student, course.notebook(declared, why="Fewer forms.", **cells))
     course.hand_in("s06", b"")
     grade(course.workspace, "toy")
     course.hand_in("s07")
@@ -96,15 +97,40 @@ def test_success_per_question(page):
         "count 5 0 0 0 2 / 2",
         "n_chunks 3 2 0 0 1.6 / 2",
         "my_length 5 0 0 0 2 / 2",
-        "Written answer 1 1 0 3 1.25 / 2",
+        "Written answer hardest 1 1 0 3 1.25 / 2",
     ]
 
 
-def test_mistakes_come_commonest_first_with_their_hints(page):
-    assert rows(page, "mistakes") == [
-        "2 floor in n_chunks Your code rounds down.",
-        "1 capitals_kept in split Your code keeps capitals.",
+def test_it_opens_with_the_hardest_questions_and_who_made_each_mistake(course, page):
+    assert page.inner_text("h2") == "What to teach again"
+    assert "n_chunks: 80% of the points; 2 of 5 students" in page.inner_text("#hardest")
+    assert page.locator(".mistake h3").all_inner_texts() == [
+        "2 students: Your code rounds down.",
+        "1 student: Your code keeps capitals.",
     ]
+    first = page.locator(".mistake").first
+    assert first.locator("a").all_inner_texts() == ["Invented 3", "Invented 4"]
+    assert first.locator("pre").inner_text() == FLOOR
+    link = course.root / "exports/demo" / first.locator("a").first.get_attribute("href")
+    assert link.samefile(course.workspace.feedback("s03", "toy"))
+
+
+def test_a_borrowed_id_and_short_answers_are_told(page):
+    assert page.inner_text("#borrowed") == "Invented 5 (s05) used s03, the id of Invented 3 (s03)."
+    assert "too short to tell" in page.inner_text("#short")
+
+
+def test_the_report_and_the_feedback_fit_a_phone_in_the_dark(course, page):
+    phone = page.context.browser.new_page(viewport={"width": 360, "height": 700})
+    phone.emulate_media(color_scheme="dark")
+    for text in (page.content(), course.feedback("s04")):
+        phone.set_content(text)
+        assert phone.evaluate("document.documentElement.scrollWidth") <= 360
+        assert (
+            phone.evaluate("getComputedStyle(document.body).backgroundColor") == "rgb(20, 24, 31)"
+        )
+    hint = phone.locator(".hint").first
+    assert hint.evaluate("e => getComputedStyle(e).backgroundColor") == "rgb(55, 46, 22)"
 
 
 def test_code_in_a_hint_is_escaped_once():
@@ -115,7 +141,7 @@ def test_a_copy_is_shown_as_text_and_costs_nothing(course, page):
     assert page.locator(".group h3").all_inner_texts() == [f"{SCRIPT} (s01), Invented 2 (s02)"]
     page.click(".group summary")
     assert page.locator(".group pre").first.text_content().strip() == BY_HAND.strip()
-    assert not page.locator("img, script, link, [src], [href]").count()
+    assert not page.locator("img, script, link, [src]").count()
     first = next(standings(course.workspace, "toy"))
     assert (first.score, first.flags) == (10, [])
 

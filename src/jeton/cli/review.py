@@ -18,14 +18,14 @@ def review(
     ] = False,
     cohort: CohortName = None,
 ) -> None:
-    """Mark the written answers in formgrader."""
-    from jeton.workflow.review import review
+    """Mark the written answers and the flagged questions, in the browser."""
+    from jeton.web.review import review
 
     workspace = options.workspace(cohort)
 
     def ready(address: str, backup: Path) -> None:
         output.tell(f"The gradebook is backed up in {workspace.shown(backup)}.")
-        output.tell(f"Formgrader is open on the cohort {workspace.name}. Ctrl-C stops it.")
+        output.tell(f"Marking is open on the cohort {workspace.name}. Ctrl-C stops it.")
         output.tell(address)
 
     review(workspace, port, not no_browser, ready)

@@ -1,5 +1,6 @@
 """Building a bundle from the instructor's files. It is a draft until it has passed the gate."""
 
+import copy
 import re
 import shutil
 from dataclasses import dataclass
@@ -12,6 +13,7 @@ from jeton.course import Workspace
 from jeton.errors import JetonError
 from jeton.grading.frozen.bundle import Bundle, Manifest, Question
 from jeton.grading.frozen.environment import present_versions
+from jeton.grading.frozen.rubric import RubricItem, read_items
 from jeton.grading.frozen.seal import file_names, rules_digest
 from jeton.grading.notebook.cells import Cell, read_cells
 from jeton.release import student_folder
@@ -37,7 +39,13 @@ class Source:
         return check_messages(self.hidden, self._checks)
 
     def messages(self) -> dict[str, str]:
-        return lab_messages(read_cells(self.blank), self.check_messages())
+        sentences = {i.sentence: f"rubric {q.name}" for q in self.questions() for i in q.items}
+        messages = lab_messages(read_cells(self.blank), self.check_messages())
+        return messages | {text: place for text, place in sentences.items() if text not in messages}
+
+    def questions(self) -> list[Question]:
+        """With their rubrics in English."""
+        return _questions(read_cells(self.solution), self.path)
 
 
 @dataclass(frozen=True)
@@ -77,24 +85,49 @@ def build_draft(
     libraries = student_folder.libraries(bundle.files, imports)
     student_folder.write_instructions(workspace, lab, bundle.files, title, libraries)
     nbformat.write(released, bundle.files / f"{lab}.ipynb")
-    nbformat.write(source.solution, bundle.solution)
+    nbformat.write(_without_rubrics(source.solution), bundle.solution)
     shutil.copytree(workspace.checks(lab), folder / "checks" / lab, ignore=student_folder.CLUTTER)
 
+    questions = source.questions()
     manifest = Manifest(
         lab=lab,
         title=title,
         language=language,
         digest="",
-        questions=_questions(read_cells(source.solution), source.path),
+        questions=[q.model_copy(update={"rubric": "", "items": []}) for q in questions],
         imports=imports,
         messages={text: translations[text] for text in source.check_messages()}
         if translations
         else {},
     )
     manifest.digest = rules_digest(folder, manifest.model_dump_json().encode(), file_names(folder))
+    # Rubrics come after the digest, so that changing one regrades nothing.
+    nbformat.write(source.solution, bundle.solution)
+    for question in questions:
+        question.items = [
+            item.model_copy(update={"sentence": translations.get(item.sentence, item.sentence)})
+            for item in question.items
+        ]
+    manifest.questions = questions
     manifest.environment = present_versions(libraries)
     bundle.manifest_file.write_text(manifest.model_dump_json(), encoding="utf-8")
     return Draft(folder, kept_data=frozen is not None, unapplied=unapplied)
+
+
+def _without_rubrics(solution: Any) -> Any:
+    notebook = copy.deepcopy(solution)
+    for cell, read in zip(notebook.cells, read_cells(notebook), strict=True):
+        if read.role == "written":
+            cell.source = ""
+            cell.pop("attachments", None)
+    return notebook
+
+
+def _items(cell: Cell, points: float, path: Path) -> list[RubricItem]:
+    try:
+        return read_items(cell.source, points)
+    except JetonError as error:
+        raise JetonError(f"`{path}`, the rubric `{cell.id}`: {error}") from None
 
 
 def _translated(source: Source, translations: dict[str, str]) -> Any:
@@ -117,7 +150,12 @@ def _questions(cells: list[Cell], path: Path) -> list[Question]:
         elif cell.role == "written":
             questions.append(
                 Question(
-                    name=cell.id, kind="written", points=points, cells=[cell.id], rubric=cell.source
+                    name=cell.id,
+                    kind="written",
+                    points=points,
+                    cells=[cell.id],
+                    rubric=cell.source,
+                    items=_items(cell, points, path),
                 )
             )
     if answers:

@@ -2,17 +2,22 @@
 
 import math
 import statistics
-from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from jeton.course.store.standing import Standing
 from jeton.course.templates import templates
 from jeton.course.text import readable
-from jeton.grading.frozen.bundle import Bundle, Manifest, Question
+from jeton.grading.frozen.bundle import Bundle, Question
 from jeton.grading.frozen.titles import question_titles
 from jeton.reports.alike import alike_answers
 from jeton.reports.feedback import with_code
+from jeton.reports.findings import borrowed_ids, common_mistakes
+
+PageOf = Callable[[Standing], str | None]
+"""Gives the address of a student's page."""
+HARDEST = 3
 
 
 @dataclass(frozen=True)
@@ -51,24 +56,26 @@ class Success:
     """How many students got all the points (`good`), `part` or `none` of them, or `wait`."""
     mean: float | None
 
-
-@dataclass(frozen=True)
-class CommonMistake:
-    """A known mistake, with how many students made it and in which questions."""
-
-    name: str
-    hint: str
-    students: int
-    questions: list[str]
+    @property
+    def share(self) -> float | None:
+        """Of the question's points, what the class earned."""
+        most = self.question.points
+        return self.mean / most if self.mean is not None and most else None
 
 
-def class_page(bundle: Bundle, cohort: str, standings: Sequence[Standing]) -> str:
+def class_page(
+    bundle: Bundle, cohort: str, standings: Sequence[Standing], page_of: PageOf = lambda _: None
+) -> str:
     """The page. Only work that is graded under the present release counts in its figures."""
     manifest = bundle.manifest
     graded = [s for s in standings if s.state in ("graded", "needs_review")]
     automatic = [s.auto_score for s in graded if s.auto_score is not None]
-    totals = [score for s in graded if (score := s.score) is not None]
-    distributions = [Distribution("Total", totals, manifest.total("code", "written"))]
+    totals = [score for s in graded if (score := s.grade) is not None]
+    most = graded[0].breakdown.maximum if graded else 0
+    distributions = [Distribution("Grade", totals, most)]
+    successes = [_success(question, graded) for question in manifest.questions]
+    missed = [row for row in successes if row.share is not None and row.share < 1]
+    partners = {s.group.members for s in standings if s.group}
     if manifest.total("written"):
         distributions.insert(0, Distribution("Automatic points", automatic, manifest.total("code")))
     page = templates("jeton.reports").get_template("class.html")
@@ -80,9 +87,13 @@ def class_page(bundle: Bundle, cohort: str, standings: Sequence[Standing]) -> st
         states=Counter(standing.state for standing in standings),
         graded=len(graded),
         distributions=distributions,
-        successes=[_success(question, graded) for question in manifest.questions],
-        slips=_slips(manifest, graded),
-        alike=alike_answers(bundle, graded),
+        successes=successes,
+        hardest=sorted(missed, key=lambda row: row.share or 0)[:HARDEST],
+        mistakes=common_mistakes(manifest, graded),
+        borrowed=borrowed_ids(standings),
+        alike=alike_answers(bundle, graded, partners),
+        standings=standings,
+        pages={standing.student.id: page_of(standing) for standing in standings},
         with_code=with_code,
     )
     return readable(text)
@@ -100,20 +111,3 @@ def _success(question: Question, graded: Sequence[Standing]) -> Success:
         "wait": len(graded) - len(points),
     }
     return Success(question, shares, round(statistics.fmean(points), 2) if points else None)
-
-
-def _slips(manifest: Manifest, graded: Sequence[Standing]) -> list[CommonMistake]:
-    """Commonest first. A student counts once, however many questions the mistake cost."""
-    students: dict[str, set[str]] = defaultdict(set)
-    questions: dict[str, dict[str, None]] = defaultdict(dict)
-    for standing in graded:
-        for result in standing.report.questions if standing.report else []:
-            for name in result.mistakes:
-                students[name].add(standing.student.id)
-                questions[name][result.name] = None
-    slips = [
-        CommonMistake(m.name, m.hint, len(students[m.name]), list(questions[m.name]))
-        for m in manifest.mistakes
-        if m.name in students
-    ]
-    return sorted(slips, key=lambda slip: -slip.students)

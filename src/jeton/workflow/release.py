@@ -11,7 +11,7 @@ from jeton.course import Workspace
 from jeton.course.files import replace_folder
 from jeton.course.store.gradebook import Gradebook
 from jeton.course.store.records import back_up
-from jeton.course.store.registration import refuse_lost_marks, register
+from jeton.course.store.registration import connection_of, refuse_lost_marks, register
 from jeton.errors import JetonError
 from jeton.grading.frozen.bundle import Bundle, is_released
 from jeton.grading.frozen.seal import write_seal
@@ -21,6 +21,7 @@ from jeton.release.gate import Gate, Progress
 from jeton.release.leaks import find_leaks
 from jeton.release.student_folder import write_kit
 from jeton.release.translation import catalogue_path, update_catalogue
+from jeton.workflow.marking.repricing import refuse_lost_items, reprice
 
 _SHOWN_PROBLEMS = 30
 
@@ -55,7 +56,8 @@ def release(
     """Build the lab, run the gate and publish. If the gate refuses, the last release stays.
 
     The first release freezes the data, seed and tokenizers, and `new_data` replaces them.
-    `drop_marks` allows deleting the marks and comments of cells that the notebook no longer has.
+    `drop_marks` allows deleting the marks and comments of cells that the notebook no longer has,
+    and taking from answers the rubric items that it no longer has.
     """
     source = Source(workspace, lab)
     with (
@@ -66,6 +68,7 @@ def release(
         if workspace.gradebook.exists() and not drop_marks:
             with closing(Gradebook(workspace, lab)) as gradebook, gradebook.transaction():
                 refuse_lost_marks(gradebook, workspace.name, lab, source.blank)
+                refuse_lost_items(connection_of(gradebook), workspace.name, lab, source.questions())
         draft = build_draft(workspace, lab, source, scratch / "bundle", new_data)
         _refuse(lab, list(find_leaks(workspace, lab, draft.files)))
         gate = Gate(draft, source.hidden, scratch / "trials", progress)
@@ -110,8 +113,14 @@ def _publish(workspace: Workspace, draft: Bundle, released: Released, drop_marks
             back_up(workspace)
         with closing(Gradebook(workspace, lab)) as gradebook:
             notebook = json.loads(draft.notebook.read_bytes())
+            questions = draft.manifest.questions
+            if not drop_marks:  # Markers worked on while the gate ran.
+                with gradebook.transaction():
+                    refuse_lost_items(connection_of(gradebook), workspace.name, lab, questions)
             register(gradebook, workspace.name, lab, notebook, drop_marks)
-        replace_folder(staging / "bundle", workspace.bundle(lab))
+            with gradebook.transaction():  # No mark is saved between the old prices and the new.
+                reprice(connection_of(gradebook), lab, questions)
+                replace_folder(staging / "bundle", workspace.bundle(lab))
         replace_folder(staging / lab, released.folder)
         shutil.move(archive, released.archive)
 

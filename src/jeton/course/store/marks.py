@@ -56,7 +56,7 @@ WHERE sn.id = ?"""
 EntryKind = Literal["mark", "formgrader", "undo", "rubric"]
 
 
-class Decision(BaseModel, frozen=True):
+class Judgement(BaseModel, frozen=True):
     """What a person chose for one answer."""
 
     items: tuple[str, ...] = ()
@@ -87,8 +87,8 @@ class MarkChange:
     """Shared by the entries of one save. That of an undo is the batch which it undid."""
     answer: str
     """A digest of the answer and the automatic score that the marker saw."""
-    decision: Decision
-    previous: Decision
+    decision: Judgement
+    previous: Judgement
     grade_row: str
 
 
@@ -111,7 +111,7 @@ class GradeRow:
 class Verdict:
     """A decision with what it comes to: a mark, and the text of each of the question's comments."""
 
-    decision: Decision
+    decision: Judgement
     points: float | None
     comments: Mapping[str, str]
 
@@ -152,7 +152,7 @@ class MarkLog:
         ).fetchall()
         if any(row[0] > MARKS_VERSION for row in rows):
             raise JetonError("These marks were written by a newer Jeton. Upgrade Jeton.")
-        read = Decision.model_validate_json
+        read = Judgement.model_validate_json
         return [
             MarkChange(
                 *(r[1], datetime.fromisoformat(r[2]), r[3], r[4], r[5], r[6], r[7], r[8]),
@@ -175,7 +175,7 @@ class MarkLog:
     def present(self, row: GradeRow, cells: Sequence[str]) -> Verdict:
         """The mark that counts now, with the ticked items if its last entry still describes it."""
         comments = self.comments(row, cells)
-        decision = Decision(points=row.manual, comment=joined(comments))
+        decision = Judgement(points=row.manual, comment=joined(comments))
         for last in self.entries("grade_row = ?", row.id)[-1:]:
             if (last.points, last.comment) == (row.manual, decision.comment):
                 decision = last.decision
@@ -186,7 +186,7 @@ class MarkLog:
         self,
         row: GradeRow,
         verdict: Verdict,
-        previous: Decision,
+        previous: Judgement,
         *,
         marker: str,
         kind: EntryKind,

@@ -1,6 +1,7 @@
 """Telling the gradebook of a release's cells, even with work in, which nbgrader would refuse."""
 
 import json
+import sqlite3
 from collections.abc import Iterator
 from typing import Any
 
@@ -9,6 +10,12 @@ from sqlalchemy import delete, or_, select
 
 from jeton.course.store.gradebook import Gradebook
 from jeton.errors import JetonError
+
+
+def connection_of(gradebook: Gradebook) -> sqlite3.Connection:
+    """That of the transaction under way."""
+    connection: sqlite3.Connection = gradebook.db.connection().connection.driver_connection
+    return connection
 
 
 def refuse_lost_marks(

@@ -17,6 +17,7 @@ from jeton.course.files import surviving_folder, write_file
 from jeton.course.messages import tool_catalogue
 from jeton.errors import JetonError, UsageError
 from jeton.grading.frozen import hub, seal
+from jeton.grading.frozen.rubric import RubricItem
 
 BUNDLE_VERSION = 2
 SETTINGS_VERSION = 1
@@ -30,6 +31,8 @@ class Question(BaseModel):
     cells: list[str]
     """The ids of its answer cells."""
     rubric: str = ""
+    """As the instructor wrote it. Like `items`, it is no part of the manifest's digest."""
+    items: list[RubricItem] = []
 
 
 class KnownMistake(BaseModel):

@@ -111,11 +111,16 @@ def _plain(text: str) -> str:
     return text.encode(errors="replace").decode()
 
 
+def harmless_html(markup: str) -> str:
+    """Tables and coloured spans, and nothing that runs, loads or links."""
+    return _CLEANER.clean(_plain(markup))
+
+
 def _harmless(data: dict[Any, Any]) -> dict[str, str]:
     text, markup, image = (data.get(mime) for mime in ("text/plain", "text/html", "image/png"))
     kept = {"text/plain": _plain(text) if isinstance(text, str) else ""}
     if isinstance(image, str) and _BASE64.fullmatch(image):
         kept["image/png"] = image
     elif isinstance(markup, str):
-        kept["text/html"] = f'<div class="tex2jax_ignore">{_CLEANER.clean(_plain(markup))}</div>'
+        kept["text/html"] = f'<div class="tex2jax_ignore">{harmless_html(markup)}</div>'
     return kept

@@ -1,9 +1,9 @@
-// On every page of `jeton review`.
+// On each of formgrader's lists.
 
-// Formgrader is silent when a request fails, so a mark could seem saved.
+// Formgrader is silent when a request fails, so a change could seem saved.
 $(document).ajaxError((event, response, request) => {
   if (response.statusText === "abort") return;
-  const cause = response.status ? response.responseText : "Is `jeton review` still running?";
+  const cause = response.status ? response.responseText : "Is the server still running?";
   const outcome = request.type === "GET" ? "Not loaded." : "Not saved.";
   $("#failure").remove();
   $(".modal").modal("hide");

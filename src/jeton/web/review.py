@@ -1,4 +1,4 @@
-"""`jeton review`: nbgrader's formgrader on one cohort, in a server that has no kernel to offer."""
+"""`jeton review`: the staff side on loopback, in a server that has no kernel to offer."""
 
 import asyncio
 import logging
@@ -11,9 +11,13 @@ import webbrowser
 from collections.abc import Callable
 from pathlib import Path
 
+from tornado import web
+from tornado.httpserver import HTTPServer
+
 from jeton.course import Workspace
 from jeton.course.store.records import back_up
 from jeton.errors import JetonError, UsageError
+from jeton.web.sign_in import TokenSignIn
 from jeton.workflow.status import released_labs
 
 LOOPBACK = "127.0.0.1"
@@ -46,8 +50,7 @@ def review(
     ):
         link.write(f'<meta http-equiv="refresh" content="0;url={address}">')
         link.flush()
-        with workspace.lock():
-            backup = back_up(workspace)
+        backup = back_up(workspace)  # SQLite copies a whole state, even during a regrade.
 
         def announce() -> None:
             ready(address, backup)
@@ -57,6 +60,13 @@ def review(
 
         asyncio.run(_serve(workspace, listener, token, announce))
     back_up(workspace, if_changed=True)
+
+
+def application(workspace: Workspace, token: str) -> web.Application:
+    """The staff side, for whoever has `token`."""
+    from jeton.web.app import build_application  # Slow, so after the refusals of `review`.
+
+    return build_application(workspace, TokenSignIn(token))
 
 
 async def keep_backing_up(workspace: Workspace, seconds: float) -> None:
@@ -72,10 +82,6 @@ async def keep_backing_up(workspace: Workspace, seconds: float) -> None:
 async def _serve(
     workspace: Workspace, listener: socket.socket, token: str, announce: Callable[[], None]
 ) -> None:
-    from tornado.httpserver import HTTPServer
-
-    from jeton.workflow.formgrader import application
-
     server = HTTPServer(application(workspace, token))
     listener.setblocking(False)
     server.add_socket(listener)

@@ -1,0 +1,47 @@
+"""The one application: our pages, then formgrader's, all under one prefix and one sign-in."""
+
+import logging
+import re
+import secrets
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from tornado import web
+
+from jeton.course import Workspace
+from jeton.web import marking, student_work
+from jeton.web.formgrader import formgrader_routes, formgrader_settings
+from jeton.web.handler import Missing, Site
+from jeton.web.sign_in import SignIn
+
+
+def build_application(
+    workspace: Workspace,
+    sign_in: SignIn,
+    prefix: str = "",
+    routes: Sequence[Any] = (),
+    **settings: Any,
+) -> web.Application:
+    """`routes`, written without the prefix, come before the staff's. `settings` are Tornado's."""
+    prefix = f"/{prefix.strip('/')}".rstrip("/")
+    served = [
+        *routes,
+        *marking.ROUTES,
+        *student_work.ROUTES,
+        *formgrader_routes(),
+        (r"/jeton/(.*)", web.StaticFileHandler, {"path": str(Path(__file__).with_name("static"))}),
+    ]
+    for name in ("tornado.access", "tornado.general"):  # They would print a token.
+        logging.getLogger(name).setLevel(logging.CRITICAL)
+    defaults: dict[str, Any] = {
+        "base_url": f"{prefix}/",
+        "cookie_secret": secrets.token_bytes(32),
+        "xsrf_cookie_kwargs": {"path": f"{prefix}/", "samesite": "Lax"},
+        "jeton_site": Site(workspace, sign_in, prefix),
+        "default_handler_class": Missing,
+    }
+    return web.Application(
+        [[re.escape(prefix) + pattern, *rest] for pattern, *rest in served],
+        **(defaults | formgrader_settings(workspace) | settings),
+    )

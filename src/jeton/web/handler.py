@@ -1,0 +1,142 @@
+"""What every route shares: the site, the sign-in, the headers and the wording of a refusal."""
+
+import json
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from types import TracebackType
+from typing import Any
+
+from tornado.web import HTTPError, RequestHandler
+
+from jeton.course import Workspace
+from jeton.course.templates import templates
+from jeton.course.text import readable
+from jeton.errors import JetonError, UsageError
+from jeton.reports.feedback import with_code
+from jeton.web.prose import prose
+from jeton.web.sign_in import SignIn, Visitor
+from jeton.workflow.marking.desk import Desk
+from jeton.workflow.marking.rules import MarkRefused, Stale
+
+POLICY = (
+    "default-src 'self'; img-src 'self' data:; style-src 'self' 'unsafe-inline'; "
+    "base-uri 'none'; form-action 'self'; frame-ancestors 'none'; script-src 'self'"
+)
+_STATUSES = ((Stale, 409), (MarkRefused, 400), (UsageError, 404), (JetonError, 503))
+
+
+@dataclass
+class Site:
+    """One cohort, served under `prefix`, which is empty or like `/services/jeton`."""
+
+    opened: Workspace
+    sign_in: SignIn
+    prefix: str = ""
+    _desks: dict[str, Desk] = field(default_factory=dict)
+
+    def workspace(self) -> Workspace:
+        """With the settings as they are now."""
+        return Workspace.open(self.opened.root, self.opened.name)
+
+    def desk(self, lab: str) -> Desk:
+        if lab not in self._desks:
+            (workspace := self.workspace()).lab(lab)
+            self._desks.setdefault(lab, Desk(workspace, lab))
+        return self._desks[lab]
+
+
+def refusal(status: int, message: str) -> HTTPError:
+    return HTTPError(status, "%s", message)
+
+
+def exact(value: float | None) -> str:
+    """A mark with every decimal that it has, so that saving a form again changes nothing."""
+    return "" if value is None else f"{value:.6f}".rstrip("0").rstrip(".")
+
+
+class SiteHandler(RequestHandler):
+    """For anyone who is signed in. Call whatever reads the disk with `asyncio.to_thread`."""
+
+    policy = POLICY
+    staff_only = False
+    visitor: Visitor
+
+    @property
+    def site(self) -> Site:
+        site: Site = self.settings["jeton_site"]
+        return site
+
+    def set_default_headers(self) -> None:
+        self.set_header("Content-Security-Policy", self.policy)
+        self.set_header("X-Content-Type-Options", "nosniff")
+        self.set_header("Cache-Control", "no-store")
+        self.set_header("Referrer-Policy", "same-origin")
+
+    async def prepare(self) -> None:
+        visitor = await self.site.sign_in.visitor(self)
+        if visitor is None:
+            if self.get_status() == 200:
+                raise refusal(403, self.site.sign_in.advice)
+            return
+        if self.staff_only and not visitor.staff:
+            raise refusal(403, "This page is for staff.")
+        self.visitor = self.current_user = visitor
+        if visitor.by_cookie and self.request.method not in ("GET", "HEAD", "OPTIONS"):
+            try:
+                RequestHandler.check_xsrf_cookie(self)
+            except HTTPError:
+                raise refusal(403, "This page has lost its cookie. Reload it.") from None
+
+    def json_body(self) -> dict[str, Any]:
+        try:
+            body = json.loads(self.request.body)
+        except (ValueError, RecursionError):
+            body = None
+        if not isinstance(body, dict):
+            raise refusal(400, "The body of this request must be a JSON object.")
+        return body
+
+    def renderer(self, template: str) -> Callable[..., str]:
+        """Fills in one of `web/templates`. The function may be called from a thread."""
+        shared = {
+            "prefix": self.site.prefix,
+            "cohort": self.site.opened.name,
+            "visitor": self.visitor,
+            "xsrf": self.xsrf_token.decode(),
+            "theme": templates("jeton.reports").get_template("theme.css").render(),
+            "with_code": with_code,
+            "prose": prose,
+            "exact": exact,
+        }
+        page = templates("jeton.web").get_template(template)
+        return lambda **values: readable(page.render(shared | values))
+
+    def log_exception(
+        self,
+        typ: type[BaseException] | None,
+        value: BaseException | None,
+        tb: TracebackType | None,
+    ) -> None:
+        if not isinstance(value, JetonError | HTTPError):
+            super().log_exception(typ, value, tb)
+
+    def write_error(self, status_code: int, **details: Any) -> None:
+        error, message = details.get("exc_info", [None, None])[1], self._reason
+        if isinstance(error, HTTPError) and error.log_message:
+            message = error.log_message % error.args
+        elif isinstance(error, JetonError):
+            self.set_status(next(code for kind, code in _STATUSES if isinstance(error, kind)))
+            message = str(error)
+        self.set_header("Content-Type", "text/plain; charset=utf-8")
+        self.finish(readable(message))
+
+
+class StaffHandler(SiteHandler):
+    staff_only = True
+
+
+class Missing(SiteHandler):
+    def get(self) -> None:
+        raise refusal(404, "Not here. This server opens no file and runs no notebook.")
+
+    post = put = get

@@ -1,0 +1,161 @@
+"""The pages and requests of marking by question."""
+
+import asyncio
+from typing import Any, TypeVar
+
+from pydantic import BaseModel, TypeAdapter, ValidationError
+
+from jeton.errors import JetonError, UsageError
+from jeton.grading.frozen.rubric import starting_points, without_items
+from jeton.grading.scoring.wording import remarks
+from jeton.web.handler import StaffHandler, exact, refusal
+from jeton.web.notebooks import evidence, graded_cells, outline
+from jeton.workflow.marking.desk import Card, Desk, Form, Move, Seat
+from jeton.workflow.marking.queues import FLAGGED, queue_names
+from jeton.workflow.marking.submissions import scripts
+from jeton.workflow.report import report_page
+from jeton.workflow.status import released_labs
+
+Body = TypeVar("Body")
+
+
+class TurnRequest(BaseModel):
+    page: str
+    queue: str
+    start: str = ""
+    move: Move = "waiting"
+    draw: bool = True
+    """False where the page only renews its claim."""
+
+
+class UndoRequest(BaseModel):
+    batch: str
+
+
+class Entrance(StaffHandler):
+    """It takes the token out of the address."""
+
+    def get(self) -> None:
+        self.redirect(f"{self.site.prefix}/marking")
+
+
+class LabList(StaffHandler):
+    async def get(self) -> None:
+        self.write(await asyncio.to_thread(self._page, self.renderer("labs.html")))
+
+    def _page(self, render: Any) -> Any:
+        labs, troubles = [], []
+        for lab in released_labs(self.site.workspace()):
+            try:
+                desk = self.site.desk(lab)
+                labs.append((desk.bundle.manifest, outline(desk.bundle).titles, desk.overview()))
+            except JetonError as error:  # The other labs can still be marked.
+                troubles.append(str(error))
+        return render(labs=labs, troubles=troubles, flagged=FLAGGED)
+
+
+class QueuePage(StaffHandler):
+    async def get(self, lab: str, queue: str) -> None:
+        desk, render = self.site.desk(lab), self.renderer("queue.html")
+
+        def page() -> str:
+            manifest = desk.bundle.manifest
+            if queue not in queue_names(manifest):
+                raise UsageError(f"`{lab}` has no written question `{queue}`.")
+            titles = outline(desk.bundle).titles
+            return render(manifest=manifest, queue=queue, titles=titles, flagged=FLAGGED)
+
+        self.write(await asyncio.to_thread(page))
+
+
+class ReportPage(StaffHandler):
+    async def get(self, lab: str) -> None:
+        def page() -> str:
+            workspace, base = self.site.workspace(), f"{self.site.prefix}/formgrader/submissions"
+            links = {script.student: f"{base}/{script.id}" for script in scripts(workspace, lab)}
+            return report_page(workspace, lab, lambda standing: links.get(standing.owner))
+
+        self.write(await asyncio.to_thread(page))
+
+
+class MarkingCall(StaffHandler):
+    def body(self, kind: type[Body]) -> Body:
+        try:
+            return TypeAdapter(kind).validate_python(self.json_body())
+        except ValidationError as error:
+            first = error.errors()[0]
+            raise refusal(400, f"`{first['loc'][0]}`: {first['msg']}.") from None
+
+
+class TurnCall(MarkingCall):
+    """Gives the answer to show next, as HTML, with the progress of the queue."""
+
+    async def post(self, lab: str) -> None:
+        asked, desk = self.body(TurnRequest), self.site.desk(lab)
+        seat, render = Seat(self.visitor.name, asked.page, asked.queue), self.renderer("card.html")
+
+        def reply() -> dict[str, Any]:
+            turn = desk.turn(seat, asked.start, asked.move)
+            if turn.card:
+                values = _card(desk, turn.card) if asked.draw else {}
+            else:
+                waiting = [q for q, tally in desk.overview().items() if tally.done < tally.total]
+                values = {"card": None, "onward": next((q for q in waiting if q != seat.queue), "")}
+            return {
+                "html": render(lab=lab, turn=turn, **values) if asked.draw else "",
+                "answer": turn.card.answer.row.id if turn.card else "",
+                "done": turn.progress.done,
+                "total": turn.progress.total,
+                "colleagues": turn.colleagues,
+            }
+
+        self.write(await asyncio.to_thread(reply))
+
+
+def _card(desk: Desk, card: Card) -> dict[str, Any]:
+    question, lab = card.answer.question, outline(desk.bundle)
+    cells = graded_cells(desk.workspace.autograded(card.answer.row.student, desk.lab))
+    return {
+        "card": card,
+        "title": lab.titles[question.name],
+        "prompt": lab.prompts[question.name],
+        "guidance": without_items(question.rubric, question.items),
+        "start": starting_points(question.items, question.points),
+        "evidence": None if cells is None else evidence(cells, question),
+        "remarks": list(remarks(card.answer.result)),
+    }
+
+
+class MarkCall(MarkingCall):
+    async def put(self, lab: str) -> None:
+        saved = await asyncio.to_thread(
+            self.site.desk(lab).save, self.visitor.name, self.body(Form)
+        )
+        row = saved.answer.row
+        points = row.auto if row.manual is None else row.manual
+        self.write(
+            {
+                "batch": saved.batch,
+                "answers": saved.answers,
+                "seen": saved.answer.seen,
+                "waiting": row.pending,
+                "points": exact(None if points is None else points + (row.extra or 0)),
+            }
+        )
+
+
+class UndoCall(MarkingCall):
+    async def post(self, lab: str) -> None:
+        desk, batch = self.site.desk(lab), self.body(UndoRequest).batch
+        self.write({"answer": await asyncio.to_thread(desk.undo, self.visitor.name, batch)})
+
+
+ROUTES = [
+    (r"/?", Entrance),
+    (r"/marking/?", LabList),
+    (r"/marking/([^/]+)/report", ReportPage),
+    (r"/marking/([^/]+)/questions/([^/]+)", QueuePage),
+    (r"/marking/([^/]+)/turn", TurnCall),
+    (r"/marking/([^/]+)/mark", MarkCall),
+    (r"/marking/([^/]+)/undo", UndoCall),
+]

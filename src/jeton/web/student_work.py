@@ -1,0 +1,78 @@
+"""One student's whole notebook with its marks, at the address where formgrader has it."""
+
+import asyncio
+from contextlib import suppress
+from typing import Any
+from urllib.parse import quote, urlencode
+
+from jeton.course.store.records import open_records
+from jeton.course.students.roster import Student
+from jeton.grading.scoring.wording import remarks
+from jeton.web.handler import StaffHandler, refusal
+from jeton.web.notebooks import graded_cells, outline
+from jeton.workflow.marking.answer import answer_ids, read_answer, transaction
+from jeton.workflow.marking.rules import Stale, sentences
+from jeton.workflow.marking.submissions import Script, find_script, neighbour, scripts
+from jeton.workflow.status import ClassSheet
+
+
+class ScriptHandler(StaffHandler):
+    async def script(self, key: str) -> Script:
+        if script := await asyncio.to_thread(find_script, self.site.opened, key):
+            return script
+        raise refusal(404, "The gradebook has no such submission.")
+
+
+class WorkPage(ScriptHandler):
+    async def get(self, key: str) -> None:
+        render = self.renderer("work.html")
+        values = await asyncio.to_thread(self._values, await self.script(key))
+        self.write(await asyncio.to_thread(render, **values))
+
+    def _values(self, script: Script) -> dict[str, Any]:
+        workspace, lab = self.site.workspace(), script.lab
+        sheet = ClassSheet(workspace, lab)
+        student = sheet.students.get(script.student, Student(script.student))
+        with open_records(workspace) as records:
+            standing = sheet.standing(records, student, sheet.work_digest(student.id))
+        answers = {}
+        with transaction(workspace) as db:
+            ids = answer_ids(db, lab, student.id)
+            for question in sheet.bundle.manifest.questions:
+                with suppress(Stale):
+                    key = ids.get(question.name, "")
+                    answers[question.name] = read_answer(db, sheet.bundle.manifest, key)
+        if not answers or (cells := graded_cells(workspace.autograded(student.id, lab))) is None:
+            again = f"jeton grade {lab} --student {student.id} --force"
+            raise refusal(404, f"The graded notebook is missing or damaged. Run `{again}`.")
+        everyone = scripts(workspace, lab)
+        return {
+            "script": script,
+            "number": everyone.index(script) + 1,
+            "total": len(everyone),
+            "standing": standing,
+            "titles": outline(sheet.bundle).titles,
+            "cells": cells,
+            "answers": answers,
+            "remarks": remarks,
+            "sentences": sentences,
+        }
+
+
+class Navigation(ScriptHandler):
+    async def get(self, key: str, way: str, only: str | None) -> None:
+        here, base = await self.script(key), f"{self.site.prefix}/formgrader"
+        there = await asyncio.to_thread(
+            neighbour, self.site.opened, here, way == "next", only or ""
+        )
+        kept = {n: v for n in ("index", "question") if (v := self.get_query_argument(n, ""))}
+        if there:
+            self.redirect(f"{base}/submissions/{there.id}" + f"?{urlencode(kept)}" * bool(kept))
+        else:
+            self.redirect(f"{base}/gradebook/{quote(here.lab)}/{quote(here.lab)}")
+
+
+ROUTES = [
+    (r"/formgrader/submissions/([^/]+)/?", WorkPage),
+    (r"/formgrader/submissions/([^/]+)/(next|prev)(?:_(incorrect|unmarked))?/?", Navigation),
+]
