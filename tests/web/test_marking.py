@@ -24,7 +24,7 @@ from jeton.errors import JetonError
 from jeton.grading.frozen.rubric import read_items
 from jeton.workflow.grade import grade
 from jeton.workflow.marking.answer import transaction
-from jeton.workflow.marking.desk import ask_to_look_again
+from jeton.workflow.marking.desk import Desk, ask_to_look_again
 from jeton.workflow.marking.rules import MarkRefused, read_points
 from jeton.workflow.release import release
 
@@ -33,7 +33,7 @@ def test_two_keys_mark_an_answer_and_the_rubric_can_change_afterwards(course, si
     page = sign_in()
     expect(page.locator("[autofocus]")).to_contain_text("5 of 5 to mark")
     open_queue(page, answer=answer_of(course, "s01"))
-    for part in (".prompt", ".answer", ".item >> nth=1", ".evidence img"):
+    for part in (".prompt", ".answer", ".item >> nth=1", ".evidence .paper"):
         expect(page.locator(part)).to_be_in_viewport(ratio=1)
     assert "le</w> and <unk>" in page.inner_text(".answer")
     assert page.locator(".answer strong, .answer mfrac").count() == 2
@@ -175,6 +175,12 @@ def test_a_request_joins_the_flagged_queue_with_the_code_and_what_failed(course,
     expect(page.locator("#tally")).to_have_text("0 of 1 marked")
     press(page, *"1,5", "Enter")
     assert mark_of(course, "s04", "n_chunks").points == 1.5
+
+
+def test_a_group_is_marked_once_although_both_members_were_graded(course):
+    (course.root / "pairs.csv").write_text("id,group\ns01,a\ns04,a\n")
+    course.edit("course_config.py", "seed=1", 'seed=1, groups={"toy": "pairs.csv"}')
+    assert Desk(course.workspace, "toy").overview()["why"].total == 4
 
 
 @pytest.mark.parametrize("typed", ["-1", "1e0", "nan", "1/3", "1,0,0", "١", True, "1.0000001"])

@@ -14,7 +14,7 @@ from jeton.errors import UsageError
 from jeton.grading.frozen.bundle import Bundle, open_bundle
 from jeton.workflow.marking.answer import MarkedAnswer, answer_ids, read_answer, transaction
 from jeton.workflow.marking.claims import open_claims
-from jeton.workflow.marking.queues import Place, Queues, Tally, progress, queue_names
+from jeton.workflow.marking.queues import Place, Queues, Tally, queue_names
 from jeton.workflow.marking.rules import MarkRefused, Stale, read_text
 from jeton.workflow.marking.saving import Pen, decide, undo
 
@@ -86,7 +86,7 @@ class Desk:
 
     def __init__(self, workspace: Workspace, lab: str) -> None:
         self.workspace, self.lab = workspace, lab
-        self._queues = Queues()
+        self._queues = Queues(workspace)
         self._opened: tuple[object, Bundle] | None = None
 
     @property
@@ -103,7 +103,9 @@ class Desk:
     def overview(self) -> dict[str, Tally]:
         manifest = self.bundle.manifest
         with transaction(self.workspace) as db:
-            return {queue: progress(db, manifest, queue) for queue in queue_names(manifest)}
+            return {
+                queue: self._queues.tally(db, manifest, queue) for queue in queue_names(manifest)
+            }
 
     def turn(self, seat: Seat, start: str = "", move: Move = "waiting") -> Turn:
         """Go from the answer `start` to another, and claim it with those that are the same."""

@@ -6,6 +6,8 @@ import threading
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from jeton.course import Workspace
+from jeton.course.deadlines import Calendar
 from jeton.course.store.records import Records
 from jeton.course.store.requests import second_looks
 from jeton.grading.frozen.bundle import Manifest
@@ -41,7 +43,9 @@ class Tally:
 class Queues:
     """It remembers the answers' texts and their order, and reads the marks afresh each time."""
 
-    def __init__(self) -> None:
+    def __init__(self, workspace: Workspace) -> None:
+        self._workspace = workspace
+        self._superseded: tuple[object, set[str]] = None, set()
         self._lock = threading.Lock()
         self._stamps: dict[str, int] = {}
         self._texts: dict[str, str] = {}
@@ -50,7 +54,7 @@ class Queues:
 
     def places(self, connection: sqlite3.Connection, manifest: Manifest, queue: str) -> list[Place]:
         """The queue in its order, with what is already marked."""
-        rows = _rows(connection, manifest, queue)
+        rows = self._counted(connection, manifest, queue)
         if queue == FLAGGED:
             return [Place(key, waiting, key) for key, waiting in rows.items()]
         with self._lock:
@@ -65,6 +69,23 @@ class Queues:
                 ranks |= {text: n for n, text in enumerate(similar_first(shuffled), len(ranks))}
             ordered = sorted((ranks[text], key) for key, text in texts.items())
         return [Place(key, rows[key], texts[key] or key) for _, key in ordered]
+
+    def tally(self, connection: sqlite3.Connection, manifest: Manifest, queue: str) -> Tally:
+        rows = self._counted(connection, manifest, queue)
+        return Tally(len(rows) - sum(rows.values()), len(rows))
+
+    def _counted(self, db: sqlite3.Connection, manifest: Manifest, queue: str) -> dict[str, bool]:
+        """Without a member's own earlier notebook, once a partner's counts for the group."""
+        lab = manifest.lab
+        stamp = db.execute("SELECT max(rowid) FROM jeton_result").fetchone()
+        if lab in self._workspace.cohort.groups and stamp != self._superseded[0]:
+            calendar = Calendar(self._workspace)
+            members = calendar.groups(lab).by_student
+            others = [who for who in members if calendar.work(who, lab).owner != who]
+            keys = {key for who in others for key in answer_ids(db, lab, who).values()}
+            self._superseded = stamp, keys
+        rows = _rows(db, manifest, queue)
+        return {key: waits for key, waits in rows.items() if key not in self._superseded[1]}
 
     def _catch_up(self, connection: sqlite3.Connection, lab: str) -> None:
         """Read the reports that were stored since the last time: each has a new rowid."""
@@ -82,11 +103,6 @@ class Queues:
 
 def queue_names(manifest: Manifest) -> list[str]:
     return [*(q.name for q in manifest.questions if q.kind == "written"), FLAGGED]
-
-
-def progress(connection: sqlite3.Connection, manifest: Manifest, queue: str) -> Tally:
-    rows = _rows(connection, manifest, queue)
-    return Tally(len(rows) - sum(rows.values()), len(rows))
 
 
 def _rows(connection: sqlite3.Connection, manifest: Manifest, queue: str) -> dict[str, bool]:
