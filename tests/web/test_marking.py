@@ -3,6 +3,7 @@
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+from babel.messages.pofile import read_po, write_po
 from playwright.sync_api import expect
 from web.classroom import (
     ANSWERS,
@@ -24,9 +25,10 @@ from jeton.errors import JetonError
 from jeton.grading.frozen.rubric import read_items
 from jeton.workflow.grade import grade
 from jeton.workflow.marking.answer import transaction
-from jeton.workflow.marking.desk import Desk, ask_to_look_again
+from jeton.workflow.marking.desk import Desk, Form, ask_to_look_again
 from jeton.workflow.marking.rules import MarkRefused, read_points
-from jeton.workflow.release import release
+from jeton.workflow.marking.stock_saves import seen_of
+from jeton.workflow.release import release, translate
 
 
 def test_two_keys_mark_an_answer_and_the_rubric_can_change_afterwards(course, sign_in):
@@ -175,6 +177,28 @@ def test_a_request_joins_the_flagged_queue_with_the_code_and_what_failed(course,
     expect(page.locator("#tally")).to_have_text("0 of 1 marked")
     press(page, *"1,5", "Enter")
     assert mark_of(course, "s04", "n_chunks").points == 1.5
+
+
+def test_a_french_release_translates_the_sentences_and_may_drop_an_item(course):
+    desk = Desk(course.workspace, "toy")
+    for student, items in [("s01", ["lost"]), ("s04", ["lost", "smaller"])]:
+        key = answer_of(course, student)
+        desk.save("Ada", Form(key, seen_of(desk, key), items))
+    set_rubric(course, SMALLER)
+    course.edit("course_config.py", "seed=1", 'seed=1, language="fr"')
+    path, _ = translate(course.workspace, "toy", "fr")
+    with path.open("r+b") as file:
+        catalogue = read_po(file)
+        for entry in filter(lambda entry: entry.id, catalogue):
+            entry.string = entry.id.replace("Say that the", "Dites que le")
+        file.seek(0)
+        write_po(file, catalogue)
+        file.truncate()
+    release(course.workspace, "toy", drop_marks=True)
+    grade(course.workspace, "toy", ["s01", "s04"])
+    kept, emptied = mark_of(course, "s04"), mark_of(course, "s01")
+    assert (kept.points, kept.comment) == (1, "Dites que le vocabulary gets smaller.")
+    assert (emptied.points, emptied.pending, emptied.comment) == (None, True, "")
 
 
 def test_a_group_is_marked_once_although_both_members_were_graded(course):

@@ -32,10 +32,12 @@ class ShownCell:
         return html.unescape(found[1]) if found else None
 
     @property
-    def values(self) -> bool:
-        """Whether it is a short answer that sets values, such as a count or a prediction."""
+    def values(self) -> str:
+        """The code of a short answer that sets values, such as a count or a prediction."""
         cell = self.cell
-        return cell.role == "answer" and len(cell.source) < _LONGEST_VALUES and not cell.definitions
+        if cell.role != "answer" or len(cell.source) > _LONGEST_VALUES or cell.definitions:
+            return ""
+        return re.sub(r"^#.*\n?", "", cell.source, flags=re.MULTILINE).strip()
 
     @property
     def pictures(self) -> list[Markup]:
