@@ -1,7 +1,6 @@
 """The files of a submission that may be its notebook. Links are never followed."""
 
 import hashlib
-import mmap
 import os
 import re
 import stat
@@ -13,6 +12,7 @@ from itertools import islice
 from pathlib import Path, PurePosixPath
 
 from jeton.course import Limits
+from jeton.course.archives import has_more_entries, zip_members
 from jeton.course.messages import Message, reason
 
 _NOTEBOOK = re.compile(r"\.ipynb(\.txt|\.json)?$", re.IGNORECASE)
@@ -22,7 +22,6 @@ _CLUTTER = re.compile(
     r"__MACOSX|\.ipynb_checkpoints|\.virtual_documents|\._.*|\.?venv|site-packages|\.git"
     r"|timestamp\.txt"
 )
-_ZIP_ENTRY = re.compile(b"PK\x01\x02")
 
 
 class Unreadable(Exception):
@@ -118,40 +117,32 @@ def _walk(folder: Path) -> Iterator[tuple[str, Path, os.stat_result]]:
 
 def _zipped(name: str, path: Path, limits: Limits) -> Iterator[NotebookFile | ModuleFile]:
     try:
-        if _has_more_entries(path, limits.archive_files):
+        if has_more_entries(path, limits.archive_files):
             raise _too_many(name, limits)
         with zipfile.ZipFile(path) as archive:
-            members = archive.infolist()
-            _check_size(name, sum(member.file_size for member in members), limits.archive_mb)
-            paths = [PurePosixPath(member.filename.replace("\\", "/")) for member in members]
-            if outside := [p for p in paths if p.is_absolute() or ".." in p.parts]:
+            members = zip_members(archive)
+            _check_size(name, sum(member.info.file_size for member in members), limits.archive_mb)
+            if outside := [PurePosixPath(member.name) for member in members if member.leads_out]:
                 raise Unreadable(reason("path_leads_out", file=name, path=outside[0]))
-            for member, inner in zip(members, paths, strict=True):
+            for member in members:
+                inner, size = PurePosixPath(member.name), member.info.file_size
                 if any(map(_CLUTTER.fullmatch, inner.parts)):
                     continue
-                module = _module(inner.name, member.file_size)
-                if module and member.compress_type in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
-                    with archive.open(member) as file:
-                        yield ModuleFile(module, file.read(member.file_size))
+                if (module := _module(inner.name, size)) and not member.unbounded:
+                    with archive.open(member.info) as file:
+                        yield ModuleFile(module, file.read(size))
                 elif _NOTEBOOK.search(inner.name):
-                    if stat.S_ISLNK(member.external_attr >> 16):
+                    if member.link:
                         raise _link(f"{name}/{inner}")
-                    _check_size(f"{name}/{inner}", member.file_size, limits.notebook_mb)
-                    if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
-                        # Python unpacks the others whole, whatever size the zip declares.
+                    _check_size(f"{name}/{inner}", size, limits.notebook_mb)
+                    if member.unbounded:
                         raise Unreadable(reason("unusual_compression", file=name))
-                    with archive.open(member) as file:
-                        yield NotebookFile(f"{name}/{inner}", file.read(member.file_size))
+                    with archive.open(member.info) as file:
+                        yield NotebookFile(f"{name}/{inner}", file.read(size))
     except Unreadable:
         raise
     except Exception:  # Each compression method has its own exceptions.
         raise Unreadable(reason("bad_zip", file=name)) from None
-
-
-def _has_more_entries(path: Path, limit: int) -> bool:
-    """Count a zip's entries by their mark: `zipfile` would read millions before it told."""
-    with path.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as content:
-        return sum(1 for _ in islice(_ZIP_ENTRY.finditer(content), limit + 1)) > limit
 
 
 def _check_size(name: str, size: int, megabytes: float) -> None:

@@ -7,11 +7,12 @@ import unicodedata
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import IO, Self
+
+from jeton.course.archives import zip_members
 
 CLUTTER = re.compile(
     r"__MACOSX|__pycache__|Thumbs\.db|\.(_.*|DS_Store|ipynb_checkpoints|venv|git)", re.DOTALL
@@ -19,7 +20,6 @@ CLUTTER = re.compile(
 MAX_DEPTH = 30
 
 _LINK = "is a symbolic link"
-_UTF8_NAMES = 0x800
 _DAMAGE = (OSError, EOFError, RuntimeError, ValueError, zipfile.BadZipFile, zlib.error)
 
 
@@ -61,25 +61,21 @@ class Entry:
 
 
 def zip_entries(archive: zipfile.ZipFile) -> Iterator[Entry]:
-    for info in archive.infolist():
-        name = info.filename
-        if not info.flag_bits & _UTF8_NAMES:
-            with suppress(UnicodeError):  # macOS writes UTF-8 names without saying so.
-                name = name.encode("cp437").decode()
-        name = unicodedata.normalize("NFC", name).replace("\\", "/")
+    for member in zip_members(archive):
+        name = member.mended_name
         parts = tuple(part for part in name.split("/") if part not in ("", "."))
         if not parts or name.endswith("/") or any(map(CLUTTER.fullmatch, parts)):
             continue
         fault = _path_fault(parts)
-        if name.startswith("/"):
+        if member.absolute:
             fault = "has an absolute path"
-        elif stat.S_ISLNK(info.external_attr >> 16):
+        elif member.link:
             fault = _LINK
-        elif info.flag_bits & 1:
+        elif member.locked:
             fault = "has a password"
-        elif info.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+        elif member.unbounded:
             fault = "is compressed by a method whose size cannot be limited"
-        yield Entry(parts, info.file_size, partial(archive.open, info), fault)
+        yield Entry(parts, member.info.file_size, partial(archive.open, member.info), fault)
 
 
 def folder_entries(folder: Path, above: tuple[str, ...] = ()) -> Iterator[Entry]:
