@@ -4,58 +4,155 @@ import json
 import os
 import shutil
 import subprocess
+import sys
+import tempfile
+from importlib import metadata
+from pathlib import Path
 
 import pytest
+from term.conftest import marked as marked
+
+from jeton.lms.sites.requirements import pinned_requirements
 
 # A network namespace with nothing in it, where the system lets us make one.
-NO_NETWORK = ["unshare", "--net", "--map-root-user"]
+NO_NETWORK = ["unshare", "--net", *["--map-root-user"] * bool(os.geteuid())]
+# Runs a program as on a kernel from before Landlock.
+NO_LANDLOCK = """
+import errno, os, sys, pyseccomp
+rules = pyseccomp.SyscallFilter(pyseccomp.ALLOW)
+rules.add_rule(pyseccomp.ERRNO(errno.ENOSYS), 444)
+rules.load()
+os.execv(sys.argv[1], sys.argv[1:])
+"""
+ALONE = [{"id": 1, "name": "Invented", "email": "invented@example.org"}]
+installs = pytest.mark.installation
+as_root = pytest.mark.skipif(os.geteuid() != 0, reason="Gradescope runs an autograder as root")
 
 
 @pytest.fixture
-def autograder(demo_course, once, tmp_path):
+def autograder(new_toy, once):
+    """`/autograder`, in a place that other users can reach, unlike pytest's folders."""
+
     def build(root):
-        built = demo_course.jeton("gradescope", "lab1_bpe", "--out", root / "a.zip")
-        assert "points to 16" in built.stdout
+        built = new_toy().jeton("gradescope", "toy", "--out", root / "a.zip")
+        assert "points to 8" in built.stdout
         subprocess.run(["unzip", "-q", root / "a.zip", "-d", root / "source"], check=True)
         subprocess.run(["bash", "source/setup.sh"], cwd=root, check=True)
 
-    (tmp_path / "source").symlink_to(once("autograder", build) / "source")
-    shutil.copy(tmp_path / "source/run_autograder", tmp_path)
-    return tmp_path
+    built = once("autograder", build) / "source"
+    with tempfile.TemporaryDirectory() as folder:
+        (root := Path(folder)).chmod(0o755)
+        subprocess.run(["cp", "-al", built, root], check=True)
+        [path] = root.glob("source/venv/lib/*/site-packages/jeton.pth")
+        path.unlink()
+        path.write_text(f"{root}/source/src")
+        shutil.copy(root / "source/run_autograder", root)
+        yield root
 
 
-def run(root, files):
+def run(root, files, users=ALONE, landlock=True, status=0):
+    """The results, and under `stdout` what staff see."""
     if subprocess.run([*NO_NETWORK, "true"]).returncode:
         pytest.skip("this system cannot run a program without its network")
     for name in ("submission", "results"):
         (root / name).mkdir()
+    (root / "results").chmod(0o777)
     for name, content in files.items():
+        content = content if isinstance(content, bytes) else json.dumps(content).encode()
         (root / "submission" / name).write_bytes(content)
-    users = [{"id": 1, "name": "Invented", "email": "invented@example.org"}]
     (root / "submission_metadata.json").write_text(json.dumps({"id": 1, "users": users}))
     bare = {"PATH": os.defpath, "HOME": str(root / "home")}
-    subprocess.run([*NO_NETWORK, "./run_autograder"], cwd=root, env=bare, check=True)
-    return json.loads((root / "results/results.json").read_bytes())
+    kernel = [] if landlock else [sys.executable, "-c", NO_LANDLOCK]
+    command = [*NO_NETWORK, *kernel, "./run_autograder"]
+    done = subprocess.run(command, cwd=root, env=bare, capture_output=True, text=True)
+    assert done.returncode == status, done.stderr
+    path = root / "results/results.json"
+    assert path.exists() == (status == 0)
+    return json.loads(b"{}" if status else path.read_bytes()) | {
+        "stdout": done.stdout + done.stderr
+    }
 
 
-def test_scores_are_those_of_jeton_grade_and_wait_for_publication(autograder, demo_course):
-    status = demo_course.status()["s05"]
-    work = (demo_course.workspace.submitted("s05", "lab1_bpe") / "lab1_bpe.ipynb").read_bytes()
-    results = run(autograder, {"lab1_bpe (1).ipynb": work})
+def with_cell(notebook, source):
+    cell = {"cell_type": "code", "id": "own", "metadata": {}, "outputs": [], "source": source}
+    notebook["cells"].append(cell | {"execution_count": None})
+    return notebook
+
+
+@installs
+def test_scores_are_those_of_jeton_grade_and_wait_for_publication(autograder, marked):
+    status = marked.status()["s03"]
+    [work] = marked.workspace.submitted("s03", "toy").glob("*.ipynb")
+    results = run(autograder, {"toy (1).ipynb": work.read_bytes()})
     tests = {test["name"]: test for test in results["tests"] if test["max_score"]}
-    scores = {name: test["score"] for name, test in tests.items()}
-    assert scores.items() <= status["questions"].items()
-    assert 0 < sum(scores.values()) == status["auto_score"] < status["auto_max"]
+    assert 0 < sum(test["score"] for test in tests.values()) == status["auto_score"] < 8
     assert all(test["output"] for test in tests.values() if test["score"] < test["max_score"])
     assert {test["visibility"] for test in results["tests"]} == {"after_published"}
     assert "score" not in results
     assert "was read" in results["output"]
+    assert "has the id 's03'. It was not checked" in results["stdout"]
 
 
+@installs
+@as_root
+def test_without_landlock_a_notebook_cannot_read_checks_or_write_results(autograder, toy):
+    check = next(autograder.glob("source/course/bundle/checks/toy/test_*.py"))
+    tries = f"""
+import os, wave
+root = {str(autograder)!r}
+open("own.txt", "w").write("fine")
+allowed = []
+for n, action in enumerate([
+    lambda: open({str(check)!r}),
+    lambda: open(root + "/submission_metadata.json"),
+    lambda: open(root + "/results/results.json", "w"),
+    lambda: os.rename(root + "/results", root + "/other"),
+    lambda: open(root + "/source/venv/pyvenv.cfg", "a"),
+    lambda: open("labkit.py", "a"),
+    lambda: os.setuid(0),
+]):
+    try:
+        action()
+        allowed.append(n)
+    except PermissionError:
+        pass
+raise ValueError(f"allowed {{allowed}} as {{os.getuid()}}")
+"""
+    pair = [{"sid": "s01", "email": "a@example.org"}, {"sid": "s02", "email": "b@example.org"}]
+    files = {"toy.ipynb": with_cell(toy.notebook("s02"), tries)}
+    tests = run(autograder, files, pair, landlock=False)["tests"]
+    assert sum(test["score"] for test in tests) == 8
+    assert "allowed [] as 64123" in tests[-1]["output"]
+    assert "has the id" not in tests[-1]["output"]
+
+
+@installs
+@as_root
+def test_without_landlock_libraries_out_of_reach_cost_no_points(autograder, toy):
+    autograder.chmod(0o700)
+    said = run(autograder, {"toy.ipynb": toy.notebook("s01")}, landlock=False, status=1)["stdout"]
+    assert f"other users may not enter `{autograder}`" in said
+
+
+@installs
+def test_an_id_from_outside_the_group_is_noted(autograder, toy):
+    results = run(autograder, {"toy.ipynb": toy.notebook("s03")}, [{"sid": "s01"}, {"sid": "s02"}])
+    assert "has the id 's03'" in results["tests"][-1]["output"]
+
+
+def test_requirements_pin_indirect_libraries_and_leave_out_jupyter():
+    pins = dict(line.split("==") for line in pinned_requirements(["# Ours", "jupyterlab>=4", ""]))
+    for name in ("huggingface-hub", "pluggy", "pillow", "pydantic-core", "ipython"):
+        assert pins[name] == metadata.version(name)
+    assert not pins.keys() & {"jupyterlab", "nbgrader", "jupyter-server", "mypy", "pyzmq"}
+
+
+@installs
 def test_unreadable_work_is_explained_at_once(autograder):
-    assert "is a `PDF` file" in run(autograder, {"lab1_bpe.ipynb": b"%PDF-1.7"})["output"]
+    assert "is a `PDF` file" in run(autograder, {"toy.ipynb": b"%PDF-1.7"})["output"]
 
 
+@installs
 def test_zip_holds_nothing_about_students(autograder):
     assert "roster" in (settings := (autograder / "source/course/course.json").read_text())
     assert "demo.csv" not in settings and "spring" not in settings

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import psutil
 
-from jeton.runner import landlock, linux, seccomp
+from jeton.runner import landlock, linux, seccomp, stranger
 
 PROTECTIONS = {
     "memory": "a limit on address space",
@@ -22,8 +22,15 @@ class Confinement:
     """Finds in the warm process which protections work here, and applies them in each child."""
 
     def __init__(
-        self, readable: list[Path], course: Path, off: Collection[str], scratch: Path
+        self,
+        readable: list[Path],
+        course: Path,
+        off: Collection[str],
+        scratch: Path,
+        by_modes: bool = False,
     ) -> None:
+        """`by_modes` lets another user and file modes stand in for Landlock."""
+        self._as_stranger = False
         self._readable = [*landlock.libraries(), *(p.resolve() for p in readable if p.exists())]
         self._program = b""
         self.missing = dict.fromkeys(off, "turned off by `protections_off`")
@@ -42,6 +49,20 @@ class Confinement:
         for name, step in self._steps(scratch, 1024).items():
             if name not in self.missing and not _works(step):
                 self.missing[name] = f"the kernel refuses {PROTECTIONS[name]}"
+                if name == "files" and by_modes:
+                    self._try_modes(course, scratch.parent)
+
+    def _try_modes(self, course: Path, home: Path) -> None:
+        if not os.geteuid():
+            stranger.open_home(home)
+        cause = stranger.obstacle(self._readable, course)
+        if not cause and not _works(lambda: stranger.become(None)):
+            cause = "the kernel refuses a change of user"
+        if cause:
+            self.missing["files"] += f", and {cause}"
+        else:
+            del self.missing["files"]
+            self._as_stranger = True
 
     def apply(self, scratch: Path, memory_mb: int, disk_mb: float) -> None:
         """Confine this process for good. A protection that was found to work and fails raises."""
@@ -57,7 +78,11 @@ class Confinement:
     def _steps(self, scratch: Path, memory_mb: int) -> dict[str, Callable[[], None]]:
         return {
             "memory": lambda: _limit_memory(memory_mb),
-            "files": lambda: landlock.restrict(self._readable, scratch),
+            "files": lambda: (
+                stranger.become(scratch)
+                if self._as_stranger
+                else landlock.restrict(self._readable, scratch)
+            ),
             "system calls": lambda: seccomp.restrict(self._program),
         }
 

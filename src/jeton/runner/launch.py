@@ -7,6 +7,9 @@ from pathlib import Path
 from jeton.runner import folders
 from jeton.runner.forks import Server
 
+BY_MODES = "JETON_CONFINE_BY_MODES"
+"""Set by a program that has closed every secret of its machine to other users."""
+
 _PASSED_ON = ("LD_LIBRARY_PATH", "OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE", "PYTHONUSERBASE")
 
 
@@ -55,5 +58,6 @@ class WarmProcess(Server):
             "files": str(files.resolve()),
             "course": str(course),
             "off": list(off),
+            "by_modes": BY_MODES in os.environ,
         }
         super().__init__("jeton.runner.warm", settings, environment)

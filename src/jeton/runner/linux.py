@@ -6,6 +6,7 @@ import signal
 import struct
 
 _PR_SET_PDEATHSIG = 1
+_PR_SET_DUMPABLE = 4
 _PR_SET_NO_NEW_PRIVS = 38
 _CAPABILITIES_V3 = 0x20080522
 _FILE_CAPABILITIES = 0b110  # CAP_DAC_OVERRIDE and CAP_DAC_READ_SEARCH
@@ -26,10 +27,15 @@ def tie_to_parent() -> None:
     call("prctl", _PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0)
 
 
-def drop_capabilities() -> None:
+def stay_observable() -> None:
+    """A change of user takes away a process's own files in `/proc`. Have them back."""
+    call("prctl", _PR_SET_DUMPABLE, 1, 0, 0, 0)
+
+
+def drop_capabilities(keep: int = _FILE_CAPABILITIES) -> None:
     """Give up root's powers, except over file modes: the libraries may be another user's."""
     header = ctypes.create_string_buffer(struct.pack("Ii", _CAPABILITIES_V3, 0))
     sets = (ctypes.c_uint32 * 6)()
     call("capget", header, sets)
-    kept = sets[0] & _FILE_CAPABILITIES
+    kept = sets[0] & keep
     call("capset", header, (ctypes.c_uint32 * 6)(kept, kept))

@@ -44,7 +44,11 @@ def main() -> None:
         shell = _warm_shell(settings["imports"])
         readable = [home / "lab", *_tokenizer_files(labkit)]
         confinement = Confinement(
-            readable, Path(settings["course"]), settings["off"], home / "scratch"
+            readable,
+            Path(settings["course"]),
+            settings["off"],
+            home / "scratch",
+            settings["by_modes"],
         )
 
         def work(connection: socket.socket) -> None:

@@ -1,17 +1,24 @@
 """`jeton gradescope`, and what its zip runs for each submission."""
 
 import json
+import os
 import sys
 from pathlib import Path
+from typing import Any
 
+from jeton import labkit
 from jeton.course import Cohort, Course, Workspace
 from jeton.course.files import write_file
+from jeton.course.reasons import REASONS
 from jeton.errors import JetonError
 from jeton.grading.frozen.bundle import Bundle, open_bundle
 from jeton.grading.frozen.titles import question_titles
 from jeton.grading.grader import Grader, Submission
 from jeton.lms.sites.gradescope import autograder_zip, results
+from jeton.runner import launch, stranger
 from jeton.workflow.protections import require_protections
+
+_SECRETS = ("source/course", "source/src", "submission", "submission_metadata.json", "results")
 
 
 def build_autograder(workspace: Workspace, lab: str, out: Path) -> float:
@@ -32,15 +39,48 @@ def run_autograder(root: Path) -> None:
     workspace, bundle = Workspace(folder, course, course.default_cohort), Bundle(folder / "bundle")
     details = root / "submission_metadata.json"
     users = json.loads(details.read_bytes()).get("users") if details.is_file() else None
-    student = str(users[0].get("sid") or "") if users else ""
+    users = users or []
+    numbered = all(user.get("sid") for user in users)
+    student = str(users[0]["sid"]) if users and numbered else ""
+    _close_secrets(root)
     with Grader(workspace, bundle) as grader:
         grader.ready()
         require_protections(workspace, grader.missing_protections)
         report = grader.grade(Submission(root / "submission", student)).report
     if report.state == "grader_error":
         raise JetonError(report.error)
+    if _is_among(report.declared_id or "", users):
+        notes = [note for note in report.notes if note.text != REASONS["other_id"]]
+        report = report.model_copy(update={"notes": notes})
+    elif report.declared_id is not None and not student:  # Only staff see what is printed.
+        print(
+            f"The notebook has the id {report.declared_id!a}. It was not checked: Gradescope gave "
+            "no student id, and it is not the address of anyone who handed in."
+        )
     content = results(bundle.manifest, report, question_titles(bundle))
     write_file(root / "results" / "results.json", json.dumps(content))
+
+
+def _is_among(declared: str, users: list[dict[str, Any]]) -> bool:
+    """Whether this is the student id, the address or the login of any member of the group."""
+    emails = [str(user.get("email") or "") for user in users]
+    own = [*(user.get("sid") for user in users), *emails, *(e.partition("@")[0] for e in emails)]
+    return labkit.plain_id(declared) in map(labkit.plain_id, filter(None, own))
+
+
+def _close_secrets(root: Path) -> None:
+    """Gradescope's kernel may lack Landlock. Notebooks then run as a user who is kept out."""
+    if os.geteuid():
+        return
+    (root / "results").mkdir(exist_ok=True)
+    for folder in (root, root / "source"):  # Else a folder inside could be renamed and replaced.
+        folder.chmod(folder.stat().st_mode & 0o7755)
+    for name in _SECRETS:
+        if (root / name).exists():
+            stranger.close(root / name)
+    for archive in (*root.glob("*.zip"), *root.glob("source/*.zip")):
+        stranger.close(archive)
+    os.environ[launch.BY_MODES] = "1"
 
 
 if __name__ == "__main__":

@@ -1,11 +1,9 @@
 """Gradescope's formats: the autograder zip and `results.json`."""
 
 import io
-import re
 import sys
 import zipfile
-from collections.abc import Iterator, Mapping
-from importlib import metadata
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -19,10 +17,7 @@ from jeton.course.text import readable
 from jeton.grading.frozen.bundle import Bundle, Manifest
 from jeton.grading.frozen.titles import Title
 from jeton.grading.scoring.wording import Remark, remarks
-
-# What grading imports. nbgrader and Jupyter's server play no part in it.
-_LIBRARIES = "babel ipython jinja2 matplotlib nh3 numpy psutil pydantic pyseccomp pytest rapidfuzz"
-_STUDENTS_ONLY = ("jupyterlab", "ipykernel")
+from jeton.lms.sites.requirements import pinned_requirements
 
 
 def autograder_zip(bundle: Bundle, course: Course) -> bytes:
@@ -34,7 +29,8 @@ def autograder_zip(bundle: Bundle, course: Course) -> bytes:
             entry.external_attr = 0o100755 << 16
             python = f"{sys.version_info.major}.{sys.version_info.minor}"
             archive.writestr(entry, templates("jeton.lms").get_template(name).render(python=python))
-        archive.writestr("requirements.txt", "".join(_requirements(bundle)))
+        lab = (bundle.files / "requirements.txt").read_text(encoding="utf-8").splitlines()
+        archive.writestr("requirements.txt", "\n".join([*pinned_requirements(lab), ""]))
         archive.writestr("course/course.json", course.model_dump_json())
         for folder, place in [
             (Path(jeton.__file__).parent, "src/jeton"),
@@ -51,18 +47,6 @@ def autograder_zip(bundle: Bundle, course: Course) -> bytes:
                         folder / file, labkit.local_folder(name, Path("course/bundle/files")) / file
                     )
     return content.getvalue()
-
-
-def _requirements(bundle: Bundle) -> Iterator[str]:
-    """The very versions that this machine grades with."""
-    lab = re.findall(
-        r"^[\w.-]+", (bundle.files / "requirements.txt").read_text(encoding="utf-8"), re.MULTILINE
-    )
-    for name in sorted({*_LIBRARIES.split(), *lab}.difference(_STUDENTS_ONLY)):
-        try:
-            yield f"{name}=={metadata.version(name)}\n"
-        except metadata.PackageNotFoundError:  # pyseccomp, when the zip is built on macOS.
-            yield f"{name}\n"
 
 
 def results(
