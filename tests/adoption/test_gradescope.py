@@ -137,7 +137,7 @@ def test_without_landlock_libraries_out_of_reach_cost_no_points(autograder, toy)
 @installs
 def test_an_id_from_outside_the_group_is_noted(autograder, toy):
     results = run(autograder, {"toy.ipynb": toy.notebook("s03")}, [{"sid": "s01"}, {"sid": "s02"}])
-    assert "has the id 's03'" in results["tests"][-1]["output"]
+    assert "has the id `'s03'`" in results["tests"][-1]["output"]
 
 
 def test_requirements_pin_indirect_libraries_and_leave_out_jupyter():

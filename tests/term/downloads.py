@@ -52,18 +52,19 @@ def make_folder(path, files):
     return path
 
 
-def worksheet(path, people, french=False, grades=None, comments=None):
+def worksheet(path, people, french=False, grades=None, comments=None, status=None, groups=None):
     """`people` are (participant number, name, e-mail address, time of submission)."""
     prefix, top, yes = (
         ("Participant", "20,00", "Oui") if french else ("Participant ", "20.00", "Yes")
     )
     with path.open("w", encoding="utf-8-sig", newline="") as file:
         writer = csv.writer(file)
-        writer.writerow((FRENCH if french else ENGLISH).split(","))
+        writer.writerow((FRENCH if french else ENGLISH).split(",") + ["Group"] * bool(groups))
         for key, name, email, time in people:
             grade, comment = (grades or {}).get(key, ""), (comments or {}).get(key, "")
             writer.writerow(
-                [f"{prefix}{key}", name, email, "", grade, top, yes, time, "-", comment]
+                [f"{prefix}{key}", name, email, (status or {}).get(key, ""), grade, top, yes, time]
+                + ["-", comment, *([groups.get(key, "Default group")] if groups else [])]
             )
     return path
 

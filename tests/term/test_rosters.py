@@ -69,14 +69,101 @@ def test_every_form_gives_the_same_students(tmp_path, form):
     assert roster(tmp_path, FORMS[form]) == TWO
 
 
-def test_a_canvas_gradebook_is_a_roster(tmp_path):
-    text = (
-        "Student,ID,SIS User ID,SIS Login ID,Section,TP1 (310)\n    Points Possible,,,,,20.00\n"
-        '"Exemple, Zoé",4821,2100123,zexemple,TD1,\n'
-    )
-    assert roster(tmp_path, text) == [
-        Student("4821", "Zoé", "Exemple", "", ("2100123", "zexemple"), "4821")
+CANVAS = (
+    "Student,ID,SIS User ID,SIS Login ID,Section,TP1 (310)\n    Points Possible,,,,,20.00\n"
+    '"Exemple, Zoé",4821,2100123,zexemple,TD1,\n"Fictif, Ali",4822,,afictif,TD1,\n'
+    '"Student, Test",4899,,0f3a9c,TD1,\n'
+)
+
+
+def test_a_canvas_gradebook_gives_the_ids_that_students_know(tmp_path):
+    assert roster(tmp_path, CANVAS) == [
+        Student("2100123", "Zoé", "Exemple", "", ("zexemple",), "4821"),
+        Student("afictif", "Ali", "Fictif", "", (), "4822"),
     ]
+
+
+@pytest.mark.parametrize(
+    ("content", "kept", "ids"),
+    [
+        (CANVAS, "submitted/a/4822/lab1_bpe", ["4821", "4822"]),
+        (CANVAS, "autograded/a/4899/lab1_bpe", ["4821", "4822", "4899"]),
+        (CANVAS, "submitted/a/2100123/lab1_bpe", ["2100123", "afictif"]),
+        ("Matrikelnummer,Username\n0370,zoe\n0371,ali\n", "submitted/a/ali", ["zoe", "ali"]),
+        ("id,email\n7,z@x.org\n8,a@x.org\n", "state/a/attempts/lab1_bpe/z@x.org", ["z@x.org", "8"]),
+        ("id,login\n7,zoe\n", "submitted/a/zoe/lab1_bpe", ["7"]),
+    ],
+)
+def test_an_id_in_use_never_changes(tmp_path, content, kept, ids):
+    (tmp_path / kept).mkdir(parents=True)
+    assert [student.id for student in roster(tmp_path, content)] == ids
+
+
+MAIL = "ana+tp@example.org"
+LAYOUTS = {
+    "Moodle, German": (f"Vorname,Nachname,E-Mail-Adresse,Gruppen\nAna,Ríos,{MAIL},A", MAIL),
+    "Moodle, Spanish": (
+        f"Nombre,Apellido(s),Número de ID,Dirección de correo\nAna,Ríos,071,{MAIL}",
+        "071",
+    ),
+    "Moodle, Italian": (
+        f"Nome,Cognome,Codice identificativo,Indirizzo email\nAna,Ríos,,{MAIL}",
+        MAIL,
+    ),
+    "Moodle, Portuguese": (f"Nome;Sobrenome;Endereço de e-mail\nAna;Ríos;{MAIL}", MAIL),
+    "Moodle, Japanese": (f"姓,名,IDナンバー,メールアドレス\nRíos,Ana,071,{MAIL}", "071"),
+    "Moodle's worksheet": (
+        f'Identifier,Full name,Email address\nParticipant 4,"Ríos, Ana",{MAIL}',
+        MAIL,
+    ),
+    "Brightspace": (
+        f"Username,OrgDefinedId,Last Name,First Name,Email\n#ana,#071,Ríos,Ana,{MAIL}",
+        "071",
+    ),
+    "Blackboard": (
+        f"Last Name\tFirst Name\tUsername\tStudent ID\tEmail\nRíos\tAna\tana\t071\t{MAIL}\n"
+        "P_PreviewUser\tP\tp_previewuser\t\t".encode("utf-16"),
+        "071",
+    ),
+    "Gradescope": (
+        f"First Name,Last Name,SID,Email,Role\nAna,Ríos,071,{MAIL},Student\nT,A,,t@example.org,TA",
+        "071",
+    ),
+    "an unknown header over addresses": (f"Prénom,Nom,Contact\nAna,Ríos,{MAIL}", MAIL),
+}
+
+
+@pytest.mark.parametrize("layout", LAYOUTS)
+def test_class_lists_as_institutions_export_them(tmp_path, layout):
+    content, student_id = LAYOUTS[layout]
+    [student] = roster(tmp_path, content)
+    assert (student.id, student.name, student.email) == (student_id, "Ana Ríos", MAIL)
+
+
+@pytest.mark.parametrize(
+    ("name", "student_id"),
+    [
+        ("name-and-email", "zoe.exemple@example.org"),
+        ("campus-de", "03700001"),
+        ("moodle-participants", "zoe.exemple@example.org"),
+        ("brightspace", "03700001"),
+        ("addresses-as-ids", "zoe+nlp@example.org"),
+    ],
+)
+def test_real_layouts(tmp_path, shared, name, student_id):
+    students = roster(tmp_path, shared(f"rosters/{name}.csv").read_bytes())
+    assert (len(students), students[0].id) == (2, student_id)
+
+
+def test_a_setting_names_the_columns_that_jeton_does_not_know(tmp_path):
+    content = "Kennung;Rufname;Sippe\nk1;Ana;Ríos\n"
+    with pytest.raises(UsageError, match="It has: Kennung, Rufname, Sippe.*roster_columns"):
+        roster(tmp_path, content)
+    named = {"id": "kennung", "first_name": "Rufname", "last_name": "Sippe"}
+    found = read_roster(bare_workspace(tmp_path, content, roster_columns=named))
+    assert found == [Student("k1", "Ana", "Ríos")]
+    with pytest.raises(UsageError, match=r"names `Post`, and none of its columns \(Kennung"):
+        read_roster(bare_workspace(tmp_path, content, roster_columns=named | {"email": "Post"}))
 
 
 @pytest.mark.parametrize(

@@ -3,6 +3,7 @@
 import csv
 import shutil
 import subprocess
+from zoneinfo import ZoneInfo
 
 import openpyxl
 import pytest
@@ -71,26 +72,46 @@ def test_libreoffice_sees_numbers_and_text(tmp_path, separator, mark, locale):
 PEOPLE = [(n, f"Name {n}", f"{n}@example.org", "lundi 5 octobre 2026, 14:03") for n in range(1, 6)]
 
 
+NOTE = "[Jeton\xa0: 1 jour(s) de retard, soit 10\xa0% de la note en moins.]"
+
+
+def grades_and_comments(text):
+    return [(cells[4], *cells[9:]) for row in rows_of(text) for cells in [list(row.values())]]
+
+
 @pytest.mark.parametrize(("french", "expected"), [(True, "12,38"), (False, "12.38")])
-def test_moodles_worksheet_changes_only_in_grades_and_our_comment(tmp_path, french, expected):
-    comments = {1: "Bien. [Jeton: 9 day(s) late]", 2: "[Jeton : en retard]", 3: "À revoir"}
-    path = worksheet(tmp_path / "a.csv", PEOPLE, french, {3: "7"}, comments)
+def test_moodle_gets_only_finished_grades_and_our_comment(tmp_path, french, expected):
+    comments = {1: "[Jeton: 9 day(s) late]", 2: "[Jeton : en retard]", 3: "À revoir"}
+    sheet = Worksheet(worksheet(tmp_path / "a.csv", PEOPLE, french, {3: "7"}, comments))
     grades = {"1": grade(4.5, late=1), "2": grade(9), "3": grade(5, "needs_review", who="s03")}
-    text, notes = Worksheet(path).filled(grades, "fr")
-    before, after = ([list(row.values()) for row in rows_of(table)] for table in (path, text))
-    assert list(rows_of(text)[0]) == list(rows_of(path)[0])
-    assert [row[:4] + row[5:9] for row in after] == [row[:4] + row[5:9] for row in before]
-    assert [(row[4], row[9]) for row in after[:4]] == [
-        (expected, "Bien. [Jeton\xa0: 1 jour(s) de retard, soit 10\xa0% de la note en moins.]"),
-        ("20", ""),
-        ("7", "À revoir"),
-        ("", ""),
-    ]
+    text, notes = sheet.filled(grades, "fr")
+    assert list(rows_of(text)[0]) == sheet.table.header
+    assert grades_and_comments(text) == [(expected, NOTE), ("20", "")]
+    assert sheet.late_notes(grades, "fr") == ""
     assert notes == [
         "lab1_bpe: 8 points are scaled to 20.",
         "s01: 25 is cut to Moodle's range, 0 to 20.",
         "s03: no grade here, so Moodle keeps its 7.",
     ]
+
+
+def test_a_teachers_comment_is_not_sent_back_as_plain_text(tmp_path):
+    sheet = Worksheet(worksheet(tmp_path / "a.csv", PEOPLE, comments={1: "=1+1", 2: "See this"}))
+    on_time = {"1": grade(3), "2": grade(5)}
+    assert grades_and_comments(sheet.filled(on_time, "fr")[0]) == [("10",), ("15",)]
+    assert sheet.late_notes(on_time, "fr") == ""
+    late = on_time | {"1": grade(3, late=1)}
+    assert grades_and_comments(sheet.filled(late, "fr")[0]) == [("9",), ("15",)]
+    assert grades_and_comments(sheet.late_notes(late, "fr")) == [("9", f"{NOTE} =1+1")]
+
+
+@pytest.mark.parametrize("top", ["20", "20,0", "20,000", "20,00000"])
+def test_a_french_worksheet_gets_a_date_that_moodle_reads_whatever_the_decimals(tmp_path, top):
+    path = worksheet(tmp_path / "a.csv", PEOPLE, french=True)
+    dated = path.read_text("utf-8").replace(",-,", ',"mardi 6 octobre 2026, 09:30",')
+    path.write_text(dated.replace("20,00", top), "utf-8")
+    [row] = rows_of(Worksheet(path).filled({"1": grade(3)}, "fr", ZoneInfo("Europe/Paris"))[0])
+    assert (row["Note"], row["Dernière modification (note)"]) == ("10", "2026-10-06T09:30:00+02:00")
 
 
 @pytest.mark.parametrize(
@@ -123,14 +144,22 @@ def test_canvas_gets_one_column_and_loses_no_grade(tmp_path):
     grades = {"41": grade(4.25), "42": grade(1, who="s02"), "43": absent, "44": absent}
     text, notes = gradebook(tmp_path, "TP1", "Exam").filled({4: grades})
     assert text.splitlines() == [
-        "\ufeffStudent,ID,SIS Login ID,Section,TP1 (310)",
+        "Student,ID,SIS Login ID,Section,TP1 (310)",
         "    Points Possible,,,,16",
         '"Exemple, Zoé",41,s01,TD1,10.5',
-        "B,42,,TD1,EX",
-        'C,43,,TD1,"9,50"',
-        "D,44,,TD1,",
     ]
     assert notes[1] == "s02: Canvas keeps its EX for lab1_bpe."
+
+
+def test_canvas_is_not_made_to_deduct_again_nor_to_drop_a_grade_unseen(tmp_path):
+    (tmp_path / "a.csv").write_text(
+        "Student,ID,Section,TP1 (1),TP2 (2)\nA,41,,13.50,\nB,42,,N/A,\n"
+    )
+    sheet = CanvasSheet(tmp_path / "a.csv")
+    grades = {3: {"42": grade(1, who="s02")}, 4: {"41": grade(2, lab="lab2")}}
+    assert sheet.filled(grades)[0].splitlines()[1:] == ["A,41,,13.5,3"]
+    [dropped] = sheet.unassigned(grades)
+    assert dropped.startswith("s02: Canvas shows `N/A` for lab1_bpe")
 
 
 @pytest.mark.parametrize(
@@ -158,4 +187,4 @@ def test_the_labs_assignment_is_found_or_asked_for(tmp_path, titles, given, colu
 
 def test_canvas_without_its_gradebook():
     text = new_gradebook({LAB: [grade(4), grade(None, "absent", who="s02")]}, {"s01": "41"})
-    assert text.splitlines()[1:] == ["    Points Possible,,,,,8", '"Exemple, Zoé",41,s01,s01,,5']
+    assert text.splitlines()[1:] == ['"Exemple, Zoé",41,s01,s01,,5']

@@ -17,6 +17,14 @@ Matches = Annotated[
         help="Say which student an unmatched person is, or KEY=- for none. May be repeated.",
     ),
 ]
+SheetZone = Annotated[
+    str | None,
+    typer.Option(
+        "--sheet-timezone",
+        metavar="ZONE",
+        help="The time zone of whoever downloaded Moodle's worksheet. Default: the cohort's.",
+    ),
+]
 
 SOURCES = {
     "folder": "the folder",
@@ -38,7 +46,7 @@ def collect(
         Path | None,
         typer.Argument(
             metavar="[PATH]",
-            help="A Moodle or Canvas zip, a folder or a notebook. Default: nbgrader's exchange.",
+            help="An LMS's zip, a folder or a notebook. Default: nbgrader's exchange.",
         ),
     ] = None,
     sheet: Annotated[
@@ -55,6 +63,16 @@ def collect(
             "after a refused upload or lost work. May be repeated.",
         ),
     ] = None,
+    sheet_timezone: SheetZone = None,
+    from_lms: Annotated[
+        bool, typer.Option("--from-lms", help="Fetch the work from the cohort's lms.")
+    ] = False,
+    write_roster: Annotated[
+        bool,
+        typer.Option(
+            "--write-roster", help="With --from-lms, first add the course's students to the roster."
+        ),
+    ] = False,
 ) -> None:
     """Bring students' work into submitted/, keeping every attempt."""
     from jeton.lms.intake.matches import ADVICE
@@ -62,13 +80,25 @@ def collect(
     from jeton.workflow.settle import settle as settle_students
 
     if settle:
-        if path or sheet or match:
+        if path or sheet or match or from_lms or write_roster:
             raise UsageError("`--settle` collects nothing. Run it by itself, after collecting.")
         settle_students(workspace(cohort), lab, settle)
         tell(f"{lab}: settled for {', '.join(settle)}. What is in `submitted/` counts.")
         return
-    result = workflow.collect(workspace(cohort), lab, path, sheet, read_matches(match))
-    tell(f"{lab}: work of {len(result.outcomes)} student(s) from {SOURCES[result.channel]}.")
+    if from_lms:
+        from jeton.workflow.fetch import collect_from_lms
+
+        if path or sheet or sheet_timezone:
+            raise UsageError("`--from-lms` needs no file. Give one or the other.")
+        result = collect_from_lms(workspace(cohort), lab, read_matches(match), write_roster)
+    elif write_roster:
+        raise UsageError("`--write-roster` goes with `--from-lms`. Add it.")
+    else:
+        result = workflow.collect(
+            workspace(cohort), lab, path, sheet, read_matches(match), sheet_timezone
+        )
+    source = result.source or SOURCES[result.channel]
+    tell(f"{lab}: work of {len(result.outcomes)} student(s) from {source}.")
     for outcome, text in OUTCOMES.items():
         tell_ids(text, [student for student, got in result.outcomes.items() if got == outcome])
     if unchanged := list(result.outcomes.values()).count("unchanged"):

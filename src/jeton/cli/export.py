@@ -1,17 +1,25 @@
 """`jeton export`."""
 
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
-from jeton.cli.collect import Matches, read_matches, tell_lines
+from jeton.cli.collect import Matches, SheetZone, read_matches, tell_lines
 from jeton.cli.options import CohortName, workspace
 from jeton.cli.output import tell
+from jeton.errors import UsageError
+
+if TYPE_CHECKING:
+    from jeton.course import Workspace
+    from jeton.workflow.export import Exported
+    from jeton.workflow.send import Dispatch
 
 
 def export(
-    out: Annotated[Path, typer.Option(metavar="PATH", help="A .csv file, or a folder for it.")],
+    out: Annotated[
+        Path | None, typer.Option(metavar="PATH", help="A .csv file, or a folder for it.")
+    ] = None,
     lab: Annotated[
         str | None, typer.Argument(metavar="[LAB]", help="Default: every released lab.")
     ] = None,
@@ -31,15 +39,48 @@ def export(
     ] = None,
     match: Matches = None,
     cohort: CohortName = None,
+    sheet_timezone: SheetZone = None,
+    to_lms: Annotated[
+        bool,
+        typer.Option(
+            "--to-lms", help="Send grades and pages to the cohort's lms, after a preview."
+        ),
+    ] = False,
+    yes: Annotated[bool, typer.Option("--yes", help="With --to-lms, send without asking.")] = False,
+    overwrite: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="ID",
+            help="With --to-lms, replace a grade that someone changed there. May be repeated.",
+        ),
+    ] = None,
 ) -> None:
     """Write the grades, after the whole policy, and rebuild the feedback."""
     from jeton.course.text import some
-    from jeton.lms.intake.matches import ADVICE
     from jeton.workflow import export as workflow
 
     course, matches = workspace(cohort), read_matches(match)
+    if to_lms:
+        if not lab or out or sheet or language or column or sheet_timezone or format != "csv":
+            raise UsageError(
+                "`--to-lms` takes one lab and writes no file: `jeton export LAB --to-lms`."
+            )
+        _send(course, lab, yes, overwrite or [], matches)
+        return
+    if yes or overwrite:
+        raise UsageError("`--yes` and `--overwrite` go with `--to-lms`. Add it.")
+    if out is None:
+        raise UsageError("Say where the grades go: `--out PATH`, or `--to-lms`.")
     result = workflow.export(
-        course, lab, out, format, sheet, language=language, column=column, matches=matches
+        course,
+        lab,
+        out,
+        format,
+        sheet,
+        language=language,
+        column=column,
+        matches=matches,
+        sheet_timezone=sheet_timezone,
     )
     tell(f"Wrote {' and '.join(map(str, result.files))}, from {result.grades} finished grade(s).")
     tell(f"Rebuilt {result.pages} feedback page(s) in {course.shown(course.folder('feedback'))}.")
@@ -47,6 +88,53 @@ def export(
         none = [student for student, term in result.finals.items() if term.final is None]
         tell(f"Final grades: {len(result.finals) - len(none)}.")
         tell_lines("No final grade, as the column `notes` explains", [some(none)] * bool(none))
+    _tell_details(result)
+    if result.needs_a_person:
+        raise typer.Exit(1)
+
+
+def _send(
+    course: "Workspace", lab: str, yes: bool, overwrite: list[str], matches: dict[str, str]
+) -> None:
+    from jeton.workflow.send import export_to_lms
+
+    def confirm(plan: "Dispatch") -> bool:
+        tell(
+            f"{lab} to {plan.target}: {len(plan.changes)} to send, {plan.unchanged} already there."
+        )
+        tell_lines("Changes", plan.changes)
+        _tell_details(plan)
+        tell_lines("Held back", plan.waiting)
+        if yes or not plan.changes:
+            return True
+        try:
+            return input(f"Send {len(plan.changes)} change(s)? [y/N] ").strip().lower() in (
+                "y",
+                "yes",
+            )
+        except EOFError:
+            tell("\nNobody answered. Add `--yes` to send without asking.")
+            return False
+
+    def progress(done: int, total: int) -> None:
+        if done % 25 == 0:
+            tell(f"  {done} of {total}")
+
+    result = export_to_lms(course, lab, confirm, overwrite, matches, progress)
+    tell(
+        f"Sent and read back {len(result.sent)} of {len(result.changes)}."
+        if result.sent
+        else "Nothing was sent."
+    )
+    tell_lines("Failed", result.failed)
+    if result.needs_a_person:
+        raise typer.Exit(1)
+
+
+def _tell_details(result: "Exported") -> None:
+    from jeton.course.text import some
+    from jeton.lms.intake.matches import ADVICE
+
     empty = [f"{name}, {state}: {some(ids)}" for (name, state), ids in result.empty.items()]
     tell_lines("Left empty", empty)
     tell_lines("Late", result.late)
@@ -54,5 +142,3 @@ def export(
     tell_lines("Not absent", result.refused)
     tell_lines("In doubt, so not exported", result.doubts)
     tell_lines("Unmatched, so not exported", result.unmatched, ADVICE)
-    if result.needs_a_person:
-        raise typer.Exit(1)

@@ -1,12 +1,22 @@
 """What `course_config.py` may say, and how it is read."""
 
+import re
 import runpy
 from datetime import datetime
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
+from urllib.parse import urlsplit
 from zoneinfo import ZoneInfo
 
-from pydantic import BaseModel, ConfigDict, Field, PlainValidator, model_validator
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    ConfigDict,
+    Field,
+    InstanceOf,
+    PlainValidator,
+    model_validator,
+)
 
 from jeton.course.times import Deadline, Extension, ZoneName, check_clock
 from jeton.course.wrong_settings import WrongSetting, explain, nearest
@@ -16,6 +26,7 @@ CONFIG_FILE = "course_config.py"
 
 Name = Annotated[str, Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9_-]*$")]
 Protection = Literal["files", "system calls", "memory"]
+RosterField = Literal["id", "first_name", "last_name", "name", "email"]
 Weight = Annotated[float, Field(ge=0, allow_inf_nan=False)]
 
 
@@ -31,6 +42,17 @@ def _question_rule(value: object) -> object:
 
 
 QuestionRule = Annotated[Literal["drop", "full"] | float, PlainValidator(_question_rule)]
+
+
+def _site_address(url: str) -> str:
+    parts = urlsplit(url.strip())
+    local = parts.scheme == "http" and parts.hostname in ("localhost", "127.0.0.1", "::1")
+    if not parts.hostname or not (parts.scheme == "https" or local):
+        raise ValueError("it must start with `https://`, or the token would travel in the clear.")
+    page = re.search(r"\.php$|/(courses|api/v1)(/|$)", parts.path)
+    if page or parts.query or parts.fragment or "@" in parts.netloc or parts.port == 0:
+        raise ValueError('give the site\'s front page alone, like "https://lms.example.org".')
+    return parts.geturl().rstrip("/")
 
 
 class Settings(BaseModel):
@@ -104,10 +126,29 @@ class Lab(Settings):
     tokenizers: list[str] | None = None
 
 
+class LmsSite(Settings):
+    """One course of an LMS. Its token is in the environment, and never in a setting."""
+
+    url: Annotated[str, AfterValidator(_site_address)]
+    course: int = Field(gt=0)
+    assignments: dict[str, int | str] = {}
+    """By lab, the title of its assignment or the number in that page's address."""
+    token_variable: str = Field("JETON_LMS_TOKEN", pattern=r"^[A-Z][A-Z_0-9]*$")
+
+
+class Moodle(LmsSite):
+    """A course on Moodle, reached through its web services."""
+
+
+class Canvas(LmsSite):
+    """A course on Canvas, reached through its REST API."""
+
+
 class Cohort(Settings):
     """One class of students, with its own releases and gradebook."""
 
     roster: Path
+    roster_columns: dict[RosterField, str] = {}
     seed: int | str
     tokenizers: list[str]
     tokenizer_folders: dict[str, Path] = {}
@@ -122,6 +163,7 @@ class Cohort(Settings):
     final: FinalGrade | None = None
     slip_days: int = Field(0, ge=0, le=366)
     groups: dict[str, Path] = {}
+    lms: InstanceOf[LmsSite] | None = None
 
     @property
     def zone(self) -> ZoneInfo:
@@ -169,6 +211,7 @@ class Course(Settings):
         for name, cohort in self.cohorts.items():
             by_lab = {s: getattr(cohort, s) for s in ("texts", "deadlines", "questions", "groups")}
             by_lab["weights"] = cohort.final.weights if cohort.final else {}
+            by_lab["assignments"] = cohort.lms.assignments if cohort.lms else {}
             for setting, labs in by_lab.items():
                 if unknown := [lab for lab in labs if lab not in self.labs]:
                     raise WrongSetting(
@@ -190,8 +233,16 @@ def load_course(root: Path) -> Course:
     try:
         course = runpy.run_path(str(path)).get("course")
     except Exception as error:
-        names = [kind.__name__ for kind in Settings.__subclasses__()]
+        names = [k.__name__ for base in (Settings, LmsSite) for k in base.__subclasses__()]
         raise UsageError(explain(path, error, names)) from None
     if not isinstance(course, Course):
         raise UsageError(f"`{CONFIG_FILE}` must set `course = Course(...)`.")
+    for name, cohort in course.cohorts.items():
+        kept = {lab: p for lab in course.labs if (root / (p := lms_groups(name, lab))).is_file()}
+        course.cohorts[name] = cohort.model_copy(update={"groups": kept | cohort.groups})
     return course
+
+
+def lms_groups(cohort: str, lab: str) -> Path:
+    """Where the groups that an LMS told are kept. They count unless `groups` names a file."""
+    return Path("state", cohort, "groups", f"{lab}.v1.csv")

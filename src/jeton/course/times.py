@@ -3,7 +3,7 @@
 import difflib
 import re
 import stat
-from datetime import UTC, date, datetime, timedelta
+from datetime import UTC, date, datetime, timedelta, timezone
 from pathlib import Path
 from typing import Annotated
 from zoneinfo import ZoneInfo, available_timezones
@@ -12,12 +12,25 @@ from pydantic import AfterValidator, PlainValidator
 
 TIMESTAMP_FILE = "timestamp.txt"
 
-_UTC_NAMES = ("UTC", "GMT", "Z")
+# Hours east of UTC. Left out, as each means two things: CDT, CST, IST and PST.
+_OFFSETS = {
+    name: hours
+    for hours, names in {
+        -10: "HST", -9: "AKST HDT", -8: "AKDT", -7: "MST PDT", -6: "MDT", -5: "EST",
+        -4: "AST EDT", -3.5: "NST", -3: "ADT", -2.5: "NDT", 0: "UTC GMT Z WET",
+        1: "BST CET WAT WEST", 2: "CAT CEST EET SAST", 3: "EAT EEST IDT MSK", 5: "PKT", 7: "WIB",
+        8: "AWST HKT WITA", 9: "JST KST WIT", 9.5: "ACST", 10: "AEST", 10.5: "ACDT", 11: "AEDT",
+        12: "NZST", 13: "NZDT",
+    }.items()
+    for name in names.split()
+}  # fmt: skip
 _STAMP = re.compile(r"(.*\d:\d\d(?::[\d.]+)?) ?([A-Za-z][\w/+-]*|[+-][\d:]+)?")
 
 
-def parse_timestamp(text: str) -> datetime | None:
+def parse_timestamp(text: str, local: ZoneInfo | None = None) -> datetime | None:
     """The instant that an nbgrader timestamp names. As in nbgrader, no zone means UTC.
+
+    `local` settles an abbreviation that several zones use, such as `CST` or `IST`.
 
     >>> str(parse_timestamp("2027-02-14 23:30:00.000000 +0100"))
     '2027-02-14 22:30:00+00:00'
@@ -28,18 +41,29 @@ def parse_timestamp(text: str) -> datetime | None:
     try:
         time = datetime.fromisoformat(clock + zone if zone[0] in "+-" else clock)
         if time.tzinfo is None:
-            time = time.replace(tzinfo=UTC if zone in _UTC_NAMES else _zone_of_stamp(zone))
+            time = _in_named_zone(time, zone, local)
         return time.astimezone(UTC) if 1970 < time.year < 9000 else None
     except (ValueError, KeyError, OSError):
         return None
 
 
-def _zone_of_stamp(name: str) -> ZoneInfo:
+def _in_named_zone(clock: datetime, name: str, local: ZoneInfo | None) -> datetime:
     """An exchange that is set to Paris time stamps `CEST`, which is not the name of a zone."""
-    return ZoneInfo({"CET": "Etc/GMT-1", "CEST": "Etc/GMT-2"}.get(name, name))
+    for fold in (0, 1) if local else ():
+        if (time := clock.replace(tzinfo=local, fold=fold)).tzname() == name:
+            return time
+    known = name in _OFFSETS
+    return clock.replace(
+        tzinfo=timezone(timedelta(hours=_OFFSETS[name])) if known else ZoneInfo(name)
+    )
 
 
-def read_timestamp(folder: Path) -> datetime | None:
+def named_zone(name: str) -> ZoneInfo:
+    """Raises a ValueError that suggests the right spelling."""
+    return ZoneInfo(_zone_name(name))
+
+
+def read_timestamp(folder: Path, local: ZoneInfo | None = None) -> datetime | None:
     """The time in the folder's `timestamp.txt`. A missing or garbled one is an unknown time."""
     path = folder / TIMESTAMP_FILE
     try:
@@ -48,7 +72,7 @@ def read_timestamp(folder: Path) -> datetime | None:
     except (FileNotFoundError, NotADirectoryError):
         return None
     with path.open("rb", buffering=0) as file:
-        return parse_timestamp(file.read(100).decode("utf-8-sig", errors="replace"))
+        return parse_timestamp(file.read(100).decode("utf-8-sig", errors="replace"), local)
 
 
 def format_timestamp(time: datetime) -> str:

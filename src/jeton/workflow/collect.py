@@ -1,28 +1,27 @@
 """`jeton collect`: from a download, a folder or the exchange to `submitted/`."""
 
-import zipfile
+import shlex
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
 from dataclasses import dataclass, field
 from datetime import UTC
 from pathlib import Path
 
 from jeton.course import Workspace
-from jeton.course.students.groups import read_groups
-from jeton.course.students.people import match_people
+from jeton.course.adjustments import read_adjustments, record_lms_extension
+from jeton.course.deadlines import Calendar
+from jeton.course.students.groups import Groups, read_groups
+from jeton.course.students.people import Identity
 from jeton.course.students.roster import Student, read_roster
-from jeton.errors import JetonError, UsageError
+from jeton.course.text import some
+from jeton.errors import JetonError
 from jeton.lms.intake.attempts import Attempts, Effect
 from jeton.lms.intake.doubts import open_doubts
-from jeton.lms.intake.entries import Entry, Refused, folder_entries, path_entries, zip_entries
-from jeton.lms.intake.exchange import read_exchange
-from jeton.lms.intake.folders import read_folder
-from jeton.lms.intake.handins import Delivery, HandIn, Origin, screen
+from jeton.lms.intake.entries import Refused
+from jeton.lms.intake.handins import Delivery, HandIn, Origin, Team, screen
 from jeton.lms.intake.matches import identify
-from jeton.lms.sites.canvas import is_canvas, read_canvas
-from jeton.lms.sites.canvas_sheet import CanvasSheet
-from jeton.lms.sites.moodle import is_moodle, read_moodle
-from jeton.lms.sites.moodle_sheet import Worksheet
+from jeton.lms.intake.teams import keep_teams, keeper, standing_team, team_members
+from jeton.lms.live.link import LinkDown
+from jeton.lms.sites.downloads import open_download, sheet_zone
 from jeton.workflow.feedback import remove_feedback
 from jeton.workflow.group_work import note_hand_ins
 
@@ -40,6 +39,8 @@ class Collected:
     unmatched: list[str] = field(default_factory=list)
     refused: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
+    source: str = ""
+    """Where the work came from, if `channel` does not say."""
 
 
 def collect(
@@ -48,42 +49,66 @@ def collect(
     path: Path | None = None,
     sheet: Path | None = None,
     matches: Mapping[str, str] | None = None,
+    sheet_timezone: str | None = None,
 ) -> Collected:
     """Keep every attempt found at `path`, or in the exchange, and let each student's latest stand.
 
-    `matches` maps the keys of unmatched people to student ids.
+    `matches` maps the keys of unmatched people to student ids, and `sheet_timezone` is the zone
+    of whoever downloaded Moodle's worksheet.
     """
     workspace.lab(lab)
-    roster, groups = read_roster(workspace), read_groups(workspace, lab)
-    with _open(workspace, lab, path, sheet, roster) as delivery, workspace.lock():
-        result = Collected(delivery.channel, notes=[*delivery.notes, *groups.warnings])
-        people = delivery.people
+    roster, zone = read_roster(workspace), sheet_zone(sheet, sheet_timezone)
+    with open_download(workspace, lab, path, sheet, roster, zone) as delivery:
+        return take_delivery(workspace, lab, delivery, roster, matches or {})
+
+
+def take_delivery(
+    workspace: Workspace,
+    lab: str,
+    delivery: Delivery,
+    roster: list[Student],
+    matches: Mapping[str, str],
+) -> Collected:
+    result = Collected(delivery.channel, notes=list(delivery.notes), source=delivery.source)
+    people = delivery.people
+    with workspace.lock():
         found = identify(
-            workspace, lab, delivery.channel, people.values(), roster, matches or {}, result.refused
+            workspace,
+            lab,
+            delivery.channel,
+            people.values(),
+            roster,
+            matches,
+            result.refused,
+            delivery.scope,
         )
+        result.notes += keep_teams(workspace, lab, delivery, found)
+        groups = read_groups(workspace, lab)
+        result.notes += [*groups.warnings, *_keep_deadlines(workspace, lab, delivery, found)]
+        teams = team_members(delivery, found)
         by_key: dict[str, list[HandIn]] = {}
         for handin in delivery.handins:
             by_key.setdefault(handin.key, []).append(handin)
         for key, handins in by_key.items():
-            match = found[key]
-            if match.student:
-                try:
-                    _take(workspace, lab, match.student.id, handins, result)
-                except JetonError as error:
-                    result.refused.append(f"{match.student.id}: {error}")
-                except OSError as error:
-                    raise JetonError(
-                        f"The work of {match.student.id} could not be stored in "
-                        f"`{workspace.root}`: {error.strerror or error}. What was collected is "
-                        "kept. Mend the cause and run the command again."
-                    ) from error
-                if match.by == "name":
+            team = delivery.teams.get(key) if found[key].by != "staff" else None
+            owner = student.id if (student := found[key].student) else None
+            if team and teams[key]:
+                owner = _team_owner(workspace, lab, key, team, teams[key], groups, result)
+            for person in team.people or [key] * (not teams[key]) if team else [key]:
+                if (match := found[person]).student and match.by == "name":
                     result.by_name.append(match.student.id)
-            elif match.by is None:
-                faults = [f"`{e.name}` {e.fault}" for h in handins for e in h.entries if e.fault]
-                result.unmatched.append(f"{people[key]}: {'; '.join([match.reason, *faults[:1]])}.")
+                elif match.by is None:
+                    faults = [
+                        f"`{e.name}` {e.fault}" for h in handins for e in h.entries if e.fault
+                    ]
+                    reasons = "; ".join([match.reason, *faults[:1]])
+                    result.unmatched.append(f"{people[person]}: {reasons}.")
+            if owner:
+                _store(workspace, lab, owner, handins, result)
+        _doubt_former_teams(workspace, lab, delivery, found, result)
         fresh = [s for s, effect in result.outcomes.items() if effect not in ("unchanged", "older")]
         result.notes += note_hand_ins(workspace, lab, fresh, groups)
+        result.notes += _late_only_there(workspace, lab, delivery, found)
     for entry in delivery.strays:
         if entry.fault or entry.suffix in (".ipynb", ".zip"):
             cause = entry.fault or "does not say whose it is. Collect it alone, with `--match`"
@@ -93,6 +118,99 @@ def collect(
     present = {m for student in workspace.submitters(lab) for m in groups.members(student)}
     result.absent = [student.id for student in roster if student.id not in present]
     return result
+
+
+def _keep_deadlines(
+    workspace: Workspace, lab: str, delivery: Delivery, found: Mapping[str, Identity]
+) -> Iterator[str]:
+    lms = delivery.channel.title()
+    known = read_adjustments(workspace) if delivery.deadlines else {}
+    for key, until in delivery.deadlines.items():
+        if not (student := found[key].student) or not (
+            until or (lab, student.id.casefold()) in known
+        ):
+            continue
+        if record_lms_extension(workspace, lab, student.id, until, lms):
+            shown = until and f"{until.astimezone(workspace.cohort.zone):%Y-%m-%d %H:%M}"
+            news = f"gives until {shown}" if until else "has withdrawn its extension"
+            yield f"{student.id}: {lms} {news}."
+
+
+def _team_owner(
+    workspace: Workspace,
+    lab: str,
+    key: str,
+    team: Team,
+    members: list[str],
+    groups: Groups,
+    result: Collected,
+) -> str | None:
+    """Nobody if the lab's file of groups would give this work to other people."""
+    owner = keeper(workspace, lab, key, members)
+    if set(groups.members(owner)) == set(members):
+        return owner
+    path = workspace.cohort.groups.get(lab)
+    result.refused.append(
+        f"The group `{team.name}` is {', '.join(members)}, but `{path}` "
+        f"makes it {', '.join(groups.members(owner))}. Its work is not collected. Mend that file, "
+        "or take it out of `groups` to follow the LMS."
+    )
+    return None
+
+
+def _doubt_former_teams(
+    workspace: Workspace,
+    lab: str,
+    delivery: Delivery,
+    found: Mapping[str, Identity],
+    result: Collected,
+) -> None:
+    """Whoever left a team with its work in their folder would carry that work to the next."""
+    teams = team_members(delivery, found)
+    for student in (match.student.id for match in found.values() if match.student) if teams else ():
+        key = standing_team(workspace, lab, student)
+        if key not in teams or student in teams[key] or found[key].by == "staff":
+            continue
+        cause = f"the work in this folder is that of `{delivery.teams[key].name}`, a former group"
+        attempts = Attempts(workspace, student, lab)
+        attempts.set_refusal(cause)
+        if open_doubts(workspace, student, lab, ""):
+            remove_feedback(workspace, student, lab)
+            folders = map(workspace.shown, (attempts.submitted, attempts.record.parent))
+            result.refused.append(
+                f"{student}: {cause}. Remove `{'` and `'.join(folders)}`, and collect again."
+            )
+
+
+def _late_only_there(
+    workspace: Workspace, lab: str, delivery: Delivery, found: Mapping[str, Identity]
+) -> Iterator[str]:
+    """The sign of a worksheet that was read in the wrong zone."""
+    calendar = Calendar(workspace) if delivery.late else None
+    students = sorted(student.id for key in delivery.late if (student := found[key].student))
+    timings = {student: calendar.timing(student, lab) for student in students} if calendar else {}
+    if early := [s for s, t in timings.items() if t.due and t.handed_in and t.handed_in <= t.due]:
+        yield (
+            f"Late for Moodle, but on time here: {some(early)}. Unless their deadline differs "
+            "there, the worksheet is in another zone: collect again with `--sheet-timezone ZONE`."
+        )
+
+
+def _store(
+    workspace: Workspace, lab: str, student_id: str, handins: list[HandIn], result: Collected
+) -> None:
+    try:
+        _take(workspace, lab, student_id, handins, result)
+    except LinkDown:
+        raise
+    except JetonError as error:
+        result.refused.append(f"{student_id}: {error}")
+    except OSError as error:
+        raise JetonError(
+            f"The work of {student_id} could not be stored in `{workspace.root}`: "
+            f"{error.strerror or error}. What was collected is kept. Mend the cause and run the "
+            "command again."
+        ) from error
 
 
 def _take(
@@ -126,7 +244,7 @@ def _take(
     if in_doubt:
         rest = (
             "Earlier work stands, with no grade until you collect a mended copy or run "
-            f"`jeton collect {lab} --settle {student_id}`."
+            f"`jeton collect {lab} --settle {shlex.quote(student_id)}`."
             if attempts.submitted.is_dir()
             else "Nothing is collected."
         )
@@ -138,7 +256,7 @@ def _take(
         result.refused.append(f"{student_id}: {'; '.join(left_out)}. The rest is collected.")
     if outcomes:
         result.outcomes[student_id] = max(outcomes, key=_BY_WEIGHT.index)
-        if result.channel == "canvas" and attempts.history.marked_late:
+        if result.channel == "canvas" and attempts.history.marked_late and not handins[-1].time:
             result.notes.append(
                 f"{student_id}: Canvas marks it late but gives no time: no penalty."
             )
@@ -148,62 +266,3 @@ def _upload(handin: HandIn) -> str:
     """What tells a refused upload from the student's next one, which is a new doubt."""
     size = f"an upload of {sum(entry.size for entry in handin.entries)} bytes"
     return f"{size}, {handin.time.astimezone(UTC):%Y-%m-%d %H:%M} UTC" if handin.time else size
-
-
-@contextmanager
-def _open(
-    workspace: Workspace, lab: str, path: Path | None, sheet: Path | None, roster: list[Student]
-) -> Iterator[Delivery]:
-    inbound = (path or workspace.exchange) / workspace.name / "inbound"
-    if path and not inbound.is_dir():
-        inbound = path if path.name == "inbound" else path / "inbound"
-    if path is None or inbound.is_dir():
-        if sheet:
-            raise UsageError("`--sheet` goes with a Moodle or Canvas zip. Give the zip too.")
-        yield read_exchange(workspace, lab, inbound, {student.id for student in roster})
-    elif path.is_dir():
-        yield _sort(workspace, lab, path, list(folder_entries(path)), sheet, roster)
-    elif not path.is_file():
-        raise UsageError(f"There is no file or folder `{path}`.")
-    elif path.suffix.lower() == ".ipynb":
-        entries = list(path_entries(path.resolve(), (path.name,)))
-        yield _sort(workspace, lab, path, entries, sheet, roster)
-    else:
-        try:
-            archive = zipfile.ZipFile(path)
-        except (zipfile.BadZipFile, ValueError, NotImplementedError):
-            raise UsageError(
-                f"`{path}` is not a zip, or was cut short. Download it again, "
-                "or give a folder or a notebook."
-            ) from None
-        with archive:
-            yield _sort(workspace, lab, path, list(zip_entries(archive)), sheet, roster)
-
-
-def _sort(
-    workspace: Workspace,
-    lab: str,
-    path: Path,
-    entries: list[Entry],
-    sheet: Path | None,
-    roster: list[Student],
-) -> Delivery:
-    """Tell the layout from the names. All may lie in one folder, as when a folder was zipped."""
-    if not entries:
-        raise UsageError(f"`{path}` holds no file.")
-    layouts = [entries]
-    if len({e.parts[0] for e in entries}) == 1 and all(len(e.parts) > 1 for e in entries):
-        layouts.append([entry.at(*entry.parts[1:]) for entry in entries])
-    folders = [read_folder(layout, lab, workspace.course.labs) for layout in layouts]
-    for layout, folder in zip(layouts, folders, strict=True):
-        if is_moodle(layout):
-            return read_moodle(layout, Worksheet(sheet) if sheet else None, workspace.cohort)
-        if is_canvas(layout):
-            return read_canvas(layout, CanvasSheet(sheet) if sheet else None)
-        if sheet is None and any(
-            match.student for match in match_people(folder.people.values(), roster, {}).values()
-        ):
-            return folder
-    if sheet:
-        raise UsageError(f"`--sheet` goes with a Moodle or Canvas zip, and `{path}` is neither.")
-    return folders[0]

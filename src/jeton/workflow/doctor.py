@@ -12,10 +12,12 @@ from jeton import labkit
 from jeton.course import Workspace
 from jeton.course.adjustments import read_adjustments
 from jeton.course.students.groups import read_groups
+from jeton.course.students.people import match_people
 from jeton.course.students.roster import read_roster
 from jeton.errors import JetonError
 from jeton.grading.frozen.bundle import Bundle, is_released, open_bundle
 from jeton.grading.frozen.environment import changes_since
+from jeton.lms.live.connect import assignment_of, deadline_notes, open_link, site_of
 from jeton.release.pins import locate, tokenizer_names
 from jeton.runner.launch import WarmProcess
 from jeton.workflow.circumstances import check_extensions, question_rules
@@ -79,10 +81,39 @@ def examine(workspace: Workspace) -> Diagnosis:
             changes = "; ".join(changes_since(bundle.manifest.environment))
             caution = f" ({changes}, so grading tries the solution first)" if changes else ""
             found.fine.append(f"release of `{lab}`, whole{caution}")
+    if workspace.cohort.lms:
+        with found.noting():
+            _check_link(workspace, released, found)
     found.missing_protections = _missing_protections(workspace)
     with found.noting():
         require_protections(workspace, found.missing_protections)
     return found
+
+
+def _check_link(workspace: Workspace, released: list[str], found: Diagnosis) -> None:
+    """Only reads. A lab that is not released may have no assignment yet."""
+    site = site_of(workspace)
+    with open_link(workspace) as link:
+        account, assignments, people = link.account(), link.assignments(), link.people()
+    found.fine.append(f"link to `{site.url}` as {account}: {len(people)} students in the course")
+    if (workspace.root / workspace.cohort.roster).exists():
+        matches = match_people(people, read_roster(workspace), {}).values()
+        known = sum(match.student is not None for match in matches)
+        (found.fine if known or not people else found.problems).append(
+            f"{known} of them found on the roster"
+            if known or not people
+            else "None of the course's students is on the roster. Check `course`, "
+            "or collect with `--write-roster`."
+        )
+    for lab in dict.fromkeys([*released, *site.assignments]):
+        with found.noting():
+            assignment = assignment_of(workspace, lab, assignments)
+            found.fine.append(f"`{lab}` is the assignment `{assignment.title}`")
+            found.problems += deadline_notes(workspace, lab, assignment)
+            if assignment.maximum is None:
+                found.problems.append(
+                    f"`{assignment.title}` is not graded in points. Give it a maximum."
+                )
 
 
 def _changed_tokenizers(bundle: Bundle) -> Iterator[str]:

@@ -15,6 +15,7 @@ from jeton.errors import UsageError
 from jeton.lms.grades import Grade, TermResult, lab_table, term_table
 from jeton.lms.intake.exchange import address_feedback
 from jeton.lms.intake.history import read_history
+from jeton.lms.sites.downloads import sheet_zone
 from jeton.workflow.circumstances import check_extensions
 from jeton.workflow.export_lms import Job, Output, to_canvas, to_moodle
 from jeton.workflow.feedback import write_feedback
@@ -60,11 +61,13 @@ def export(
     language: str | None = None,
     column: str | None = None,
     matches: Mapping[str, str] | None = None,
+    sheet_timezone: str | None = None,
 ) -> Exported:
     """Write the grades of `lab`, or of every released lab, to the file or folder `out`.
 
     `language` is the spreadsheet's, `column` is the title of the assignment in Canvas, and
-    `matches` maps the keys of unmatched people in `sheet` to student ids.
+    `matches` maps the keys of unmatched people in `sheet` to student ids. `sheet_timezone` is
+    the zone of whoever downloaded Moodle's worksheet.
     """
     _check_options(lab, format, sheet, language, column, matches)
     if lab:
@@ -78,9 +81,9 @@ def export(
 
     result = Exported()
     with workspace.lock():
-        job = Job(workspace, roster, sheet, matches or {})
+        job = Job(workspace, roster, sheet, matches or {}, zone=sheet_zone(sheet, sheet_timezone))
         for name in labs:
-            job.grades[name], job.pages[name] = _finish(workspace, name, result)
+            job.grades[name], job.pages[name] = finish_lab(workspace, name, result)
         if format == "moodle":
             output = to_moodle(job, labs[0])
         elif format == "canvas":
@@ -91,6 +94,9 @@ def export(
             output = Output(csv_text(table, *DIALECTS[language or workspace.cohort.language]))
         write_file(target, output.table)
         result.files.append(target)
+        for ending, text in output.others.items():
+            result.files.append(target.with_stem(f"{target.stem}-{ending}"))
+            write_file(result.files[-1], text)
         if output.feedback:
             result.files.append(target.with_name(f"{target.stem}-feedback.zip"))
             write_file(result.files[-1], output.feedback)
@@ -101,7 +107,7 @@ def export(
     return result
 
 
-def _finish(
+def finish_lab(
     workspace: Workspace, lab: str, result: Exported
 ) -> tuple[list[Grade], dict[str, Path]]:
     """The lab's grades, and each student's feedback page, rebuilt."""

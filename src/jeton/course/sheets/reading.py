@@ -6,7 +6,7 @@ import re
 import unicodedata
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from pathlib import Path
 
 from charset_normalizer import from_bytes
@@ -57,8 +57,14 @@ class Table:
 
     def columns(self, names: Collection[str]) -> list[int]:
         """The columns with one of these headers, in the order of `names`."""
-        header = [fold(cell) for cell in self.header]
-        return [i for name in map(fold, names) for i, cell in enumerate(header) if cell == name]
+        return [i for name in names for i in self._places.get(fold(name), ())]
+
+    @cached_property
+    def _places(self) -> dict[str, list[int]]:
+        places: dict[str, list[int]] = {}
+        for i, cell in enumerate(self.header):
+            places.setdefault(fold(cell), []).append(i)
+        return places
 
     def column(self, names: Collection[str]) -> int | None:
         """The first of `columns`, unless another of the same name says something else."""
@@ -99,8 +105,14 @@ def read_table(path: Path, headers: Collection[str], advice: str, name: str = ""
         rows = _text_rows(data, known, name)
     count, index = _header(rows, known)
     if not count:
-        raise UsageError(f"`{name}` has no row of headers that Jeton knows. {advice}")
+        widest = max((row.cells for row in rows[:TITLE_ROWS]), key=_filled, default=[])
+        found = f" It has: {shorten(', '.join(filter(None, widest)), 500)}." * bool(widest)
+        raise UsageError(f"`{name}` has no row of headers that Jeton knows.{found} {advice}")
     return _table(name, rows[index:])
+
+
+def _filled(cells: list[str]) -> int:
+    return sum(map(bool, cells))
 
 
 def _text_rows(data: bytes, known: set[str], name: str) -> list[Row]:
@@ -110,9 +122,10 @@ def _text_rows(data: bytes, known: set[str], name: str) -> list[Row]:
     lines = io.StringIO(str(text).translate(_INVISIBLE).rstrip("\0"), newline=None).readlines()
     top = [line for line in lines if line.strip(" ,;\t\n")][:TITLE_ROWS]
 
-    def headers_found(separator: str) -> int:
+    def headers_found(separator: str) -> tuple[int, int]:
         rows = csv.reader([line[:50_000] for line in top], delimiter=separator)
-        return _header([Row(0, cells) for cells in rows], known)[0]
+        count = _header([Row(0, cells) for cells in rows], known)[0]
+        return count, 0 if count else sum(line.count(separator) for line in top)
 
     try:
         return list(_split(lines, max(",;\t|", key=headers_found), name))

@@ -28,7 +28,10 @@ def as_text(text: str) -> str:
 
 
 def csv_text(
-    rows: Iterable[Sequence[SheetValue]], separator: str = ",", decimal_mark: str = "."
+    rows: Iterable[Sequence[SheetValue]],
+    separator: str = ",",
+    decimal_mark: str = ".",
+    bom: bool = True,
 ) -> str:
     """The rows, after a byte-order mark: without one Excel does not read UTF-8."""
 
@@ -41,4 +44,4 @@ def csv_text(
 
     file = io.StringIO()
     csv.writer(file, delimiter=separator).writerows(map(text, row) for row in rows)
-    return "\ufeff" + file.getvalue()
+    return "\ufeff" * bom + file.getvalue()

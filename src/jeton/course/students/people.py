@@ -10,6 +10,7 @@ from jeton.course.students.roster import Student
 from jeton.course.text import shorten
 
 NOBODY = "-"
+STRANGER = "it is not on the roster"
 
 
 @dataclass(frozen=True)
@@ -93,7 +94,7 @@ class _Index:
             return Identity(reason=f"its ids or e-mail address fit {' and '.join(found)}")
         found = sorted(self.names[fold(person.name)])
         if len(found) != 1:
-            reason = f"{' and '.join(found)} have this name" if found else "it is not on the roster"
+            reason = f"{' and '.join(found)} have this name" if found else STRANGER
             return Identity(reason=reason)
         student = self.students[found[0]]
         domain = student.email.casefold().partition("@")[1:]

@@ -2,35 +2,39 @@
 
 import re
 import unicodedata
+from collections.abc import Mapping
 from dataclasses import dataclass
 
+from jeton.course.settings import RosterField
 from jeton.course.sheets.reading import Table, fold, read_table, whole
 from jeton.course.sheets.rows import Row
+from jeton.course.students.headers import (
+    CANVAS_ID,
+    FIRST_NAME,
+    FORMER_ID,
+    KNOWN,
+    LAST_NAME,
+    NAME,
+    ROLE,
+    SIS_ID,
+)
+from jeton.course.students.headers import EMAIL as EMAIL
+from jeton.course.students.headers import ID as ID
+from jeton.course.students.known_ids import KnownIds
 from jeton.course.text import readable
 from jeton.course.workspace import Workspace
 
-# In order of preference. The first that is filled in gives the id; the others also find a student.
-ID = (
-    *("id", "student id", "id number", "student number", "student no", "id étudiant"),
-    *("numéro étudiant", "numéro d'étudiant", "n° étudiant", "n° d'étudiant", "no étudiant"),
-    *("num étudiant", "code étudiant", "identifiant étudiant", "numéro d'identification"),
-    *("matricule", "identifiant", "identifier", "user id", "username", "login"),
-    *("nom d'utilisateur", "SIS user id", "SIS login id", "numéro"),
-)
-FIRST_NAME = ("first name", "given name", "given names", "forename", "first", "prénom", "prénoms")
-LAST_NAME = ("last name", "surname", "family name", "last", "nom de famille", "nom d'usage")
-NAME = (
-    *("name", "nom", "full name", "nom complet", "student", "student name", "étudiant"),
-    *("nom prénom", "prénom nom", "nom et prénom"),
-)
-EMAIL = (
-    *("email", "email address", "mail", "courriel", "mél", "adresse de courriel"),
-    *("adresse courriel", "adresse email", "adresse mail", "adresse électronique"),
-)
-CANVAS_ID = ("canvas id", "canvas user id")
 MAX_NAME = 200
 
-ADVICE = "A roster has the columns `id`, `first_name`, `last_name`, `email`: see docs/rosters.md."
+ADVICE = (
+    "A roster has the columns `id`, `first_name`, `last_name`, `email`. Or name yours, as in "
+    '`Cohort(roster_columns={"id": "HEADER"})`: see docs/rosters.md.'
+)
+
+_ADDRESS = re.compile(r"[^@\s]+@[^@\s]+\.[^@\s]+")
+_PARTICIPANT = re.compile(r"Participant ?\d+")
+_STAFF = {"instructor", "ta", "reader", "teacher", "teachingassistant", "noneditingteacher"}
+_TEST_STUDENT = {"studenttest", "teststudent", "etudianttest", "testetudiant"}
 
 
 @dataclass(frozen=True)
@@ -52,38 +56,126 @@ class Student:
 
 def read_roster(workspace: Workspace) -> list[Student]:
     """The cohort's students, in the roster's order."""
+    return parse_roster(
+        roster_table(workspace), workspace.cohort.roster_columns, KnownIds(workspace)
+    )
+
+
+def roster_table(workspace: Workspace) -> Table:
     path = workspace.root / workspace.cohort.roster
-    headers = ID + FIRST_NAME + LAST_NAME + NAME + EMAIL + CANVAS_ID
-    return parse_roster(read_table(path, headers, ADVICE, workspace.shown(path)))
+    headers = (*KNOWN, *workspace.cohort.roster_columns.values())
+    return read_table(path, headers, ADVICE, workspace.shown(path))
 
 
-def parse_roster(table: Table) -> list[Student]:
-    ids = table.columns(ID)
-    if not ids:
-        raise table.error(f"none of its columns ({', '.join(table.header)}) is an id. {ADVICE}")
-    ids = [column for column in ids if any(row[column] for row in table.rows)] or ids
-    table.column([table.header[ids[0]]])
-    first, last, name, email = map(table.column, (FIRST_NAME, LAST_NAME, NAME, EMAIL))
-    from_canvas = table.columns(["SIS user id", "SIS login id"]) and table.columns(["section"])
-    canvas = table.column((*CANVAS_ID, "id") if from_canvas else CANVAS_ID)
+class RosterColumns:
+    """Which column of a class list holds what. `named` is the setting `roster_columns`."""
 
+    def __init__(self, table: Table, named: Mapping[RosterField, str]) -> None:
+        found = f"its columns ({', '.join(table.header)})"
+        given = {field: table.column([header]) for field, header in named.items()}
+        if absent := [named[field] for field in given if given[field] is None]:
+            raise table.error(f"`roster_columns` names `{absent[0]}`, and none of {found} is that.")
+
+        def column(field: RosterField, headers: tuple[str, ...]) -> int | None:
+            usual = given[field] if field in given else table.column(headers)
+            return usual if field in given or usual not in given.values() else None
+
+        def filled(columns: list[int]) -> list[int]:
+            return [c for c in columns if any(row[c] for row in table.rows)]
+
+        self.first, self.last = column("first_name", FIRST_NAME), column("last_name", LAST_NAME)
+        self.name, self.email = column("name", NAME), column("email", EMAIL)
+        if self.email is None:
+            self.email = _only_addresses(table)
+        from_canvas = bool(table.columns(SIS_ID) and table.columns(["section"]))
+        self.canvas = table.column((*CANVAS_ID, "id") if from_canvas else CANVAS_ID)
+        self.former = next(iter(filled(table.columns(FORMER_ID))), None)
+        """The column that release 0.1 took the id from."""
+        usual = [c for c in table.columns(ID) if c != self.canvas]
+        self.ids = list(dict.fromkeys(c for c in (given.get("id"), *usual) if c is not None))
+        self.ids = filled(self.ids) or self.ids
+        self.choices = [c for c in (*self.ids, self.email, self.canvas) if c is not None]
+        """Where a student's id may come from, the best first."""
+        if not self.choices:
+            raise table.error(f"none of {found} is an id or an e-mail address. {ADVICE}")
+        table.column([table.header[self.choices[0]]])
+
+
+def parse_roster(
+    table: Table, named: Mapping[RosterField, str] | None = None, known: KnownIds | None = None
+) -> list[Student]:
+    """An id that is `known` stays, even where another column would be chosen today."""
+    columns = RosterColumns(table, named or {})
+    choices = _choices(table, columns, known)
+    rows = [row for row in table.rows if row[choices[0]] or not is_canvas_heading(row)]
+    ids = {row.line: _checked_id(table, row, choices) for row in rows}
+    taken = set(map(str.casefold, ids.values()))
     students, lines = [], dict[str, int]()
-    for row in table.rows:
-        if not row[ids[0]] and is_canvas_heading(row):
+    for row in rows:
+        student_id = ids[row.line]
+        own = [text for column in choices if (text := _lasting_id(row[column]))]
+        if known and len(own) > 1 and student_id.casefold() not in known.collected:
+            earlier = [
+                t for t in own if t.casefold() in known.collected and t.casefold() not in taken
+            ]
+            if earlier and student_id.casefold() not in known.anywhere:
+                student_id = earlier[0]
+        if _is_no_student(table, row, columns) and not (
+            known and student_id.casefold() in known.anywhere
+        ):
             continue
-        student_id = _checked_id(table, row, ids[0])
         if (line := lines.setdefault(student_id.casefold(), row.line)) != row.line:
             raise table.error(
                 f"the id `{student_id}` is already on line {line}. Remove one of them.", row
             )
-        for column in (first, last, name, email, canvas, *ids):
+        for column in (columns.first, columns.last, columns.name, *choices):
             if column is not None and len(row[column]) > MAX_NAME:
                 cause = f"`{table.header[column]}` is over the limit of {MAX_NAME} characters."
                 raise table.error(f"{cause} Shorten it.", row)
-        names = _names(_tidy(row[first]), _tidy(row[last]), _tidy(row[name]))
-        others = tuple(row[column] for column in ids[1:] if row[column])
-        students.append(Student(student_id, *names, readable(row[email]), others, row[canvas]))
+        names = _names(*(_tidy(row[c]) for c in (columns.first, columns.last, columns.name)))
+        others = tuple(t for c in columns.ids if (t := _lasting_id(row[c])) not in ("", student_id))
+        email = readable(row[columns.email])
+        students.append(Student(student_id, *names, email, others, row[columns.canvas]))
     return students
+
+
+def _choices(table: Table, columns: RosterColumns, known: KnownIds | None) -> list[int]:
+    """The column of release 0.1 comes first in a cohort that has begun with it."""
+    former, best = columns.former, columns.choices[0]
+    if known is None or former is None or former == best:
+        return columns.choices
+
+    def in_use(column: int) -> int:
+        return sum(_lasting_id(row[column]).casefold() in known.anywhere for row in table.rows)
+
+    begun = in_use(former) >= max(in_use(best), 1)
+    return list(dict.fromkeys([former, *columns.choices])) if begun else columns.choices
+
+
+def _only_addresses(table: Table) -> int | None:
+    """The one column of e-mail addresses, whatever its header. An id is not an address too."""
+    fits = [
+        column
+        for column in range(len(table.header))
+        if (cells := [row[column] for row in table.rows if row[column]])
+        and all(map(_ADDRESS.fullmatch, cells))
+        and column not in table.columns(ID)
+    ]
+    return fits[0] if len(fits) == 1 else None
+
+
+def _is_no_student(table: Table, row: Row, columns: RosterColumns) -> bool:
+    """Staff in a list of members, and the trial students of Canvas and Blackboard."""
+    if any(fold(row[column]) in _STAFF for column in table.columns(ROLE)):
+        return True
+    if any(row[column].endswith("_previewuser") for column in columns.ids):
+        return True
+    name = fold(row[columns.name] + row[columns.last] + row[columns.first])
+    return (
+        name in _TEST_STUDENT
+        and bool(table.columns(["section"]))
+        and not any(row[column] for column in table.columns(SIS_ID[:1]))
+    )
 
 
 def is_canvas_heading(row: Row) -> bool:
@@ -91,21 +183,33 @@ def is_canvas_heading(row: Row) -> bool:
     return any(re.match("pointspossible|manualposting|muted$", fold(cell)) for cell in row.cells)
 
 
-def _checked_id(table: Table, row: Row, column: int) -> str:
-    """An id names a folder, and nbgrader's exchange keeps `+` and `*` for itself."""
-    text = whole(unicodedata.normalize("NFKC", row[column]))
-    if not text:
+def is_id(text: str) -> bool:
+    """An id names a folder. `+` is for addresses only, as nbgrader's exchange refuses it."""
+    allowed = r"[^\W_][\w.@'+-]*(?<!\.)" if "@" in text else r"[^\W_][\w.'-]*(?<!\.)"
+    return bool(re.fullmatch(allowed, text)) and len(text.encode()) <= 100
+
+
+def _lasting_id(cell: str) -> str:
+    """Without Brightspace's `#` or Excel's `="…"`. Moodle's participant numbers do not last."""
+    text = re.sub(r'^#|^="(.*)"$', r"\1", unicodedata.normalize("NFKC", cell))
+    return "" if _PARTICIPANT.fullmatch(text) or text == "-" else whole(text)
+
+
+def _checked_id(table: Table, row: Row, choices: list[int]) -> str:
+    text = next(filter(None, (_lasting_id(row[column]) for column in choices)), "")
+    column = choices[0]
+    if not text and _PARTICIPANT.fullmatch(text := row[column]):
+        cause = f"Moodle's `{text}` changes with each assignment. Add a column `id` of lasting ids."
+    elif not text:
         cause = f"`{table.header[column]}` is empty. Give this student an id, or remove the line."
     elif re.fullmatch(r"\d+[.,]\d+E\+?\d+|\d{1,3}(\.\d{3}){2,}", text, re.IGNORECASE):
         cause = f"a spreadsheet made the number `{text}` of this id. Format the column as text."
     elif fold(text) in ("total", "totaux", "effectif"):
         cause = f"`{text}` is not a student. Remove this line."
-    elif re.fullmatch(r"Participant ?\d+", text):
-        cause = f"Moodle's `{text}` changes with each assignment. Add a column `id` of lasting ids."
-    elif not re.fullmatch(r"[^\W_][\w.@-]*(?<!\.)", text) or len(text.encode()) > 100:
+    elif not is_id(text):
         cause = (
             f"`{repr(text[:100])[1:-1]}` cannot be an id. Use up to 100 letters, digits and "
-            "`. _ - @`, starting with a letter or a digit."
+            "`. _ - '`, starting with a letter or a digit, or an e-mail address."
         )
     else:
         return text

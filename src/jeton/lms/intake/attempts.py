@@ -40,7 +40,10 @@ class Attempts:
         time = self._trusted_time(handin, channel, files, work)
         attempt = self._find(files)
         present = self.submitted.is_dir() and any(self.submitted.iterdir())
-        if present and attempt and not _tells_more(attempt, time, handin.sequence):
+        if present and attempt and not _tells_more(attempt, time, handin):
+            if attempt.channel == channel != "folder" and attempt.key != _printable(handin.key):
+                _name(attempt, handin, channel)  # The LMS's assignment was made again.
+                self._save()
             return "unchanged"
 
         before = self._standing(handin) if present else None
@@ -50,11 +53,13 @@ class Attempts:
             attempt = self._add(channel, files, work, time)
         elif not self._folder(attempt).is_dir():
             _unpack(entries, self._folder(attempt))
-        if time and time not in attempt.times:
-            attempt.times.append(time)
+        if time:
+            attempt.times = [t for t in attempt.times if t not in (handin.corrects, time)] + [time]
         if attempt.channel == "hand" or not attempt.key:
-            attempt.channel, attempt.key = channel, _printable(handin.key)
-            attempt.label, attempt.marked_late = _printable(handin.label), handin.marked_late
+            _name(attempt, handin, channel)
+            attempt.marked_late = handin.marked_late
+        elif attempt.channel == channel != "folder":
+            _name(attempt, handin, channel)
         attempt.sequence = max(attempt.sequence or 0, handin.sequence or 0) or None
 
         latest = self.history.latest()
@@ -104,7 +109,7 @@ class Attempts:
     def _standing(self, handin: HandIn) -> Attempt:
         """The attempt in `submitted/`. Work or a time that was put there by hand is recorded."""
         files, work = _digests(list(folder_entries(self.submitted)))
-        time = read_timestamp(self.submitted)
+        time = read_timestamp(self.submitted, self.workspace.cohort.zone)
         attempt = self._find(files)
         if attempt is None:
             folder = self._fresh_folder()
@@ -185,8 +190,14 @@ def _copy(source: Path, target: Path) -> None:
         raise OSError(re.sub(r"^\[Errno \d+\] |: '.*", "", error.args[0][0][2])) from error
 
 
-def _tells_more(attempt: Attempt, time: datetime | None, sequence: int | None) -> bool:
-    return bool(time and time not in attempt.times) or (sequence or 0) > (attempt.sequence or 0)
+def _name(attempt: Attempt, handin: HandIn, channel: Origin) -> None:
+    attempt.channel, attempt.key = channel, _printable(handin.key)
+    attempt.label = _printable(handin.label)
+
+
+def _tells_more(attempt: Attempt, time: datetime | None, handin: HandIn) -> bool:
+    dated = time and (time not in attempt.times or handin.corrects in attempt.times)
+    return bool(dated) or (handin.sequence or 0) > (attempt.sequence or 0)
 
 
 def _digests(entries: list[Entry]) -> tuple[str, str]:

@@ -30,11 +30,11 @@ def read_exchange(workspace: Workspace, lab: str, inbound: Path, ids: Collection
             f"release_assignment {lab}`."
         )
     delivery = Delivery("exchange")
-    pattern = re.compile(rf"([^+]+)\+{re.escape(lab)}\+(.+?(?: \+[\d:]+)?)(?:\+[\w=-]+)?")
+    pattern = re.compile(rf"(.+?)\+{re.escape(lab)}\+(.+?(?: \+[\d:]+)?)(?:\+[\w=-]+)?")
     for path in sorted(inbound.iterdir()):
         if not (found := pattern.fullmatch(path.name)):
             continue
-        login, time = found[1].casefold(), parse_timestamp(found[2])
+        login, time = found[1].casefold(), parse_timestamp(found[2], workspace.cohort.zone)
         listed = islice(path_entries(path, (path.name,)), workspace.course.limits.archive_files + 1)
         files = [entry.at(*entry.parts[1:] or entry.parts) for entry in listed]
         stamped = any(entry.name == TIMESTAMP_FILE for entry in files)
@@ -44,6 +44,11 @@ def read_exchange(workspace: Workspace, lab: str, inbound: Path, ids: Collection
         handin = HandIn(login, path.name, files, time)
         if (owner := _owner(path)).casefold() != login and owner in ids:
             handin.fault = f"it was sent from the account of {owner}"
+        if time is None:
+            handin.time = _changed(path).replace(microsecond=0)
+            handin.notes.append(
+                f"the stamp `{found[2]}` is not one clear time, so that of its folder is used."
+            )
         due = due_at(workspace, lab, login)
         if time and due and time <= due and (changed := _changed(path)) > due + COPYING_TIME:
             handin.notes.append(

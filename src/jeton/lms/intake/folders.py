@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Collection
 from pathlib import PurePosixPath
+from zoneinfo import ZoneInfo
 
 from jeton.course.students.people import Person
 from jeton.course.times import TIMESTAMP_FILE, parse_timestamp
@@ -11,7 +12,9 @@ from jeton.lms.intake.entries import Entry, Refused
 from jeton.lms.intake.handins import Delivery, HandIn
 
 
-def read_folder(entries: list[Entry], lab: str, labs: Collection[str]) -> Delivery:
+def read_folder(
+    entries: list[Entry], lab: str, labs: Collection[str], zone: ZoneInfo | None = None
+) -> Delivery:
     """Read `s01.ipynb`, `s01_lab1.zip`, `s01/…`, and nbgrader's `s01/<lab>/…`."""
     delivery = Delivery("folder")
     groups = defaultdict(list)
@@ -31,7 +34,7 @@ def read_folder(entries: list[Entry], lab: str, labs: Collection[str]) -> Delive
         of_other_lab = lab not in name and any(other in name for other in labs)
         if files and not of_other_lab:
             delivery.people[key] = _person(key, name, lab)
-            delivery.handins.append(_dated(HandIn(key, key, files)))
+            delivery.handins.append(_dated(HandIn(key, key, files), zone))
     return delivery
 
 
@@ -54,14 +57,14 @@ def _person(key: str, name: str, lab: str) -> Person:
     return Person(key, name, tuple(filter(None, (name, *parts))))
 
 
-def _dated(handin: HandIn) -> HandIn:
+def _dated(handin: HandIn, zone: ZoneInfo | None) -> HandIn:
     for entry in handin.entries:
         if entry.name == TIMESTAMP_FILE and not entry.fault:
             try:
                 text = next(entry.chunks(), b"")[:100].decode("utf-8-sig", errors="replace")
             except Refused:
                 text = ""
-            handin.time = parse_timestamp(text)
+            handin.time = parse_timestamp(text, zone)
             if handin.time is None:
                 handin.notes.append(f"`{TIMESTAMP_FILE}` is not a time, so the time is unknown.")
             break

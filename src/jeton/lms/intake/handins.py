@@ -18,7 +18,7 @@ class HandIn:
     """The files that one person handed in at one time."""
 
     key: str
-    """The key of the `Person`."""
+    """The key of the `Person` or the `Team`."""
     label: str
     """Its name in the download."""
     entries: list[Entry] = field(default_factory=list)
@@ -28,6 +28,19 @@ class HandIn:
     marked_late: bool = False
     notes: list[str] = field(default_factory=list)
     fault: str = ""
+    corrects: datetime | None = None
+    """A time that an earlier reading of the same download may have given, wrongly."""
+
+
+@dataclass(frozen=True)
+class Team:
+    """People who hand in as one. Its key, like `g3`, is never a person's."""
+
+    name: str
+    people: tuple[str, ...] = ()
+    """The keys of its members, where the LMS lists them."""
+    students: tuple[str, ...] = ()
+    """Their ids, where only the lab's file of groups does."""
 
 
 @dataclass
@@ -40,6 +53,17 @@ class Delivery:
     """Those who handed in, and those who did not but may share a name with them."""
     strays: list[Entry] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
+    teams: dict[str, Team] = field(default_factory=dict)
+    lists_teams: bool = False
+    """Whether those of `people` who are in none of `teams` are known to work alone."""
+    deadlines: dict[str, datetime | None] = field(default_factory=dict)
+    """By person, the later deadline that the LMS grants, or None if it surely grants none."""
+    late: set[str] = field(default_factory=set)
+    """The people whom the LMS calls late, where the zone of its times is a guess."""
+    scope: str = ""
+    """Under which name `--match` is remembered for these keys, if not the channel's usual one."""
+    source: str = ""
+    """Where it comes from, if the channel does not say."""
 
 
 def screen(handin: HandIn, limits: Limits) -> tuple[list[Entry], list[str]]:

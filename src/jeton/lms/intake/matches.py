@@ -30,13 +30,17 @@ def identify(
     roster: list[Student],
     given: Mapping[str, str],
     problems: list[str],
+    scope: str = "",
 ) -> dict[str, Identity]:
     """Match `people` with the help of what staff say now and said before.
 
     If what they said before is lost, that is added to `problems`, and a name alone matches nobody.
+    `scope` keeps apart the numbers of one LMS that count different things.
     """
     given = _checked(given, people, roster)
-    if channel == "folder":  # The next file of the same name may be another student's.
+    if (
+        channel == "folder" and not scope
+    ):  # The next file of the same name may be another student's.
         return match_people(people, roster, given)
     path = workspace.folder("state") / "matches.json"
     try:
@@ -52,7 +56,8 @@ def identify(
         kept = workspace.shown(set_aside(path))
         problems.append(f"{error} It is now `{kept}`. Give any other earlier `--match` again.")
         settled = Settled()
-    known = settled.matches.setdefault(f"moodle/{lab}" if channel == "moodle" else channel, {})
+    scope = scope or (f"moodle/{lab}" if channel == "moodle" else channel)
+    known = settled.matches.setdefault(scope, {})
     if given:
         known.update(given)
         write_file(path, settled.model_dump_json(indent=1))

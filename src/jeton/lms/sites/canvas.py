@@ -2,9 +2,11 @@
 
 import re
 
+from jeton.course.sheets.reading import fold, words
+from jeton.course.students.groups import Groups
 from jeton.course.students.people import Person
 from jeton.lms.intake.entries import Entry
-from jeton.lms.intake.handins import Delivery, HandIn
+from jeton.lms.intake.handins import Delivery, HandIn, Team
 from jeton.lms.sites.canvas_sheet import CanvasSheet
 
 _END = r"_(?:(?P<upload>\d+)_(?P<file>.+)|(?P<page>(?:text|link)\.html))"
@@ -29,7 +31,9 @@ def is_canvas(entries: list[Entry]) -> bool:
     return 2 * len(named) >= max(len(top), 1) and len(dict(people)) == len(people)
 
 
-def read_canvas(entries: list[Entry], sheet: CanvasSheet | None) -> Delivery:
+def read_canvas(
+    entries: list[Entry], sheet: CanvasSheet | None, groups: Groups | None = None
+) -> Delivery:
     """Sort the files by user. The gradebook adds their logins and student numbers."""
     delivery = Delivery("canvas")
     handins: dict[str, HandIn] = {}
@@ -44,5 +48,21 @@ def read_canvas(entries: list[Entry], sheet: CanvasSheet | None) -> Delivery:
         handin.sequence = max(handin.sequence or 0, int(found["upload"] or 0)) or None
         handin.marked_late |= bool(found["late"])
     delivery.handins = list(handins.values())
-    delivery.people |= {person.key: person for person in (sheet.people() if sheet else ())}
+    listed = {person.key: person for person in (sheet.people() if sheet else ())}
+    known = {group.name: group.members for group in (groups or Groups()).by_student.values()}
+    for handin in delivery.handins:
+        # A group's files bear its name and the number of any one member.
+        name, person = delivery.people[handin.key].name, listed.get(handin.key)
+        fits = [group for group in known if fold(group) == fold(name)]
+        if len(fits) == 1 and not person:
+            del delivery.people[handin.key]
+            handin.key = f"u{handin.key}"
+            delivery.people[handin.key] = Person(handin.key, name, doubt="it is a group")
+            delivery.teams[handin.key] = Team(fits[0], students=known[fits[0]])
+        elif person and name and not fits and not any(w in fold(name) for w in words(person.name)):
+            handin.notes.append(
+                f"its files are named `{name}`, so this may be a group's work. The zip does not "
+                "list the members: name a file of `groups`, or collect with `--from-lms`."
+            )
+    delivery.people |= listed
     return delivery

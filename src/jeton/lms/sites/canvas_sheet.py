@@ -4,12 +4,13 @@ import re
 from collections.abc import Collection, Mapping
 from pathlib import Path
 
-from jeton.course.sheets.reading import fold, read_table, whole, words
+from jeton.course.sheets.reading import fold, read_table, whole
 from jeton.course.sheets.rows import Row
 from jeton.course.sheets.writing import SheetValue, csv_text
 from jeton.course.students.people import Person
 from jeton.course.students.roster import is_canvas_heading
 from jeton.lms.grades import Grade, read_maximum
+from jeton.lms.sites.titles import named_after, names_a_lab
 
 # Canvas wants these in this order, and spelled so.
 PERSONAL = (
@@ -18,6 +19,7 @@ PERSONAL = (
 )
 POINTS_POSSIBLE = "    Points Possible"
 EXCUSED = "EX"
+UNASSIGNED = "N/A"
 ADVICE = "Give the file from Canvas's `Grades`, `Export`, with its headers in English."
 
 
@@ -69,14 +71,9 @@ class CanvasSheet:
                 i for i in titles if fold(titles[i]) == fold(title)
             ]
         else:
-            fits = [i for i in titles if fold(titles[i]) == fold(lab)]
-            fits = fits or [i for i in titles if fold(lab) in fold(titles[i])]
-            fits = fits or [
-                i for i in titles if _number(lab) and _number(titles[i]) == _number(lab)
-            ]
-            fits = fits or self.table.columns([lab])
+            fits = named_after(lab, titles) or self.table.columns([lab])
             if not fits and alone and len(titles) == 1:
-                fits = [i for i in titles if not _names_a_lab(titles[i], lab, labs)]
+                fits = [i for i in titles if not names_a_lab(titles[i], lab, labs)]
         if len(fits) != 1:
             known = ", ".join(f"`{self.table.header[i]}`" for i in titles) or "none"
             raise self.table.error(
@@ -88,8 +85,8 @@ class CanvasSheet:
     def filled(self, grades: Mapping[int, Mapping[str, Grade]]) -> tuple[str, list[str]]:
         """The file to import, from the grades by column and user, and notes for staff.
 
-        Other assignments are left out, lest old values overwrite newer ones. A cell without a
-        finished grade keeps its value, since Canvas takes an empty one as a grade to erase.
+        Other assignments and rows with nothing to write are left out, lest old values overwrite
+        newer ones. Any other cell keeps its value: Canvas takes an empty one as a grade to erase.
         """
         personal = self.personal | {"Section": self.personal.get("Section")}
         rows: list[list[SheetValue]] = [
@@ -102,47 +99,58 @@ class CanvasSheet:
             rows.append([POINTS_POSSIBLE, *[""] * (len(personal) - 1), *tops.values()])
         notes = []
         for key, row in self.rows.items():
-            rows.append(cells := list[SheetValue](row[column] for column in personal.values()))
+            new: dict[int, SheetValue] = {}
             for column, by_user in grades.items():
-                cells.append(old := row[column])
-                if (grade := by_user.get(key)) is None:
+                if (grade := by_user.get(key)) is None or (
+                    old := row[column].upper()
+                ) == UNASSIGNED:
                     continue
                 top = tops[column] or grade.maximum
                 if grade.standing.excused:
-                    cells[-1] = EXCUSED
-                elif (points := grade.out_of(top)) is not None and old.upper() != EXCUSED:
-                    cells[-1] = points
+                    new[column] = EXCUSED
+                elif (points := grade.out_of(top)) is not None and old != EXCUSED:
+                    new[column] = points
                     notes += grade.scaling(top)
                 elif old:
                     who = grade.standing.student.id
                     notes.append(f"{who}: Canvas keeps its {old} for {grade.lab}.")
-        return csv_text(rows), list(dict.fromkeys(notes))
+            if new:
+                cells = (new.get(column, _unchanged(row[column])) for column in grades)
+                rows.append([*(row[column] for column in personal.values()), *cells])
+        return csv_text(rows, bom=False), list(dict.fromkeys(notes))
+
+    def unassigned(self, grades: Mapping[int, Mapping[str, Grade]]) -> list[str]:
+        """The grades that Canvas would drop."""
+        return [
+            f"{grade.standing.student.id}: Canvas shows `{UNASSIGNED}` for {grade.lab}, and would "
+            "drop this grade. Assign the work to this student, or post anonymous grades first."
+            for column, by_user in grades.items()
+            for key, grade in by_user.items()
+            if grade.score is not None and self.rows[key][column].upper() == UNASSIGNED
+        ]
 
 
-def _number(title: str) -> int | None:
-    """1 for `lab1_bpe`, `Lab 01` and `TP1 : BPE`."""
-    found = re.match(r"(?:lab|labo|tp) ?(\d+)\b", " ".join(words(title)))
-    return int(found[1]) if found else None
+def _unchanged(cell: str) -> str:
+    """A score as the importer spells its own. To it `13.50` is new, and is penalised again."""
+    return str(float(cell.replace(",", "."))) if re.fullmatch(r"-?\d+([.,]\d\d?)?", cell) else cell
 
 
-def _names_a_lab(title: str, lab: str, labs: Collection[str]) -> bool:
-    numbered = _number(title) is not None and _number(lab) is not None
-    return numbered or any(fold(other) in fold(title) for other in labs)
-
-
-def _cell(grade: Grade) -> SheetValue:
+def score_cell(grade: Grade) -> SheetValue:
     return EXCUSED if grade.standing.excused else grade.score
 
 
 def new_gradebook(grades: Mapping[str, list[Grade]], canvas_ids: Mapping[str, str]) -> str:
-    """A file to import when none was exported. Canvas asks which assignment each lab is."""
+    """A file to import when none was exported. Canvas asks which assignment each lab is.
+
+    It has only those with a grade in every lab, as an empty cell would erase Canvas's, and no
+    `Points Possible`, which would change an assignment's maximum.
+    """
     header = ["Student", "ID", "SIS User ID", "SIS Login ID", "Section", *grades]
-    maxima = [column[0].maximum if column else None for column in grades.values()]
-    rows: list[list[SheetValue]] = [list(header), [POINTS_POSSIBLE, "", "", "", "", *maxima]]
+    rows: list[list[SheetValue]] = [list(header)]
     for student, by_lab in Grade.by_student(grades).items():
         name = ", ".join(filter(None, (student.last_name, student.first_name)))
         canvas_id = student.canvas_id or canvas_ids.get(student.id, "")
-        scores = [_cell(by_lab[lab]) if lab in by_lab else None for lab in grades]
-        if any(score is not None for score in scores):
+        scores = [score_cell(by_lab[lab]) if lab in by_lab else None for lab in grades]
+        if None not in scores:
             rows.append([name, canvas_id, student.id, student.email or student.id, "", *scores])
-    return csv_text(rows)
+    return csv_text(rows, bom=False)

@@ -3,28 +3,46 @@
 import io
 import re
 import zipfile
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
+from datetime import datetime
 from pathlib import Path
+from zoneinfo import ZoneInfo
 
+from jeton.course.deadlines import in_zone
 from jeton.course.settings import Cohort
 from jeton.course.sheets.reading import fold
+from jeton.course.sheets.rows import Row
+from jeton.course.students.groups import Groups
 from jeton.course.students.people import Person
 from jeton.errors import UsageError
 from jeton.lms.intake.entries import Entry
-from jeton.lms.intake.handins import Delivery, HandIn
-from jeton.lms.sites.moodle_sheet import Worksheet, parse_date
+from jeton.lms.intake.handins import Delivery, HandIn, Team
+from jeton.lms.sites.moodle_sheet import NAME, Worksheet, parse_date
+
+DRAFT = "Moodle calls this work a draft. It is collected all the same."
 
 # A folder, which ends in `_` before Moodle 4.1, or the start of a file's name.
 _PREFIX = re.compile(r"(.*?)_(\d+)_assignsubmission_[a-z]+(?:_(.*))?", re.DOTALL)
+_DEFAULT_GROUP = re.compile(r"[^_]+_assignsubmission_[a-z]+(_.*)?", re.DOTALL)
 
 
 def is_moodle(entries: list[Entry]) -> bool:
-    return any(_PREFIX.fullmatch(entry.parts[0]) for entry in entries)
+    return any(p.fullmatch(e.parts[0]) for e in entries for p in (_PREFIX, _DEFAULT_GROUP))
 
 
-def read_moodle(entries: list[Entry], sheet: Worksheet | None, cohort: Cohort) -> Delivery:
-    """Sort the files by participant. The worksheet adds e-mail addresses and times."""
+def read_moodle(
+    entries: list[Entry],
+    sheet: Worksheet | None,
+    cohort: Cohort,
+    zone: ZoneInfo | None = None,
+    groups: Groups | None = None,
+) -> Delivery:
+    """Sort the files by participant or group. The worksheet adds addresses, members and times.
+
+    `zone` is that of the worksheet's times, and `groups` are those that the lab already has.
+    """
     delivery = Delivery("moodle")
+    known = {group.name: group.members for group in (groups or Groups()).by_student.values()}
     handins: dict[str, HandIn] = {}
     for entry in entries:
         found = _PREFIX.fullmatch(entry.parts[0])
@@ -32,55 +50,115 @@ def read_moodle(entries: list[Entry], sheet: Worksheet | None, cohort: Cohort) -
             delivery.strays.append(entry)
             continue
         name, key = found[1], found[2]
-        delivery.people[key] = Person(key, name)
-        handin = handins.setdefault(key, HandIn(key, f"{name}_{key}"))
+        if sheet and _is_of_a_group(sheet, name, key):
+            key = f"g{key}"
+        elif not sheet and (group := group_named(name, known)):
+            delivery.teams[key := f"g{key}"] = Team(group, students=known[group])
+        doubt = "no one group of the worksheet has this name" * key.startswith("g")
+        delivery.people[key] = Person(key, name, doubt=doubt)
+        handin = handins.setdefault(key, HandIn(key, f"{name}_{found[2]}"))
         handin.entries.append(entry.at(*parts))
     delivery.handins = list(handins.values())
     if sheet:
-        _add_worksheet(delivery, sheet, cohort)
+        _add_worksheet(delivery, sheet, cohort, zone)
     else:
         delivery.notes.append(
             "A Moodle zip has only names. Add `--sheet` with the grading worksheet "
-            "to match by e-mail address and to learn when each was handed in."
+            "to match by e-mail address and to learn when each was handed in, and by which group."
         )
     return delivery
 
 
-def _add_worksheet(delivery: Delivery, sheet: Worksheet, cohort: Cohort) -> None:
-    if delivery.handins and not delivery.people.keys() & sheet.rows.keys():
-        raise UsageError(
-            f"`{sheet.table.name}` has none of the zip's participant numbers. "
-            "Download the zip and the grading worksheet from the same assignment."
-        )
+def group_named(folder: str, groups: Collection[str]) -> str | None:
+    """The one group that a folder is named after. Moodle drops some signs from the name."""
+    fits = [group for group in groups if group.replace("_", " ") == folder]
+    fits = fits or [group for group in groups if fold(group) == fold(folder)]
+    return fits[0] if len(fits) == 1 else None
+
+
+def _is_of_a_group(sheet: Worksheet, name: str, key: str) -> bool:
+    """A group's number may equal a participant's. Earlier Moodles give each member a copy."""
+    if sheet.group is None:
+        return False
+    row = sheet.rows.get(key)
+    own = fold(row[sheet.table.column(NAME)]) if row else ""
+    return not (row and own and fold(name) in (own, fold(row[sheet.group]) + own))
+
+
+def _add_worksheet(
+    delivery: Delivery, sheet: Worksheet, cohort: Cohort, zone: ZoneInfo | None
+) -> None:
     named = delivery.people
     delivery.people = named | {person.key: person for person in sheet.people()}
+    rows = sheet.rows | _add_teams(delivery, sheet)
+    if delivery.handins and not named.keys() & rows.keys():
+        raise UsageError(
+            f"`{sheet.table.name}` has none of the zip's participant numbers or groups. "
+            "Download the zip and the grading worksheet from the same assignment."
+        )
     for handin in delivery.handins:
         name, listed = named[handin.key].name, delivery.people[handin.key].name
-        if (row := sheet.rows.get(handin.key)) is None:
+        if (row := rows.get(handin.key)) is None:
             handin.notes.append("not in the worksheet, so the time is unknown.")
             continue
-        if fold(name) == fold(row[sheet.group]) != fold(listed) or _differ(name, listed):
-            # The number in a group's folder is the group's, and may equal a participant's.
+        if handin.key in sheet.rows and _differ(name, listed):
             doubt = f"the worksheet gives this number to {listed}"
             delivery.people[handin.key] = Person(handin.key, name, doubt=doubt)
             continue
         if fold(row[sheet.status]).startswith(("draft", "brouillon")):
-            handin.notes.append("Moodle calls this work a draft. It is collected all the same.")
+            handin.notes.append(DRAFT)
         if (text := row[sheet.modified]) in ("", "-"):
             continue
         if time := parse_date(text):
-            handin.time = time if time.tzinfo else time.replace(tzinfo=cohort.zone)
+            handin.time, guessed = in_zone(time, zone or cohort.zone), in_zone(time, cohort.zone)
+            handin.corrects = None if _same(guessed, handin.time) else guessed
         else:
             handin.notes.append(
                 f"the time is unknown: `{text}` (worksheet, line {row.line}) is not one clear "
                 "date. Use the worksheet as Moodle wrote it, or write `2027-02-14 23:59`."
             )
+    for key, text in sheet.extensions().items():
+        if until := parse_date(text):
+            delivery.deadlines[key] = in_zone(until, zone or cohort.zone)
+        else:
+            delivery.notes.append(
+                f"{delivery.people[key]} has an extension until `{text}`, which is not one clear "
+                "date. Give it with `jeton adjust`."
+            )
+    if zone is None:
+        delivery.late = {key for key, row in sheet.rows.items() if sheet.is_late(row)}
     if sheet.modified is None:
         delivery.notes.append("The worksheet has no times of submission, so they are unknown.")
-    elif cohort.timezone is None:
+    elif zone is None and cohort.timezone is None:
         delivery.notes.append(
             "The cohort has no `timezone`: the worksheet's times are read as UTC."
         )
+    elif zone is None and cohort.deadlines:
+        delivery.notes.append(
+            f"The worksheet's times are read as those of {cohort.timezone}. Moodle writes them in "
+            "the zone of whoever downloads it: if yours is another, add `--sheet-timezone ZONE`."
+        )
+
+
+def _add_teams(delivery: Delivery, sheet: Worksheet) -> dict[str, Row]:
+    """List the worksheet's groups. Gives a member's row for each that has a folder."""
+    groups, folders = sheet.groups(), dict[str, list[str]]()
+    for key in (handin.key for handin in delivery.handins if handin.key.startswith("g")):
+        if name := group_named(delivery.people[key].name, groups):
+            folders.setdefault(name, []).append(key)
+    delivery.lists_teams, rows = True, {}
+    for name, members in groups.items():
+        keys = folders.get(name, [f"group {name}"])
+        if len(keys) == 1:  # Else two groups share a name, and their members cannot be told apart.
+            delivery.teams[keys[0]] = Team(name, tuple(members))
+            rows[keys[0]] = sheet.rows[members[0]]
+        else:
+            rows |= dict.fromkeys(keys, Row(0, [""] * len(sheet.table.header)))
+    return rows
+
+
+def _same(one: datetime, other: datetime) -> bool:
+    return one.timestamp() == other.timestamp()
 
 
 def _differ(in_zip: str, in_sheet: str) -> bool:
@@ -91,7 +169,7 @@ def _differ(in_zip: str, in_sheet: str) -> bool:
 
 
 def feedback_zip(pages: Mapping[Person, Path]) -> bytes:
-    """Moodle finds a participant by the number. Every version accepts the final `_`."""
+    """Moodle finds a participant or a group by the number. Every version accepts the final `_`."""
     data = io.BytesIO()
     with zipfile.ZipFile(data, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
         for person, page in pages.items():

@@ -1,0 +1,60 @@
+"""What class lists call their columns. Case, accents, spaces and punctuation do not matter."""
+
+# Release 0.1 took the first of these that is filled in. The list never changes.
+FORMER_ID = (
+    *("id", "student id", "id number", "student number", "student no", "id étudiant"),
+    *("numéro étudiant", "numéro d'étudiant", "n° étudiant", "n° d'étudiant", "no étudiant"),
+    *("num étudiant", "code étudiant", "identifiant étudiant", "numéro d'identification"),
+    *("matricule", "identifiant", "identifier", "user id", "username", "login"),
+    *("nom d'utilisateur", "SIS user id", "SIS login id", "numéro"),
+)
+_NUMBERS = (
+    *("org defined id", "SID", "matriculation number", "registration number", "code permanent"),
+    *("Matrikelnummer", "Matrikel-Nr", "Matr-Nr", "Mtknr", "ID-Nummer", "studentnummer"),
+    *("número de ID", "número de identificación", "matrícula", "número de matrícula"),
+    *("número de identificação", "codice identificativo", "matricola", "numer ID", "nr albumu"),
+    *("numer albumu", "индивидуальный номер", "IDナンバー", "学籍番号", "学号", "학번"),
+)
+_LOGINS = (
+    *("login id", "net id", "Anmeldename", "Benutzername", "gebruikersnaam", "nombre de usuario"),
+    *("nome utente", "nome de usuário", "nome de utilizador", "identificação de usuário"),
+    *("nazwa użytkownika", "логин", "ユーザ名", "用户名", "användarnamn", "kullanıcı adı"),
+)
+_SPLIT = FORMER_ID.index("identifiant")
+# In order of preference: student numbers, then logins.
+ID = (*FORMER_ID[:_SPLIT], *_NUMBERS, *FORMER_ID[_SPLIT:], *_LOGINS)
+FIRST_NAME = (
+    *("first name", "given name", "given names", "forename", "first", "prénom", "prénoms"),
+    *("Vorname", "Vornamen", "voornaam", "primeiro nome", "nome próprio", "nombres", "imię"),
+    *("имя", "名", "förnamn", "fornavn", "etunimi", "adı"),
+)
+LAST_NAME = (
+    *("last name", "surname", "family name", "last", "nom de famille", "nom d'usage"),
+    *("Nachname", "Familienname", "achternaam", "apellidos", "apellido", "cognome", "cognoms"),
+    *("sobrenome", "apelido", "último nome", "nazwisko", "фамилия", "姓", "efternamn"),
+    *("etternavn", "sukunimi", "soyadı"),
+)
+# The whole name, or whichever part has no column of its own.
+NAME = (
+    *("name", "nom", "full name", "nom complet", "student", "student name", "étudiant"),
+    *("nom prénom", "prénom nom", "nom et prénom", "vollständiger Name", "naam", "volledige naam"),
+    *("nombre", "nombre completo", "nome", "nome completo", "氏名", "姓名"),
+)
+EMAIL = (
+    *("email", "email address", "mail", "courriel", "mél", "adresse de courriel"),
+    *("adresse courriel", "adresse email", "adresse mail", "adresse électronique"),
+    *("E-Mail-Adresse", "e-mailadres", "adres e-mail", "dirección de correo", "correo"),
+    *("correo electrónico", "dirección email", "indirizzo email", "endereço de email"),
+    *(
+        "adreça electrònica",
+        "адрес электронной почты",
+        "メールアドレス",
+        "电子邮件地址",
+        "电子邮件",
+    ),
+    *("e-postadress", "e-postadresse", "sähköpostiosoite", "e-posta adresi"),
+)
+CANVAS_ID = ("canvas id", "canvas user id")
+SIS_ID = ("SIS user id", "SIS login id")
+ROLE = ("role", "roles")
+KNOWN = ID + FIRST_NAME + LAST_NAME + NAME + EMAIL + CANVAS_ID

@@ -1,0 +1,108 @@
+"""What Jeton asks of an LMS, whichever it is."""
+
+import re
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Protocol
+
+from jeton.course.students.people import Person
+from jeton.errors import JetonError
+from jeton.lms.intake.handins import Delivery, Origin
+
+EXCUSED = "excused"
+PAGE_NAME = re.compile(r"([\w-]+-feedback(?:-[0-9a-f]{8})?)(?:-\d+)?\.html")
+"""A page of ours. Its name holds a digest, so the LMS itself tells whether it is the latest."""
+
+Score = float | str | None
+"""Points, `EXCUSED`, or no grade."""
+
+
+class LinkDown(JetonError):
+    """The site cannot be used at all: it is out of reach, or refuses the token."""
+
+
+class Unanswered(LinkDown):
+    """A change was sent, and may or may not have been made."""
+
+
+class Declined(JetonError):
+    """The site refused one request."""
+
+
+@dataclass(frozen=True)
+class Assignment:
+    number: int
+    """The one in its page's address."""
+    id: int
+    title: str
+    maximum: float | None
+    """None unless it is graded in points."""
+    due: datetime | None = None
+    teams: bool = False
+    one_grade: bool = False
+    """Whether a member's grade goes to the whole group."""
+    takes_pages: bool = True
+    takes_comments: bool = True
+    anonymous: bool = False
+    staged: bool = False
+    """Whether students see a grade only once staff release it."""
+    deducts: bool = False
+    """Whether the assignment has a late penalty of its own."""
+
+
+@dataclass(frozen=True)
+class Held:
+    """What the LMS has for one student."""
+
+    score: Score = None
+    """As it was entered, before any deduction."""
+    page: str | None = ""
+    """The name of our latest page there. None if the LMS does not show it."""
+    handed_in: datetime | None = None
+    deducting: bool = False
+    """Whether the LMS takes, or would take, its own late penalty."""
+    team: str = ""
+
+
+@dataclass(frozen=True)
+class Parcel:
+    """What to change for one student. What is left empty stays as it is."""
+
+    score: Score = None
+    page_name: str = ""
+    page: bytes = b""
+    note: str = ""
+    lift_deduction: bool = False
+
+    def __bool__(self) -> bool:
+        return self.score is not None or bool(self.page) or self.lift_deduction
+
+
+class Link(Protocol):
+    """One course. A student is known by the `key` of their `Person`."""
+
+    channel: Origin
+    excuses: bool
+    """Whether a student can be marked as excused."""
+
+    def account(self) -> str:
+        """Whose token this is. Raises if it lacks what Jeton needs."""
+
+    def people(self) -> list[Person]: ...
+
+    def assignments(self) -> list[Assignment]: ...
+
+    def work(self, assignment: Assignment, people: list[Person]) -> Delivery:
+        """A file is downloaded when it is first read, so one over a limit never is."""
+
+    def held(self, assignment: Assignment, key: str) -> Held: ...
+
+    def obstacle(self, assignment: Assignment, key: str, parcel: Parcel) -> str:
+        """Why sending this would fail or do harm, if it would."""
+
+    def send(self, assignment: Assignment, key: str, parcel: Parcel) -> None: ...
+
+
+def page_name(name: str) -> str:
+    """The name under which a file of ours was sent, or nothing for anyone else's."""
+    return f"{found[1]}.html" if (found := PAGE_NAME.fullmatch(name)) else ""
