@@ -126,7 +126,7 @@ def test_a_removed_folder_comes_back(workspace, moodle):
 def test_a_record_from_a_newer_version_is_left_alone(workspace, moodle, tmp_path):
     moodle("A", 1)
     record = history_file(workspace, "s01", LAB)
-    record.write_text(record.read_text().replace('"version": 1', '"version": 2'))
+    record.write_text(record.read_text().replace('"version": 1', '"version": 99'))
     result = collect(
         workspace, LAB, make_zip(tmp_path / "b.zip", {"s01.ipynb": "B", "s02.zip": ""})
     )

@@ -44,7 +44,7 @@ def _question_rule(value: object) -> object:
 QuestionRule = Annotated[Literal["drop", "full"] | float, PlainValidator(_question_rule)]
 
 
-def _site_address(url: str) -> str:
+def site_address(url: str) -> str:
     parts = urlsplit(url.strip())
     local = parts.scheme == "http" and parts.hostname in ("localhost", "127.0.0.1", "::1")
     if not parts.hostname or not (parts.scheme == "https" or local):
@@ -129,7 +129,7 @@ class Lab(Settings):
 class LmsSite(Settings):
     """One course of an LMS. Its token is in the environment, and never in a setting."""
 
-    url: Annotated[str, AfterValidator(_site_address)]
+    url: Annotated[str, AfterValidator(site_address)]
     course: int = Field(gt=0)
     assignments: dict[str, int | str] = {}
     """By lab, the title of its assignment or the number in that page's address."""
@@ -164,6 +164,8 @@ class Cohort(Settings):
     slip_days: int = Field(0, ge=0, le=366)
     groups: dict[str, Path] = {}
     lms: InstanceOf[LmsSite] | None = None
+    server: Annotated[str, AfterValidator(site_address)] | None = None
+    checks_per_day: int = Field(20, ge=0)
 
     @property
     def zone(self) -> ZoneInfo:

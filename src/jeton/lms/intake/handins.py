@@ -10,7 +10,7 @@ from jeton.course.students.people import Person
 from jeton.course.times import TIMESTAMP_FILE
 from jeton.lms.intake.entries import Entry, Refused
 
-Origin = Literal["folder", "moodle", "canvas", "exchange", "hand"]
+Origin = Literal["folder", "moodle", "canvas", "exchange", "hand", "server"]
 
 
 @dataclass

@@ -4,7 +4,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Literal
 
-from pydantic import AwareDatetime, BaseModel
+from pydantic import AwareDatetime, BaseModel, field_serializer
 
 from jeton.course import Workspace
 from jeton.course.store.stored import read_stored
@@ -39,12 +39,17 @@ class Attempt(BaseModel):
 class History(BaseModel):
     """The attempts, in the order in which they were collected."""
 
-    version: Literal[1] = 1
+    version: Literal[1, 2] = 2
     attempts: list[Attempt] = []
     standing: int | None = None
     """The attempt that was last seen in `submitted/`."""
     refused: str = ""
     """Why the last thing handed in was not taken, if it was not."""
+
+    @field_serializer("version")
+    def _least_version(self, _: int) -> int:
+        """Version 2 adds the channel `server`. An earlier Jeton can still read any other record."""
+        return 2 if self.last_from("server") else 1
 
     def latest(self) -> Attempt:
         """The last collected of those that are not known to be older than another."""
