@@ -72,7 +72,8 @@ def test_a_notebook_that_was_only_run_and_saved_is_replaced(root):
     notebook = nbformat.read(root / BOOK, 4)
     notebook.metadata.language_info.version = "3.13.1"
     for cell in notebook.cells:
-        cell.metadata.update(editable=True, tags=[], slideshow={"slide_type": ""})
+        cell.metadata.update(editable=True, slideshow={"slide_type": ""})
+        cell.metadata.setdefault("tags", [])
         if cell.cell_type == "code":
             cell.update(execution_count=1, outputs=[nbformat.v4.new_output("stream", text="x")])
     notebook.cells.append(nbformat.v4.new_code_cell())

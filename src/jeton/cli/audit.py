@@ -27,7 +27,6 @@ def audit(
     for title, changes in [
         ("Lose nothing, and are listed in `EQUIVALENT`", found.equivalent),
         ("Lose nothing. Add a check, or list the change in `EQUIVALENT`", found.uncaught),
-        ("Lose points, though they are listed in `EQUIVALENT`", found.overcharged),
         ("Lose points, or need a person, outside their own question", found.spreading),
         ("Break a check", found.broken),
     ]:

@@ -126,6 +126,16 @@ REASONS = {
     "wrong_type": N_("{code} gives {got}; expected a value of type {shape}."),
     "not_right": N_("{call} gives {got}, which is not right."),
     "wrong_kind": N_("{call} gives {got}, which is not the kind of value asked for."),
+    # What a search observed
+    "argument_changed": N_("{call} changes one of its arguments."),
+    "right_only_once": N_(
+        "{call} is right on a fresh start, and wrong when it is called again. Something is kept "
+        "from one call to the next."
+    ),
+    "right_only_first": N_(
+        "{call} is right on a fresh start, and wrong after {earlier}. Something is kept from one "
+        "call to the next."
+    ),
     # How it was scored
     "maybe_our_fault": N_("The cause may be on the grader's side."),
     "stand_in_unfit": N_(

@@ -201,6 +201,7 @@ class Course(Settings):
     limits: Limits = Limits()
     allow_missing_protections: bool = False
     protections_off: list[Protection] = []
+    search: bool = True
 
     @model_validator(mode="after")
     def _names_exist(self) -> Self:

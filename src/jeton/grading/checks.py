@@ -80,6 +80,8 @@ def expect(
 ) -> None:
     """Fail unless `got` is `want`. `known` gives the value that each known mistake would have."""
     if same(got, want, tolerance):
+        if student := current_student.get(None):
+            student.note_comparison(got, tolerance)
         return
     fitting = [name for name, value in (known or {}).items() if same(got, value, tolerance)]
     mistake = fitting[0] if len(fitting) == 1 else None  # One value proves neither of two.

@@ -12,6 +12,7 @@ import socket
 import sys
 import traceback
 from collections.abc import Collection
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -28,7 +29,7 @@ from jeton.grading.notebook.template import Template
 from jeton.grading.running.notebook_run import GradingContext, NotebookRun
 from jeton.grading.scoring.diagnosis import observe
 from jeton.grading.scoring.outcomes import Outcome
-from jeton.grading.submission import Graded, grade_submission
+from jeton.grading.submission import Graded, grade_submission, search_submission
 from jeton.runner import forks
 from jeton.runner.channel import Channel
 
@@ -87,9 +88,17 @@ class Examiner:
         signal.alarm(2 * math.ceil(self._context.limits.wall_seconds) + 60)  # And one that waits.
         channel = Channel(connection)
         job = json.loads(channel.receive())
+        if "search" in job:
+            report, folder = Report.model_validate(job["report"]), Path(job["folder"])
+            found = search_submission(
+                self._context, folder, report, job["search"], self._run_checks
+            )
+            channel.send(found.model_dump_json().encode())
+            return
+        context = replace(self._context, displays=job["displays"])
         try:
             graded = grade_submission(
-                self._context, Path(job["folder"]), job["student"], self._run_checks
+                context, Path(job["folder"]), job["student"], self._run_checks
             )
         except Exception as error:
             cause = str(error) if isinstance(error, CheckFault) else _describe(error)

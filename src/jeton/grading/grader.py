@@ -4,24 +4,28 @@ import json
 import math
 import os
 import tempfile
-from collections.abc import Iterable, Iterator
+import threading
+from collections.abc import Iterable, Iterator, Mapping
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
-from contextlib import ExitStack, closing
+from contextlib import ExitStack, closing, suppress
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 
 from jeton.course import Workspace
-from jeton.course.store.report import Report
+from jeton.course.store.report import QuestionResult, Report
 from jeton.errors import JetonError
 from jeton.grading.frozen.bundle import Bundle
 from jeton.grading.frozen.environment import changes_since
 from jeton.grading.frozen.seal import Damage
+from jeton.grading.search.repair import EXPLORER
 from jeton.grading.self_test import shortfall, write_solutions
 from jeton.grading.submission import Graded
 from jeton.runner.channel import Channel
 from jeton.runner.forks import Child, Server, ServerError
 from jeton.runner.launch import WarmProcess, bare_environment
+
+_SEARCHES_KEPT = 2_000
 
 
 @dataclass(frozen=True)
@@ -30,6 +34,8 @@ class Submission:
 
     folder: Path
     student: str
+    displays: bool = True
+    """Whether its plots are drawn, and the lab's cells that only show something are run."""
 
 
 def all_cores() -> int:
@@ -42,7 +48,9 @@ def start_warm(workspace: Workspace, bundle: Bundle) -> WarmProcess:
     fetched = [folder for folder in folders if not folder.is_relative_to(bundle.files)]
     cache = fetched[0].parents[2] if fetched else None  # <cache>/<model>/snapshots/<revision>
     off = workspace.course.protections_off
-    return WarmProcess(bundle.files, bundle.manifest.imports, cache, workspace.root, off)
+    return WarmProcess(
+        bundle.files, [*bundle.manifest.imports, EXPLORER], cache, workspace.root, off
+    )
 
 
 class Grader(ExitStack):
@@ -51,6 +59,8 @@ class Grader(ExitStack):
     def __init__(self, workspace: Workspace, bundle: Bundle) -> None:
         super().__init__()
         self._bundle = bundle
+        self._searches: dict[str, Future[QuestionResult]] = {}
+        self._lock = threading.Lock()
         if not bundle.draft:
             bundle.verify()
         self._warm = self.enter_context(closing(start_warm(workspace, bundle)))
@@ -110,11 +120,9 @@ class Grader(ExitStack):
     def grade(self, submission: Submission, details: bool = False) -> Graded:
         """Grade one submission. Several threads may call this at once."""
         job = {"folder": str(submission.folder), "student": submission.student, "details": details}
+        job["displays"] = submission.displays
         try:
-            with closing(Child(self._examiner.control)) as child:
-                channel = Channel(child.socket)
-                channel.send(json.dumps(job).encode())
-                return Graded.model_validate_json(channel.receive())
+            return Graded.model_validate_json(self._send(job))
         except EOFError:
             cause = (
                 "The process that ran the checks ended early: a check may loop or run out of "
@@ -123,6 +131,34 @@ class Grader(ExitStack):
             return Graded(report=Report(state="grader_error", error=cause))
         except ServerError as error:
             raise JetonError(str(error)) from None
+
+    def search(self, folder: Path, report: Report, question: QuestionResult) -> QuestionResult:
+        """`question` once its search is made. One that fails finds nothing, and harms nothing.
+
+        Several threads may call this at once. Equal answers are searched once.
+        """
+        with self._lock:
+            known = question.search_key in self._searches
+            future = self._searches.setdefault(question.search_key, Future())
+            while len(self._searches) > _SEARCHES_KEPT:
+                del self._searches[next(iter(self._searches))]
+        if not known:
+            found = question
+            job = {"folder": str(folder), "report": report.model_dump(), "search": question.name}
+            try:
+                with suppress(EOFError, ServerError):
+                    found = QuestionResult.model_validate_json(self._send(job))
+            finally:
+                future.set_result(found)
+        found = future.result()
+        update = {"search_key": "", "repair": found.repair, "observations": found.observations}
+        return question.model_copy(update=update)
+
+    def _send(self, job: Mapping[str, object]) -> bytes:
+        with closing(Child(self._examiner.control)) as child:
+            channel = Channel(child.socket)
+            channel.send(json.dumps(job).encode())
+            return channel.receive()
 
     def grade_all(
         self, submissions: Iterable[Submission], jobs: int | None = None, details: bool = False

@@ -16,6 +16,7 @@ from jeton.grading.scoring.autograded import autograded_notebook
 from jeton.grading.scoring.diagnosis import investigate
 from jeton.grading.scoring.outcomes import Outcome, code_result, written_result
 from jeton.grading.scoring.second_run import RunChecks, SecondRun
+from jeton.grading.search.repair import Search, search_key
 
 
 class Graded(BaseModel):
@@ -53,6 +54,7 @@ def grade_submission(
         work.review |= failed or set(list(outcomes)[:1])
     _forget_needless_stand_ins(outcomes, context.template.questions)
     manifest, settings = context.bundle.manifest, context.bundle.settings
+    variant = labkit.variant_number(second.declared_id, settings["seed"], settings["variants"])
     modules = work.modules | context.template.modules
     questions = [
         code_result(
@@ -66,6 +68,9 @@ def grade_submission(
         else written_result(q, work)
         for q in manifest.questions
     ]
+    for result in questions:
+        if result.name in failed:
+            result.search_key = search_key(result, notebook_run.dependencies, context, variant)
     notes = [
         *work.notes,
         *cell_notes(notebook_run.execution, modules, _excused(notebook_run, at_fault)),
@@ -76,7 +81,7 @@ def grade_submission(
         questions=questions,
         notes=list(dict.fromkeys(notes)),
         declared_id=second.declared_id[:100].encode(errors="replace").decode(),
-        variant=labkit.variant_number(second.declared_id, settings["seed"], settings["variants"]),
+        variant=variant,
     )
     results = notebook_run.execution.results
     return Graded(
@@ -94,6 +99,17 @@ def grade_submission(
         ],
         reference_answers=notebook_run.new_answers,
     )
+
+
+def search_submission(
+    context: GradingContext, folder: Path, report: Report, question: str, run_checks: RunChecks
+) -> QuestionResult:
+    """The question's result in `report`, with what a search for the line at fault has found."""
+    (result,) = (result for result in report.questions if result.name == question)
+    work = find_work(folder, context.template, context.limits)
+    with Search(context, work, report, question, run_checks) as search:
+        result.repair, result.observations = search.run()
+    return result
 
 
 def _failed(outcomes: dict[str, list[Outcome]]) -> list[str]:

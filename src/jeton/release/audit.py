@@ -71,12 +71,13 @@ def grade_changes(
         for number, change in enumerate(changes):
             if not variant or (change.is_free and change.cell in counts):
                 cells = attempts.solution | {change.cell: change.edit.source}
-                notebook = attempts.notebook(student, cells, pictures=False)
+                notebook = attempts.notebook(student, cells)
                 write_file(scratch / str(number) / f"{template.lab}.ipynb", json.dumps(notebook))
-                waiting[Submission(scratch / str(number), student)] = change
+                waiting[Submission(scratch / str(number), student, displays=False)] = change
         for done, (submission, graded) in enumerate(grader.grade_all(waiting, details=True), 1):
             _note(waiting[submission], graded.report)
-            keep_answers(attempts.bundle, graded)
+            if attempts.bundle.draft:
+                keep_answers(attempts.bundle, graded)
             progress(done, len(waiting))
 
 

@@ -110,10 +110,10 @@ class Gate:
         submissions = {}
         for number, trial in enumerate(trials):
             student = self._attempts.id_for(number if variant is None else variant)
-            notebook = self._attempts.notebook(student, trial.cells, trial in self._solutions)
+            notebook = self._attempts.notebook(student, trial.cells)
             folder = self._scratch / str(number)
             write_file(folder / self._bundle.notebook.name, json.dumps(notebook))
-            submissions[Submission(folder, student)] = trial.name
+            submissions[Submission(folder, student, displays=trial in self._solutions)] = trial.name
         for submission, graded in grader.grade_all(submissions, details=True):
             self._results[submissions[submission]] = graded
             self._progress(len(self._results), len(self._solutions + self._mistakes + self._others))

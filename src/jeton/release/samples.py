@@ -13,7 +13,7 @@ from jeton.course.files import write_file
 from jeton.errors import JetonError
 from jeton.grading.answers import Correct, Mistake
 from jeton.grading.frozen.bundle import Bundle
-from jeton.grading.notebook.cells import NO_PICTURES, Cell, notebook_cell, with_student_id
+from jeton.grading.notebook.cells import notebook_cell, with_student_id
 from jeton.grading.notebook.template import Template
 
 _MARKER = re.compile(r"^.*(BEGIN|END) SOLUTION.*(\n|$)", re.MULTILINE)
@@ -58,15 +58,11 @@ class SampleNotebooks:
             name: source for answer in answers for name, source in self.changes(answer).items()
         }
 
-    def notebook(
-        self, student_id: str, cells: Mapping[str, str], pictures: bool = True
-    ) -> dict[str, Any]:
+    def notebook(self, student_id: str, cells: Mapping[str, str]) -> dict[str, Any]:
         """The released notebook, with the id and `cells` filled in."""
         filled = [
             replace(cell, source=cells.get(cell.id, cell.source)) for cell in self.template.cells
         ]
-        if not pictures:
-            filled.insert(0, Cell(True, NO_PICTURES))
         return self.template.notebook | {
             "cells": [notebook_cell(with_student_id(c, student_id)) for c in filled]
         }

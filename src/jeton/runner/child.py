@@ -82,6 +82,10 @@ class _Namespace:
         self._shell.own_cell = None
         self._restore(kept)
         error = result.error_before_exec or result.error_in_exec
+        if isinstance(result.error_before_exec, SyntaxError) and number is not None:
+            result.error_before_exec.filename = (
+                f"<cell {number}>"  # IPython may name its tokenizer.
+            )
         return [*outputs.take(), None if error is None else _describe(error)]
 
     def _announce(self, statement: int, line: int) -> None:

@@ -41,13 +41,8 @@ class Audit:
         return [change for change in self.changes if change.error]
 
     @property
-    def overcharged(self) -> list[Mutant]:
-        """Those that lose points although the lab says that they alter nothing."""
-        return [change for change in self.changes if change.lost and change.reason]
-
-    @property
     def is_clean(self) -> bool:
-        return not (self.uncaught or self.spreading or self.broken or self.overcharged)
+        return not (self.uncaught or self.spreading or self.broken)
 
 
 def audit(

@@ -27,6 +27,26 @@ class Finding(BaseModel):
     line: Line | None = None
 
 
+EditKind = Literal[
+    "bound", "operator", "name", "constant", "index", "call", "return", "line", "statement",
+    "indent", "order", "missing before", "missing after", "missing after block",
+]  # fmt: skip
+
+
+class Repair(BaseModel):
+    """One or two small edits with which the student's answer passed more of its checks."""
+
+    enough: bool
+    """Whether it then passed them all."""
+    lines: list[Line]
+    kinds: list[EditKind]
+    """The kind of change at each line. Students are told nothing more."""
+    removed: list[str]
+    added: list[str]
+    pattern: str
+    """The edit without the student's own names: the same for answers that need the same one."""
+
+
 class QuestionResult(BaseModel):
     """One question of one submission."""
 
@@ -44,13 +64,24 @@ class QuestionResult(BaseModel):
     """The student's text, or the code of the question's answer cells."""
     checked_with: list[str] = []
     """The student's earlier answers for which correct ones stood in."""
+    search_key: str = ""
+    """Names a search for the line at fault that is yet to be made. Equal answers share it."""
+    repair: Repair | None = None
+    observations: list[Message] = []
+    """What else that search saw."""
+
+    @property
+    def lines(self) -> list[str]:
+        """The student's lines that feedback points at."""
+        lines = [*(self.repair.lines if self.repair else ()), *(f.line for f in self.findings)]
+        return list(dict.fromkeys(line.text for line in lines if line))
 
 
 class Report(BaseModel):
     """The result of one submission."""
 
     version: Literal[1, 2] = 2
-    """Version 1 lacks `checked_with`, and a finding's `basis`, `slip` and `line`."""
+    """Version 1 lacks the fields from a question's `checked_with` and a finding's `basis` on."""
     state: Literal["graded", "unreadable", "grader_error"] = "graded"
     questions: list[QuestionResult] = []
     notes: list[Message] = []

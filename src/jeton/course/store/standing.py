@@ -101,7 +101,6 @@ class Standing:
     def as_json(self) -> dict[str, Any]:
         """One entry of `jeton status --json`."""
         questions = self.report.questions if self.report else []
-        lines = {q.name: [f.line.text for f in q.findings if f.line] for q in questions}
         return {
             "id": self.student.id,
             "name": self.student.name,
@@ -117,5 +116,5 @@ class Standing:
             "excused": self.excused,
             "group": self.group.name if self.group else None,
             "mistakes": {q.name: q.mistakes for q in questions if q.mistakes},
-            "lines": {name: list(dict.fromkeys(own)) for name, own in lines.items() if own},
+            "lines": {q.name: q.lines for q in questions if q.lines},
         }

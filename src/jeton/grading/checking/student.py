@@ -4,6 +4,7 @@ import hashlib
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from copy import copy
+from dataclasses import dataclass, field
 from typing import Any
 
 from jeton.course.messages import Message, reason
@@ -15,6 +16,19 @@ from jeton.runner.meter import Stopped
 from jeton.runner.session import Raised, Session
 
 
+@dataclass
+class Exchange:
+    """A request of a check and its reply, kept so that a search can make it again."""
+
+    check: int
+    code: Code
+    body: bytes
+    reply: bytes = b""
+    tolerance: float | None = None
+    """None unless the check compared this very reply with the right one."""
+    callbacks: dict[str, Any] = field(default_factory=dict)
+
+
 class StudentSide(Side):
     """Remembers what the student's code answered during the present check."""
 
@@ -24,6 +38,8 @@ class StudentSide(Side):
         self.out_of_time = False
         self.shrinking = False
         """Whether `agree` should look for a smaller input that fails."""
+        self.exchanges: list[Exchange] | None = None
+        """While this is a list, each request is added to it."""
         self._why_undefined = why_undefined
         self.begin()
 
@@ -46,6 +62,23 @@ class StudentSide(Side):
             kind = None if value is None else type(value)
             self._calls.setdefault(function._name, set()).add(kind)
         return value
+
+    def note_comparison(self, got: object, tolerance: float) -> None:
+        if self.exchanges and got is self.last_value:
+            self.exchanges[-1].tolerance = tolerance
+
+    def _callback(self, number: int, args: tuple[Any, ...], kwargs: dict[str, Any]) -> object:
+        result = super()._callback(number, args, kwargs)
+        if self.exchanges:
+            self.exchanges[-1].callbacks[canonical([number, args, kwargs])] = result
+        return result
+
+    def _ask(self, session: Session, body: bytes) -> Any:
+        try:
+            return super()._ask(session, body)
+        finally:
+            if self.exchanges:
+                self.exchanges[-1].reply = session.last_reply
 
     def describe(self, failure: StudentFailure) -> StudentFailure:
         """Add to the failure of a check all that the check has seen."""
@@ -77,6 +110,8 @@ class StudentSide(Side):
     def _answer(self, code: Code, operation: str, body: bytes) -> Any:
         if self.stop:  # The check's handles went with the process.
             raise StudentFailure(self.stop, stopped=True)
+        if self.exchanges is not None:
+            self.exchanges.append(Exchange(self.epoch, code, body))
         try:
             value = self._ask(self.session, body)
         except Raised as error:

@@ -35,17 +35,26 @@ class Cell:
         """The source without the white space that editors add and remove."""
         return "\n".join(line.rstrip() for line in self.source.splitlines() if line.strip())
 
-    @cached_property
+    @property
     def tree(self) -> ast.Module:
         """The source read as Python; empty if it is not Python."""
+        return self._reading[1]
+
+    @property
+    def python(self) -> str:
+        """The source that `tree` was read from: without its magics, and on the same lines."""
+        return self._reading[0]
+
+    @cached_property
+    def _reading(self) -> tuple[str, ast.Module]:
         plain = _MAGIC_LINE.sub(lambda line: line[1] + "pass" * bool(line[2]), self.source)
         for source in dict.fromkeys([self.source, plain]):
             try:
                 with warnings.catch_warnings(action="ignore"):
-                    return ast.parse(source)
+                    return source, ast.parse(source)
             except (SyntaxError, ValueError, RecursionError, MemoryError):
                 continue
-        return ast.Module([], [])
+        return "", ast.Module([], [])
 
     @cached_property
     def names(self) -> frozenset[str]:

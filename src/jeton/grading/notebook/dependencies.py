@@ -8,7 +8,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 from functools import cached_property
 
-from jeton.grading.notebook.cells import ID_NAME, NO_PICTURES, Cell, global_names
+from jeton.grading.notebook.cells import ID_NAME, Cell, global_names
 from jeton.grading.notebook.steps import Step
 from jeton.grading.notebook.template import Template
 
@@ -17,13 +17,13 @@ class Dependencies:
     """The cells of one rebuilt notebook, as a graph. It is built only if a point is lost."""
 
     def __init__(self, steps: list[Step], template: Template) -> None:
-        self._steps = steps
+        self.steps = steps
         self._template = template
 
     @cached_property
     def _definers(self) -> dict[str, list[int]]:
         definers = defaultdict(list)
-        for position, step in enumerate(self._steps):
+        for position, step in enumerate(self.steps):
             for name in step.cell.names if step.cell.code else ():
                 definers[name].append(position)
         return definers
@@ -35,8 +35,8 @@ class Dependencies:
             for position in self._definers.get(waiting.pop(), ()):
                 if position not in seen:
                     seen.add(position)
-                    waiting += self._steps[position].cell.mentions - reached
-                    reached |= self._steps[position].cell.mentions
+                    waiting += self.steps[position].cell.mentions - reached
+                    reached |= self.steps[position].cell.mentions
         return reached
 
     @cached_property
@@ -53,22 +53,62 @@ class Dependencies:
         """The positions of the student's cells that stand for the question's answer cells."""
         return [
             position
-            for position, step in enumerate(self._steps)
+            for position, step in enumerate(self.steps)
             if step.by_student and self._question_of(step) == question
         ]
 
+    def own_cells(self, question: str) -> list[int]:
+        """The positions of its answer cells, and of the student's cells that serve it alone."""
+        last = self.checked_at[question]
+        earlier = [q for q, position in self.checked_at.items() if position < last]
+        shared = {position for other in earlier for position in self.cells_of(other)}
+        return [
+            position
+            for position in self.cells_of(question)
+            if position <= last and self.steps[position].by_student
+            if (owner := self._question_of(self.steps[position])) == question
+            or not (owner or position in shared or ID_NAME in self.steps[position].cell.names)
+        ]
+
+    @cached_property
+    def setup(self) -> list[int]:
+        """The cells that any question may need unseen: those that pick the data, and modules."""
+        picking = (s.cell.mentions for s in self.steps if "labkit.variant(" in s.cell.source)
+        names = self.reach(set[str]().union(*picking))
+        modules = [position for position, step in enumerate(self.steps) if step.is_module]
+        return [*modules, *(p for name in names for p in self._definers.get(name, ()))]
+
+    @cached_property
+    def displays(self) -> set[int]:
+        """The lab's cells that only show something, unless another cell uses what they define."""
+        code = {p: step for p, step in enumerate(self.steps) if step.cell.code}
+        idle = {
+            p for p, s in code.items() if not s.by_student and s.cell.id in self._template.displays
+        }
+        while True:
+            running = {p: step.cell for p, step in code.items() if p not in idle}
+            used = {name for cell in running.values() for name in cell.mentions - cell.names}
+            needed = {
+                position
+                for position in idle
+                for name in code[position].cell.names & used
+                if not any(name in cell.names for p, cell in running.items() if p < position)
+            }
+            if not needed:
+                return idle
+            idle -= needed
+
     def _question_of(self, step: Step) -> str | None:
-        index = self._template.by_id[step.released.id] if step.released else -1
-        return self._template.question_of.get(index)
+        return self._template.question_in(step.released.id) if step.released else None
 
     @cached_property
     def checked_at(self) -> dict[str, int]:
         """By question, the position of its check cell, or of an answer that only comes later."""
-        tests = {s.cell.id: p for p, s in enumerate(self._steps) if not s.by_student}
+        tests = {s.cell.id: p for p, s in enumerate(self.steps) if not s.by_student}
         positions, latest = {}, 0
         for question, names in self._template.questions.items():
             firsts = (
-                next((p for p in self._definers.get(name, ()) if self._steps[p].by_student), 0)
+                next((p for p in self._definers.get(name, ()) if self.steps[p].by_student), 0)
                 for name in names
             )
             positions[question] = latest = max(latest, tests[question], *firsts)
@@ -76,13 +116,13 @@ class Dependencies:
 
     def is_extra(self, position: int) -> bool:
         """Whether this is a cell of the student's own, or a second answer after the check cell."""
-        step = self._steps[position]
+        step = self.steps[position]
         question = self._question_of(step)
         return step.by_student and (question is None or position > self.checked_at[question])
 
     def may_be_disturbed(self, question: str) -> bool:
         """Whether something other than its answer may have changed what the question earns."""
-        needs, steps = self.needs[question], self._steps
+        needs, steps = self.needs[question], self.steps
         own = [steps[p].cell for p in self.cells_of(question) if steps[p].by_student]
         defined = needs & {name for cell in own for name in cell.names}
         variables = needs & {name for cell in own for name in cell.variables}
@@ -103,7 +143,7 @@ class Dependencies:
 
     def read_by_functions(self, question: str) -> set[str]:
         """The global names that the functions behind an answer look up each time they run."""
-        cells = (self._steps[position].cell for position in self.cells_of(question))
+        cells = (self.steps[position].cell for position in self.cells_of(question))
         functions = (node for cell in cells for node in cell.definitions)
         with suppress(RecursionError):
             return set[str]().union(*map(global_names, functions))
@@ -111,5 +151,5 @@ class Dependencies:
 
 
 def _does_something(cell: Cell) -> bool:
-    """Whether it does more than give the student's id, or spare the gate its drawing."""
-    return cell.source != NO_PICTURES and bool(cell.mentions or cell.changes - {ID_NAME})
+    """Whether it does more than give the student's id."""
+    return bool(cell.mentions or cell.changes - {ID_NAME})

@@ -1,7 +1,6 @@
 """Small mechanical changes to a piece of code, each one a slip that a person might make."""
 
 import ast
-import copy
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -37,8 +36,8 @@ _DROPPABLE = (
     ast.Assign | ast.AugAssign | ast.Expr | ast.Delete | ast.Raise | ast.Break | ast.Continue
 )
 
-_Swap = tuple[Any, str, str]
-"""A node, the code to put in its place, and the kind of change."""
+Swap = tuple[Any, Any, str]
+"""A node, the one to put in its place, and the kind of change."""
 
 
 @dataclass(frozen=True)
@@ -72,14 +71,14 @@ def small_edits(source: str) -> Iterator[Edit]:
     tree = ast.parse(source)
     changes = sorted(_changes(tree), key=lambda change: change[0].lineno)
     seen = {ast.dump(tree)}
-    for node, code, kind in changes:
-        edit = splice(source, node, code, kind)
+    for node, new, kind in changes:
+        edit = _splice(source, node, ast.unparse(new), kind)
         if edit and (dump := ast.dump(ast.parse(edit.source))) not in seen:
             seen.add(dump)
             yield edit
 
 
-def splice(source: str, node: Any, code: str, kind: str) -> Edit | None:
+def _splice(source: str, node: Any, code: str, kind: str) -> Edit | None:
     """Put `code` in the place of `node`, in brackets only if it needs them. None if it cannot."""
     content = source.encode()
     starts = [0, 0, *accumulate(len(line) + 1 for line in content.split(b"\n"))]
@@ -109,59 +108,61 @@ def _one_line(code: str) -> str:
     return " ".join(re.sub(r"  # .*", "", code).split())
 
 
-def _changes(tree: ast.AST) -> Iterator[_Swap]:
+def _changes(tree: ast.AST) -> Iterator[Swap]:
     waiting = [tree]
     while waiting:
         node = waiting.pop(0)
-        yield from _changes_of(node)
+        yield from swaps(node)
         skipped = [getattr(node, "annotation", None), getattr(node, "returns", None)]
         if not isinstance(node, ast.JoinedStr | ast.Raise):  # What an error says is not graded.
             waiting += [child for child in ast.iter_child_nodes(node) if child not in skipped]
 
 
-def _changes_of(node: ast.AST) -> Iterator[_Swap]:
+def swaps(node: Any) -> Iterator[Swap]:
+    """The small changes at one node."""
     if isinstance(node, _DROPPABLE) and not _is_docstring(node):
-        yield node, "pass", "statement dropped"
+        yield node, ast.Pass(), "statement dropped"
     match node:
         case ast.Return(ast.expr() as value):
-            yield node, f"({ast.unparse(value)})", "return dropped"
+            yield node, ast.Expr(value), "return dropped"
         case ast.Constant(bool(value)):
-            yield node, str(not value), "constant changed"
+            yield node, ast.Constant(not value), "constant changed"
         case ast.Constant(int(value)):
-            yield from ((node, str(value + step), "bound moved") for step in (1, -1))
+            yield from ((node, ast.Constant(value + step), "bound moved") for step in (1, -1))
         case ast.Compare(ops=operators):
             for place, operator in enumerate(operators):
                 for other in _COMPARISONS[type(operator)]:
                     swapped = [*operators[:place], other(), *operators[place + 1 :]]
-                    yield node, _with(node, ops=swapped), "comparison swapped"
+                    yield node, with_fields(node, ops=swapped), "comparison swapped"
         case ast.BinOp(op=op) | ast.BoolOp(op=op) | ast.AugAssign(op=op) if type(op) in _OPERATORS:
-            yield node, _with(node, op=_OPERATORS[type(op)]()), "operator swapped"
+            yield node, with_fields(node, op=_OPERATORS[type(op)]()), "operator swapped"
         case ast.UnaryOp(ast.Not() | ast.USub(), operand):
-            yield node, ast.unparse(operand), "operator dropped"
+            yield node, operand, "operator dropped"
         case ast.Name(name, ast.Load()) if name in _OPPOSITES:
-            yield node, _OPPOSITES[name], "operator swapped"
+            yield node, with_fields(node, id=_OPPOSITES[name]), "operator swapped"
         case ast.Break() | ast.Continue():
-            yield node, "continue" if isinstance(node, ast.Break) else "break", "operator swapped"
+            other_way = ast.Continue() if isinstance(node, ast.Break) else ast.Break()
+            yield node, other_way, "operator swapped"
         case ast.Call(ast.Name("range"), bounds):
             yield from _moved(bounds[:2])
         case ast.Slice(lower, upper):
             yield from _moved([lower, upper])
     if isinstance(node, ast.AugAssign):
-        yield node, f"{ast.unparse(node.target)} = {ast.unparse(node.value)}", "operator dropped"
+        yield node, ast.Assign([node.target], node.value, lineno=node.lineno), "operator dropped"
 
 
-def _moved(bounds: list[Any]) -> Iterator[_Swap]:
+def _moved(bounds: list[Any]) -> Iterator[Swap]:
     """A bound with a number in it moves with that number."""
     for bound in filter(None, bounds):
         if not any(isinstance(part, ast.Constant) for part in ast.walk(bound)):
-            yield from ((bound, f"{ast.unparse(bound)} {s} 1", "bound moved") for s in "+-")
+            for sign in (ast.Add(), ast.Sub()):
+                yield bound, ast.BinOp(bound, sign, ast.Constant(1)), "bound moved"
 
 
 def _is_docstring(node: ast.AST) -> bool:
     return isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant)
 
 
-def _with(node: ast.AST, **fields: object) -> str:
-    changed = copy.copy(node)
-    vars(changed).update(fields)
-    return ast.unparse(changed)
+def with_fields(node: Any, **fields: object) -> Any:
+    """A new node like this one, but for `fields`. It has no place in the file."""
+    return type(node)(**{name: getattr(node, name, None) for name in node._fields} | fields)

@@ -60,11 +60,17 @@ class Template:
             if bindings[name] == 1
         }
         """The answer cell of each name that the lab asks for and never defines again."""
+        self.displays = {c.id for c in self.solution if "display" in c.metadata.get("tags", ())}
+        """The lab's cells that only show something."""
         self.modules = {path.stem for path in bundle.files.glob("*.py")}
         """The modules that come with the lab."""
         self.variables = frozenset[str]().union(*(c.variables for c in self.solution if c.code))
         for cell in self.cells:  # Worked out once here, and not in each submission's process.
             _ = cell.names, cell.variables, cell.functions, cell.mentions, cell.changes
+
+    def question_in(self, cell_id: str) -> str | None:
+        """The question of which this is an answer cell."""
+        return self.question_of.get(self.by_id.get(cell_id, -1))
 
     def asked_in(self, cell_id: str) -> frozenset[str]:
         """The names that the student must define in this cell."""

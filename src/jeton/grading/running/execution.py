@@ -6,7 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 from jeton.course.store.report import Line
-from jeton.grading.notebook.cells import ID_NAME, written_id
+from jeton.grading.notebook.cells import ID_NAME, NO_PICTURES, written_id
 from jeton.grading.notebook.dependencies import Dependencies
 from jeton.grading.notebook.steps import Step
 from jeton.runner import plain
@@ -48,11 +48,14 @@ class Execution:
         written = (written_id(step.cell) for step in steps if not step.restored)
         session.run(f"{ID_NAME} = {next((i for i in written if i is not None), student_id)!r}")
 
-    def run_all(self, questions: dict[str, frozenset[str]]) -> None:
+    def run_all(self, questions: dict[str, frozenset[str]], displays: bool) -> None:
         """Run each cell. One of the lab's is spared a function that its examples found endless."""
         endless: dict[str, CellResult] = {}
+        left_out = set() if displays else self._dependencies.displays
+        if not displays:
+            self._session.run(NO_PICTURES)
         for position, step in enumerate(self.steps):
-            if not step.cell.code:
+            if not step.cell.code or position in left_out:
                 continue
             if endless and not step.by_student:
                 reached = self._dependencies.reach(step.cell.mentions)

@@ -42,13 +42,23 @@ class GradingContext:
     warm: socket.socket
     home: Path
     limits: Limits
+    displays: bool = True
+    """Whether to draw the plots and run the cells that only show something."""
 
 
 class NotebookRun(ExitStack):
-    """One run of `work`, in a process of its own. Closing it ends the processes."""
+    """One run of `work`, in a process of its own. Closing it ends the processes.
+
+    If `started`, its cells have all run. A second run shares the time and the reference of `first`.
+    """
 
     def __init__(
-        self, context: GradingContext, work: Rebuilt, student_id: str, first: Self | None = None
+        self,
+        context: GradingContext,
+        work: Rebuilt,
+        student_id: str,
+        first: Self | None = None,
+        started: bool = True,
     ):
         super().__init__()
         self.context = context
@@ -70,15 +80,15 @@ class NotebookRun(ExitStack):
         )
         self.execution = Execution(self.session, work.steps, self.dependencies, student_id)
         self.student = StudentSide(self.session, partial(why_undefined, self.execution))
-        if first is None:
-            self.execution.run_all(context.template.questions)
+        if started:
+            self.execution.run_all(context.template.questions, context.displays)
             self.meet()
 
     def again(self) -> Self:
         """End this run's process, and start one in which no cell has run. Time is not renewed."""
         self.session.close()
         self.session.meter.forgive()
-        return type(self)(self.context, self._work, self._student_id, self)
+        return type(self)(self.context, self._work, self._student_id, self, started=False)
 
     def meet(self) -> None:
         """Find whose data the notebook has used so far, and the reference that goes with it."""
@@ -136,7 +146,8 @@ class NotebookRun(ExitStack):
                 self._attempt(check, uses, calls)
             except StudentFailure:
                 calls.clear()
-            if departure := self._departure([call for call in calls if call[0] not in helpers]):
+            calls = list({repr(c[:3]): c for c in calls if c[0] not in helpers}.values())
+            if departure := self._departure(calls, False) or self._departure(calls, True):
                 raise departure
         self.student.shrinking = True
         try:
@@ -144,8 +155,13 @@ class NotebookRun(ExitStack):
         finally:
             self.student.shrinking = False
 
-    def _departure(self, calls: list[tuple[str, Any, Any, object]]) -> StudentFailure | None:
-        """The first of our helpers' calls that the student's own answers otherwise."""
+    def _departure(
+        self, calls: list[tuple[str, Any, Any, object]], strict: bool
+    ) -> StudentFailure | None:
+        """The first of our helpers' calls that the student's own answers otherwise.
+
+        If `strict`, a list for a tuple is a difference too.
+        """
         self.student.begin()
         for name, args, kwargs, want in calls[:_MAX_COMPARED]:
             try:
@@ -153,7 +169,7 @@ class NotebookRun(ExitStack):
             except StudentFailure as error:
                 failure = error
             else:
-                if same(got, want):
+                if same(got, want) and (not strict or spell(got) == spell(want)):
                     continue
                 what = reason(
                     "helper_departs",

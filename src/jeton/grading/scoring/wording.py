@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from jeton.course.messages import Message, say
-from jeton.course.store.report import QuestionResult
+from jeton.course.store.report import EditKind, Line, QuestionResult
 
 SLIPS = {
     "print_for_return": say(
@@ -34,6 +34,22 @@ SLIPS = {
     ).text,
 }
 """By name, what to tell of each slip."""
+_KINDS: dict[EditKind, Message | None] = {
+    "bound": say("Look at a bound or a number in it."),
+    "operator": say("Look at an operator or a comparison in it."),
+    "name": say("Look at the names that it uses."),
+    "constant": say("Look at a fixed value in it."),
+    "index": say("Look at what is indexed in it, and what is not."),
+    "call": say("Look at what it calls, and at what becomes of the result."),
+    "return": say("Look at what the function gives back."),
+    "line": None,
+    "statement": say("Look at what this statement does, and when."),
+    "indent": say("Look at its indentation."),
+    "order": say("Look at the order in which things come."),
+    "missing before": say("Something is missing just before it."),
+    "missing after": say("Something is missing just after it."),
+    "missing after block": say("Something is missing after the block that it opens."),
+}
 _LEADS = {
     "known mistake": say("Your results match a known mistake:"),
     "slip": None,
@@ -64,8 +80,31 @@ def remarks(question: QuestionResult) -> Iterator[Remark]:
     hints = [SLIPS.get(finding.slip or "", finding.hint) for finding in question.findings]
     for done, finding in enumerate(question.findings, 1):
         yield Remark("observed", finding.what)
-        if line := finding.line:
-            where = say("Line {number} of your cell: {code}", number=line.number, code=line.text)
-            yield Remark("line", where)
-        if hints[done - 1] and hints[done - 1] not in hints[done:]:
+        if finding.line:
+            yield _at(finding.line)
+        needless = finding.basis == "guess" and question.repair and question.repair.enough
+        if hints[done - 1] and hints[done - 1] not in hints[done:] and not needless:
             yield Remark("hint", hints[done - 1], _LEADS[finding.basis])
+    yield from (Remark("observed", observation) for observation in question.observations)
+    yield from repair_remarks(question)
+
+
+def repair_remarks(question: QuestionResult) -> Iterator[Remark]:
+    """The lines of a proved repair and the kinds of change, which give no hidden input away."""
+    if not (repair := question.repair):
+        return
+    if not repair.enough:
+        yield Remark("hint", say("A change to this line passes more of these checks, but not all."))
+    elif len(repair.lines) == 1:
+        yield Remark("hint", say("A change to this line is enough to pass these checks."))
+    else:
+        yield Remark("hint", say("Changes to these two lines are enough to pass these checks."))
+    for line, kind in zip(repair.lines, repair.kinds, strict=True):
+        yield _at(line)
+        if advice := _KINDS[kind]:
+            yield Remark("observed", advice)
+
+
+def _at(line: Line) -> Remark:
+    where = say("Line {number} of your cell: {code}", number=line.number, code=line.text)
+    return Remark("line", where)
