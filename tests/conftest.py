@@ -84,6 +84,20 @@ def demo_course(once):
 
 
 @pytest.fixture(scope="session")
+def released(once, request):
+    """`released(lab)` is the real course once that lab has passed its gate. Do not change it."""
+
+    def course(lab):
+        if lab == "lab1_bpe":
+            return request.getfixturevalue("demo_course")
+        return CourseFolder(
+            once(lab, lambda folder: copy_course(folder).jeton("release", lab)), lab
+        )
+
+    return course
+
+
+@pytest.fixture(scope="session")
 def solution(tmp_path_factory):
     """`solution(lab)` is the namespace of the instructor's notebook, run in this process.
 

@@ -3,8 +3,9 @@
 from jeton.grading.answers import Mistake
 
 from .correct import CORRECT
+from .equivalent import EQUIVALENT
 
-__all__ = ["CORRECT", "MISTAKES"]
+__all__ = ["CORRECT", "EQUIVALENT", "MISTAKES"]
 
 WORDS = 'return [word if word in vocabulary else "<unk>" for word in words]'
 CHARS = "return (*word, END)"

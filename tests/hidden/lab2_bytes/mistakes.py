@@ -3,8 +3,9 @@
 from jeton.grading.answers import Mistake
 
 from .correct import CORRECT
+from .equivalent import EQUIVALENT
 
-__all__ = ["CORRECT", "MISTAKES"]
+__all__ = ["CORRECT", "EQUIVALENT", "MISTAKES"]
 
 BEST_PAIR = "max(pair for pair, total in totals.items() if total == top)"
 DECODE = 'b"".join(token_of[i] for i in ids).decode("utf-8", errors="replace")'

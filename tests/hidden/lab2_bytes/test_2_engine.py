@@ -17,7 +17,7 @@ def test_pairs_are_joined(student, reference):
         (("a", "bc", "ab", "c"), ("ab", "c")),
         (as_bytes("l’été"), (b"\xc3", b"\xa9")),
     ]
-    agree(student.join_pair, reference.join_pair, cases)
+    agree(student.join_pair, reference.join_pair, cases, shrink=0)
 
 
 @check(
@@ -33,7 +33,7 @@ def test_the_most_frequent_pair_wins(student, reference):
         (pieces(a=9, b=9, cd=2), 1),
         (pieces(les=4, le=3, es=2, du=3), 4),
     ]
-    agree(student.learn_merges, reference.learn_merges, cases)
+    agree(student.learn_merges, reference.learn_merges, cases, shrink=0)
 
 
 @check(
@@ -93,7 +93,7 @@ def test_merges_build_on_each_other(student, reference):
         (tuple("coucou"), ranks("o u", "c ou", "cou cou")),
         (as_bytes("fée"), {(b"\xc3", b"\xa9"): 0, (b"\xc3\xa9", b"e"): 1}),
     ]
-    agree(student.apply_merges, reference.apply_merges, cases)
+    agree(student.apply_merges, reference.apply_merges, cases, shrink=0)
 
 
 @check(
@@ -109,4 +109,4 @@ def test_the_lowest_rank_goes_first(student, reference):
         (tuple("pain"), ranks("x y", "i n", "a i", "p a", "p ai")),
         (tuple("rire"), ranks("x y", "r e", "i re", "r i")),
     ]
-    agree(student.apply_merges, reference.apply_merges, cases)
+    agree(student.apply_merges, reference.apply_merges, cases, shrink=0)

@@ -63,7 +63,7 @@ def test_the_size_is_respected(student):
 def test_any_text_has_ids(student, reference):
     merges = [E_ACUTE, (b"\xc3\xa9", b"e")]
     cases = [(text, *tables(text, *merges)) for text in ["fée", "Fe\u0301e’", "\0海 🦀\n"]]
-    agree(student.encode, reference.encode, [("", {}, {}), ("ab", *tables("ab")), *cases])
+    agree(student.encode, reference.encode, [("", {}, {}), ("ab", *tables("ab")), *cases], shrink=0)
 
 
 @check(
@@ -81,7 +81,7 @@ def test_merges_stay_inside_pieces(student, reference):
             ("a   a", [(b" ", b" "), (b" ", b"a")]),
         ]
     ]
-    agree(student.encode, reference.encode, cases)
+    agree(student.encode, reference.encode, cases, shrink=0)
 
 
 def spelled(tokens):
@@ -93,13 +93,13 @@ def spelled(tokens):
 @check("decode", points=0.5, hint="Find each id's token, and join the bytes before decoding.")
 def test_valid_bytes_give_their_text(student, reference):
     cases = [[], [b"o", b"ui"], E_ACUTE, as_bytes(" e\u0301 🦀\n"), [b"c\xc5", b"\x93ur"]]
-    agree(student.decode, reference.decode, [spelled(tokens) for tokens in cases])
+    agree(student.decode, reference.decode, [spelled(tokens) for tokens in cases], shrink=0)
 
 
 @check("decode", points=0.5, hint="Invalid bytes become U+FFFD, and the rest is kept.")
 def test_invalid_bytes_are_replaced(student, reference):
     cases = [[b"caf", b"\xc3"], [b"\xa9", b"t", b"\xff"], [b"\xf0\x9f", b"!", "é".encode()]]
-    agree(student.decode, reference.decode, [spelled(tokens) for tokens in cases])
+    agree(student.decode, reference.decode, [spelled(tokens) for tokens in cases], shrink=0)
 
 
 @check("cut_tokens", points=0.5, hint="Look at where each token ends, not at where it begins.")
@@ -107,6 +107,7 @@ def test_tokens_that_end_inside_a_character(student, reference):
     cases = [
         [b"a", "œ".encode()],
         [b"\xc5", b"\x93"],
+        [b"~", b"\x7f"],
         [b"\xc3", b"\xa9\xc3", b"\xa9e"],
         [b"\xe2\x80", b"\x99", "\ufffd".encode(), b"\xc3", b"\xbf", b"\xc3", b"\x80"],
         list(as_bytes("a🦀海")),

@@ -34,7 +34,7 @@ def test_special_tokens_are_picked_out(student, reference):
         with_specials("[B]aB[A]", "[A]", "[B]"),
         with_specials(" <s>  <s>\n", "<s>"),
     ]
-    agree(student.encode_special, reference.encode_special, cases)
+    agree(student.encode_special, reference.encode_special, cases, shrink=0)
 
 
 @check(
@@ -49,7 +49,7 @@ def test_overlapping_special_tokens(student, reference):
         with_specials("<s><s><s>", "<s><s>", "<s>"),
         with_specials("<a><b><c>", "<b><c>", "<a><"),
     ]
-    agree(student.encode_special, reference.encode_special, cases)
+    agree(student.encode_special, reference.encode_special, cases, shrink=0)
 
 
 @check(
@@ -60,7 +60,7 @@ def test_overlapping_special_tokens(student, reference):
 )
 def test_no_special_token(student, reference):
     cases = [with_specials("a a"), with_specials(END), with_specials("", "<s>")]
-    agree(student.encode_special, reference.encode_special, cases)
+    agree(student.encode_special, reference.encode_special, cases, shrink=0)
 
 
 TABLE = np.arange(12).reshape(4, 3) / 4
@@ -89,7 +89,7 @@ def test_every_byte_is_found(student, reference):
     visible = [*range(33, 127), *range(161, 173), *range(174, 256)]
     spellings = ["", "Ġle", "Å", "Ā", "ġ", "ł", "Ń"]
     spellings += ["".join(map(chr, codes)) for codes in [range(256, 324), visible]]
-    agree(student.unspell, reference.unspell, [(spelling,) for spelling in spellings])
+    agree(student.unspell, reference.unspell, [(spelling,) for spelling in spellings], shrink=0)
 
 
 def refuse_library(student, text, model):

@@ -26,5 +26,5 @@ def refuse_library(student, name, *arguments):
 
 def agree_unaided(student, reference, name, cases):
     """Expect the reference's results from the function `name`, without the library's help."""
-    agree(getattr(student, name), getattr(reference, name), cases)
+    agree(getattr(student, name), getattr(reference, name), cases, shrink=0)
     refuse_library(student, name, *cases[0])

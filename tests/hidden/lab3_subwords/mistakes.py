@@ -3,8 +3,9 @@
 from jeton.grading.answers import Mistake
 
 from .correct import CORRECT
+from .equivalent import EQUIVALENT
 
-__all__ = ["CORRECT", "MISTAKES"]
+__all__ = ["CORRECT", "EQUIVALENT", "MISTAKES"]
 
 WINNER = "_, winner = max((score, pair) for pair, score in scores.items())"
 UNKNOWN = 'else:\n            return [vocab["[UNK]"]]'

@@ -68,7 +68,7 @@ def test_the_prefix(student, reference):
         (("ch", "##at", "##on", "##s"), ("##at", "##on")),
         (("a",), ("a", "##b")),
     ]
-    agree(student.merge_pieces, reference.merge_pieces, cases)
+    agree(student.merge_pieces, reference.merge_pieces, cases, shrink=0)
 
 
 @check(
@@ -83,7 +83,7 @@ def test_every_occurrence_is_merged(student, reference):
         (("l", "##es"), ("l", "##e")),
         (("p", "##a", "##p", "##a"), ("p", "##a")),
     ]
-    agree(student.merge_pieces, reference.merge_pieces, cases)
+    agree(student.merge_pieces, reference.merge_pieces, cases, shrink=0)
 
 
 @check(
@@ -99,7 +99,7 @@ def test_the_best_score_wins(student, reference):
         (["mer"] * 2 + ["me"] * 3 + ["ter"] * 5 + ["mur"] * 4 + ["tu"] * 7, 3),
         (["ou", "ou"], 0),
     ]
-    agree(student.train_wordpiece, reference.train_wordpiece, cases)
+    agree(student.train_wordpiece, reference.train_wordpiece, cases, shrink=0)
 
 
 @check(
@@ -114,7 +114,7 @@ def test_ties_go_to_the_greatest_pair(student, reference):
         (["mer"] * 2, 1),
         (WORDS[:8] * 2, 10),
     ]
-    agree(student.train_wordpiece, reference.train_wordpiece, cases)
+    agree(student.train_wordpiece, reference.train_wordpiece, cases, shrink=0)
 
 
 @check(
@@ -125,7 +125,7 @@ def test_ties_go_to_the_greatest_pair(student, reference):
 )
 def test_stopping(student, reference):
     cases = [(["ou"], 1), (["ou", "ou"], 5), (["a", "y"], 3), ([], 2)]
-    agree(student.train_wordpiece, reference.train_wordpiece, cases)
+    agree(student.train_wordpiece, reference.train_wordpiece, cases, shrink=0)
 
 
 @check(

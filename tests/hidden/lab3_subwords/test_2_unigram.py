@@ -12,6 +12,7 @@ SEA = scores("mers", me=-3, er=-2, mer=-9, rs=-6)
 @check("segmentations", points=0.5, hint="List each split once. The empty word has one split.")
 def test_every_split_is_listed(student, reference):
     cases = [("me", SEA), ("mers", SEA), ("", SEA), ("ooooo", scores("o", oo=-1, oooo=-1))]
+    cases.append(("mers", scores("mers", ers=-2)))  # The same word under another model.
     for word, logp in cases:
         got = shaped(student.segmentations(word, logp), list[list[str]])
         about = f"sorted(segmentations({word!r}, {logp}))"
@@ -85,7 +86,7 @@ def test_the_loss(student, reference):
         ({"ou": 7}, {"o": -1.2345678, "u": -0.7654, "ou": -3.5}),
         ({}, SEA),
     ]
-    agree(student.unigram_loss, reference.unigram_loss, cases, tolerance=1e-9)
+    agree(student.unigram_loss, reference.unigram_loss, cases, tolerance=1e-9, shrink=0)
 
 
 @check(

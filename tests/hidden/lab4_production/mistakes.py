@@ -5,6 +5,9 @@ from pathlib import Path
 from jeton.grading.answers import Correct, Mistake
 
 from .correct import BY_CLASSES, BY_RECOUNTING_WORDS
+from .equivalent import EQUIVALENT
+
+__all__ = ["CORRECT", "EQUIVALENT", "MISTAKES"]
 
 NAIVE = (Path(__file__).parent / "naive.py").read_text(encoding="utf-8")
 

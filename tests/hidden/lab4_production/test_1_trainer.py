@@ -6,6 +6,7 @@ from itertools import permutations
 
 from jeton.grading.checks import (
     StudentFailure,
+    agree,
     arguments_after,
     check,
     expect,
@@ -57,6 +58,7 @@ MERGED_ONCE = [
     (("n", "a"), ("a", "n")),
     (("a", "n", "s"), ("a", "n")),
     (("v", "a", "n"), ("a", "n")),
+    (("a", "v", "a", "n", "t", "n"), ("a", "n")),
     (("ch", "a", "t", "</w>"), ("h", "a")),
     (("g", "r", "an", "d", "e", "</w>"), ("an", "d")),
 ]
@@ -131,9 +133,16 @@ def trained(student, words, n_merges):
 
 
 def expect_naive_merges(student, cases):
-    for words, n_merges in cases:
-        about = f"train_fast({words}, {n_merges})"
-        expect(trained(student, words, n_merges), train_naive(words, n_merges), about=about)
+    with without_library(student):
+        try:
+            agree(student.train_fast, train_naive, cases, shrink=0)
+        except StudentFailure as failure:
+            if "'NoneType' object is not callable" not in str(failure):
+                raise
+        else:
+            return
+    for case in cases:
+        trained(student, *case)
 
 
 @check("train_fast", points=0.5, hint="Follow rules 1 to 4 by hand on this input.", uses=HELPERS)

@@ -8,13 +8,13 @@ VOCAB = {"a": 5, "an": 3, "ancre": 8, "n": 0, "œ": 1, "œuf": 2, "œufs frais":
 @check("build_trie", points=0.5, hint='One node a character, and the id under the key "".')
 def test_tokens_that_share_a_start(student, reference):
     vocabs = [{"a": 4}, {"ou": 7, "or": 0}, {"œil": 3, "une": 1, "œuf": 2}]
-    agree(student.build_trie, reference.build_trie, [(vocab,) for vocab in vocabs])
+    agree(student.build_trie, reference.build_trie, [(vocab,) for vocab in vocabs], shrink=0)
 
 
 @check("build_trie", points=0.5, hint="A node can end one token and lead on to another.")
 def test_tokens_inside_tokens(student, reference):
     vocabs = [{"a": 1, "an": 2}, {"an": 2, "a": 1}, dict(reversed(VOCAB.items()))]
-    agree(student.build_trie, reference.build_trie, [(vocab,) for vocab in vocabs])
+    agree(student.build_trie, reference.build_trie, [(vocab,) for vocab in vocabs], shrink=0)
 
 
 def expect_matches(student, reference, cases):

@@ -21,6 +21,7 @@ def test_token_ends(student, reference):
     cases = [
         ("or", [(0, 2)]),
         ("un os", [(0, 2), (3, 5)]),
+        ("un grand os", [(0, 2), (3, 8), (9, 11)]),
         ("né", [(0, 0), (0, 1), (1, 2), (1, 2), (0, 0)]),
         (" le bœuf gras  ", [(1, 3), (4, 5), (5, 8), (9, 13)]),
     ]
@@ -51,6 +52,7 @@ def expect_chunks(student, reference, name, cases, load=None):
 def test_overlap_and_ending(student, reference):
     cases = [
         ("", 3, 1),
+        ("a", 3, 0),
         ("abc", 3, 0),
         ("abcdefg", 3, 0),
         ("abc", 3, 1),
@@ -82,6 +84,8 @@ def test_pieces_of_several_tokens(student, reference):
     expect_chunks(student, reference, name, [("aéaé", 2, 0), ("une\u0301 fe\u0301e", 4, 0)])
     error = raises(student.chunk_spans, "a€b", wrapped(student, TOYS[name]), 2, 0)
     expect(error, "ValueError", about=f"raised_by(chunk_spans('a€b', {name}, 2, 0))")
+    error = raises(student.chunk_spans, "a", wrapped(student, TOYS["BYTES"]), 1, 0)
+    expect(error, "ValueError", about="raised_by(chunk_spans('a', BYTES, 1, 0))")
 
 
 @check(

@@ -1,0 +1,33 @@
+"""The changes of `jeton audit` that alter no stated behaviour, by question, with the reason."""
+
+EQUIVALENT = {
+    "by_hand": {
+        (
+            'paper = [" ".join([*w, END]) for w, times in tiny_corpus.items() for _'
+            " in range(times + 1)]"
+        ): ("The same three merges are reported."),
+        (
+            'paper = [" ".join([*w, END]) for w, times in tiny_corpus.items() for _'
+            " in range(times - 1)]"
+        ): ("The same three merges are reported."),
+    },
+    "merge_pair": {
+        "no return tuple(symbols)": "It is only a shortcut.",
+    },
+    "train_bpe": {
+        "highest = max(tally.values(), default=1)": "It is below 2 all the same.",
+        "highest = max(tally.values(), default=-1)": "It is below 2 all the same.",
+        "continue": "The rounds that are left find the same count.",
+    },
+    "new_corpus": {
+        "shared_merges = [merge for merge in my_merges if merge in lesson_merges[:19]]": (
+            "The same merges are reported."
+        ),
+    },
+    "real_budget": {
+        (
+            'real_token_count = len(main_tokenizer.encode(" ".join(document), '
+            "add_special_tokens=True))"
+        ): ("A main tokenizer that adds no special token gives the same count."),
+    },
+}
