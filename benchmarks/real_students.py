@@ -1,0 +1,146 @@
+"""How often feedback points at a line of a real student's wrong program. See docs/search.md.
+
+The programs are those of Hu, Ahmed, Mechtaev, Leong and Roychoudhury (ASE 2019): `data.zip` in
+github.com/githubhuyang/refactory. Each of its questions becomes a lab, as an author would write it,
+with the data set's reference as the solution and its tests as the checks.
+"""
+
+import argparse
+import ast
+import json
+import random
+import tempfile
+from collections import Counter
+from collections.abc import Iterator
+from pathlib import Path
+from statistics import median, quantiles
+
+import nbformat
+import psutil
+
+from jeton.course import Cohort, Course, Lab, Limits, Workspace
+from jeton.grading.grader import Grader, Submission
+from jeton.release.draft import Source, build_draft
+from jeton.release.samples import SampleNotebooks
+
+CHECK = """
+@check("answer")
+def test_{number}(student):
+    expect(student.{call}, {output})
+"""
+
+
+def write_lab(question: Path, root: Path) -> None:
+    def cell(name: str, source: str, **marks: object) -> nbformat.NotebookNode:
+        plain = {"grade": False, "solution": False, "locked": False, "task": False}
+        nbgrader = plain | {"grade_id": name, "schema_version": 3} | marks
+        return nbformat.v4.new_code_cell(source, id=name, metadata={"nbgrader": nbgrader})
+
+    shared = question / "code/global.py"
+    given = shared.read_text() if shared.is_file() else ""
+    solution = (question / "code/reference/reference.py").read_text()
+    names = [node.name for node in ast.parse(solution).body if isinstance(node, ast.FunctionDef)]
+    tests = sorted((question / "ans").glob("input_*.txt"))
+    cells = [
+        cell("given", f"import labkit\n{given}", locked=True),
+        cell("code", f"### BEGIN SOLUTION\n{solution}\n### END SOLUTION", solution=True),
+        cell("answer", "\n".join(names), grade=True, locked=True, points=len(tests)),
+    ]
+    source, checks = root / "source" / question.name, root / "tests/hidden" / question.name
+    for folder in (source, checks):
+        folder.mkdir(parents=True)
+    nbformat.write(nbformat.v4.new_notebook(cells=cells), source / f"{question.name}.ipynb")
+    bodies = (
+        CHECK.format(
+            number=number,
+            call=test.read_text().strip(),
+            output=test.with_name(test.name.replace("input", "output")).read_text().strip(),
+        )
+        for number, test in enumerate(tests)
+    )
+    header = f"from jeton.grading.checks import check, expect\n{given}\n"
+    (checks / "test_answer.py").write_text(header + "".join(bodies))
+    (checks / "mistakes.py").write_text("MISTAKES = CORRECT = []")
+
+
+def cpu_seconds() -> float:
+    """Of the grader's processes, those that have ended included."""
+    total = 0.0
+    for process in psutil.Process().children(recursive=True):
+        try:
+            total += sum(process.cpu_times()[:4])
+        except psutil.NoSuchProcess:
+            return cpu_seconds()
+    return total
+
+
+def results(workspace: Workspace, lab: str, programs: list[Path]) -> Iterator[dict[str, object]]:
+    draft = build_draft(workspace, lab, Source(workspace, lab), workspace.root / "bundles" / lab)
+    samples, folder = SampleNotebooks(draft), workspace.root / "work"
+    with Grader(workspace, draft) as grader:
+        grader.ready()
+        for program in programs:
+            samples.write(folder, "s", {"code": program.read_text(errors="replace")})
+            report = grader.grade(Submission(folder, "s")).report
+            (question,) = report.questions
+            seconds = None
+            if question.search_key:
+                start = cpu_seconds()
+                question = grader.search(folder, report, question)
+                seconds = cpu_seconds() - start
+            yield {
+                "lab": lab,
+                "program": program.name,
+                "fails": question.points != question.max_points,
+                "proved": bool(question.repair and question.repair.enough),
+                "line": bool(question.lines),
+                "seconds": seconds,
+                "repair": question.repair and question.repair.model_dump(),
+            }
+
+
+def show(label: str, rows: list[dict[str, object]]) -> None:
+    counts = Counter(key for row in rows for key in ("fails", "proved", "line") if row[key])
+    seconds = [float(row["seconds"]) for row in rows if row["seconds"] is not None]
+    proved, line = (counts[key] / counts["fails"] for key in ("proved", "line"))
+    print(
+        f"{label:<12}{len(rows):5} programs, {counts['fails']:5} fail; a proved line for "
+        f"{proved:.1%}, any line for {line:.1%}; CPU of a search: median {median(seconds):.2f} s, "
+        f"90% under {quantiles(seconds, n=10)[-1]:.2f} s",
+        flush=True,
+    )
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path, help="the unpacked folder, with `question_1` in it")
+    parser.add_argument("--part", default="1/1", help="K/N: only the Kth of N random parts")
+    parser.add_argument("--out", type=Path, help="write each program's result here, as JSON")
+    options = parser.parse_args()
+    part, parts = map(int, options.part.split("/"))
+    questions = sorted(options.data.glob("question_*"))
+    if not questions:
+        parser.error(f"`{options.data}` has no `question_1`.")
+    course = Course(
+        labs={question.name: Lab(variants=1) for question in questions},
+        cohorts={"a": Cohort(roster=Path("none"), seed=1, tokenizers=[])},
+        default_cohort="a",
+        limits=Limits(cpu_seconds=1),
+    )
+    rows: list[dict[str, object]] = []
+    with tempfile.TemporaryDirectory(prefix="benchmark-") as scratch:
+        workspace = Workspace(Path(scratch), course, "a")
+        for question in questions:
+            write_lab(question, workspace.root)
+            programs = sorted((question / "code/wrong").glob("*.py"))
+            random.Random(0).shuffle(programs)
+            own = list(results(workspace, question.name, programs[part - 1 :: parts]))
+            show(question.name, own)
+            rows += own
+    show("all", rows)
+    if options.out:
+        options.out.write_text(json.dumps(rows, indent=1))
+
+
+if __name__ == "__main__":
+    main()
