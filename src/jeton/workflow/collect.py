@@ -1,27 +1,25 @@
 """`jeton collect`: from a download, a folder or the exchange to `submitted/`."""
 
 import shlex
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import UTC
 from pathlib import Path
 
 from jeton.course import Workspace
-from jeton.course.adjustments import read_adjustments, record_lms_extension
-from jeton.course.deadlines import Calendar
-from jeton.course.students.groups import Groups, read_groups
-from jeton.course.students.people import Identity
+from jeton.course.students.groups import read_groups
 from jeton.course.students.roster import Student, read_roster
-from jeton.course.text import some
 from jeton.errors import JetonError
 from jeton.lms.intake.attempts import Attempts, Effect
 from jeton.lms.intake.doubts import open_doubts
 from jeton.lms.intake.entries import Refused
-from jeton.lms.intake.handins import Delivery, HandIn, Origin, Team, screen
+from jeton.lms.intake.extensions import keep_deadlines, late_only_there
+from jeton.lms.intake.handins import Delivery, HandIn, Origin, screen
 from jeton.lms.intake.matches import identify
-from jeton.lms.intake.teams import keep_teams, keeper, standing_team, team_members
+from jeton.lms.intake.teams import keep_teams, team_members
 from jeton.lms.live.link import LinkDown
 from jeton.lms.sites.downloads import open_download, sheet_zone
+from jeton.workflow.collect_teams import doubt_former_teams, team_owner
 from jeton.workflow.feedback import remove_feedback
 from jeton.workflow.group_work import note_hand_ins
 
@@ -84,7 +82,7 @@ def take_delivery(
         )
         result.notes += keep_teams(workspace, lab, delivery, found)
         groups = read_groups(workspace, lab)
-        result.notes += [*groups.warnings, *_keep_deadlines(workspace, lab, delivery, found)]
+        result.notes += [*groups.warnings, *keep_deadlines(workspace, lab, delivery, found)]
         teams = team_members(delivery, found)
         by_key: dict[str, list[HandIn]] = {}
         for handin in delivery.handins:
@@ -93,7 +91,7 @@ def take_delivery(
             team = delivery.teams.get(key) if found[key].by != "staff" else None
             owner = student.id if (student := found[key].student) else None
             if team and teams[key]:
-                owner = _team_owner(workspace, lab, key, team, teams[key], groups, result)
+                owner = team_owner(workspace, lab, key, team, teams[key], groups, result.refused)
             for person in team.people or [key] * (not teams[key]) if team else [key]:
                 if (match := found[person]).student and match.by == "name":
                     result.by_name.append(match.student.id)
@@ -105,10 +103,10 @@ def take_delivery(
                     result.unmatched.append(f"{people[person]}: {reasons}.")
             if owner:
                 _store(workspace, lab, owner, handins, result)
-        _doubt_former_teams(workspace, lab, delivery, found, result)
+        doubt_former_teams(workspace, lab, delivery, found, result.refused)
         fresh = [s for s, effect in result.outcomes.items() if effect not in ("unchanged", "older")]
         result.notes += note_hand_ins(workspace, lab, fresh, groups)
-        result.notes += _late_only_there(workspace, lab, delivery, found)
+        result.notes += late_only_there(workspace, lab, delivery, found)
     for entry in delivery.strays:
         if entry.fault or entry.suffix in (".ipynb", ".zip"):
             cause = entry.fault or "does not say whose it is. Collect it alone, with `--match`"
@@ -118,82 +116,6 @@ def take_delivery(
     present = {m for student in workspace.submitters(lab) for m in groups.members(student)}
     result.absent = [student.id for student in roster if student.id not in present]
     return result
-
-
-def _keep_deadlines(
-    workspace: Workspace, lab: str, delivery: Delivery, found: Mapping[str, Identity]
-) -> Iterator[str]:
-    lms = delivery.channel.title()
-    known = read_adjustments(workspace) if delivery.deadlines else {}
-    for key, until in delivery.deadlines.items():
-        if not (student := found[key].student) or not (
-            until or (lab, student.id.casefold()) in known
-        ):
-            continue
-        if record_lms_extension(workspace, lab, student.id, until, lms):
-            shown = until and f"{until.astimezone(workspace.cohort.zone):%Y-%m-%d %H:%M}"
-            news = f"gives until {shown}" if until else "has withdrawn its extension"
-            yield f"{student.id}: {lms} {news}."
-
-
-def _team_owner(
-    workspace: Workspace,
-    lab: str,
-    key: str,
-    team: Team,
-    members: list[str],
-    groups: Groups,
-    result: Collected,
-) -> str | None:
-    """Nobody if the lab's file of groups would give this work to other people."""
-    owner = keeper(workspace, lab, key, members)
-    if set(groups.members(owner)) == set(members):
-        return owner
-    path = workspace.cohort.groups.get(lab)
-    result.refused.append(
-        f"The group `{team.name}` is {', '.join(members)}, but `{path}` "
-        f"makes it {', '.join(groups.members(owner))}. Its work is not collected. Mend that file, "
-        "or take it out of `groups` to follow the LMS."
-    )
-    return None
-
-
-def _doubt_former_teams(
-    workspace: Workspace,
-    lab: str,
-    delivery: Delivery,
-    found: Mapping[str, Identity],
-    result: Collected,
-) -> None:
-    """Whoever left a team with its work in their folder would carry that work to the next."""
-    teams = team_members(delivery, found)
-    for student in (match.student.id for match in found.values() if match.student) if teams else ():
-        key = standing_team(workspace, lab, student)
-        if key not in teams or student in teams[key] or found[key].by == "staff":
-            continue
-        cause = f"the work in this folder is that of `{delivery.teams[key].name}`, a former group"
-        attempts = Attempts(workspace, student, lab)
-        attempts.set_refusal(cause)
-        if open_doubts(workspace, student, lab, ""):
-            remove_feedback(workspace, student, lab)
-            folders = map(workspace.shown, (attempts.submitted, attempts.record.parent))
-            result.refused.append(
-                f"{student}: {cause}. Remove `{'` and `'.join(folders)}`, and collect again."
-            )
-
-
-def _late_only_there(
-    workspace: Workspace, lab: str, delivery: Delivery, found: Mapping[str, Identity]
-) -> Iterator[str]:
-    """The sign of a worksheet that was read in the wrong zone."""
-    calendar = Calendar(workspace) if delivery.late else None
-    students = sorted(student.id for key in delivery.late if (student := found[key].student))
-    timings = {student: calendar.timing(student, lab) for student in students} if calendar else {}
-    if early := [s for s, t in timings.items() if t.due and t.handed_in and t.handed_in <= t.due]:
-        yield (
-            f"Late for Moodle, but on time here: {some(early)}. Unless their deadline differs "
-            "there, the worksheet is in another zone: collect again with `--sheet-timezone ZONE`."
-        )
 
 
 def _store(

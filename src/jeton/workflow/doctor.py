@@ -83,14 +83,14 @@ def examine(workspace: Workspace) -> Diagnosis:
             found.fine.append(f"release of `{lab}`, whole{caution}")
     if workspace.cohort.lms:
         with found.noting():
-            _check_link(workspace, released, found)
+            check_link(workspace, released, found)
     found.missing_protections = _missing_protections(workspace)
     with found.noting():
         require_protections(workspace, found.missing_protections)
     return found
 
 
-def _check_link(workspace: Workspace, released: list[str], found: Diagnosis) -> None:
+def check_link(workspace: Workspace, released: list[str], found: Diagnosis) -> None:
     """Only reads. A lab that is not released may have no assignment yet."""
     site = site_of(workspace)
     with open_link(workspace) as link:

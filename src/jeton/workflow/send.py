@@ -1,9 +1,8 @@
 """`jeton export --to-lms`: show what would change, send it, and read it back."""
 
-import shlex
 from collections.abc import Callable, Collection, Mapping
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from datetime import datetime
 
 from jeton.course import Workspace
@@ -12,25 +11,22 @@ from jeton.course.students.roster import read_roster
 from jeton.errors import JetonError, UsageError
 from jeton.lms.grades import Grade
 from jeton.lms.intake.history import read_history
-from jeton.lms.live.changes import Change, hold_split_teams, shown
+from jeton.lms.live.changes import GradeChange, shown
 from jeton.lms.live.connect import assignment_of, deadline_notes, open_link, site_of
-from jeton.lms.live.ledger import Ledger, open_ledger
+from jeton.lms.live.courier import Courier
+from jeton.lms.live.ledger import open_ledger
 from jeton.lms.live.link import (
     EXCUSED,
     Assignment,
     Declined,
-    Held,
     Link,
     LinkDown,
     Score,
-    Unanswered,
 )
 from jeton.lms.sites.late_notes import late_note
 from jeton.workflow.circumstances import check_extensions
 from jeton.workflow.export import Exported, finish_lab
-from jeton.workflow.export_lms import Job, Output, by_key, final_page, find_students
-
-TRIES = 3
+from jeton.workflow.export_job import Job, Output, by_key, final_page, find_students
 
 
 @dataclass
@@ -76,11 +72,19 @@ def export_to_lms(
         )
         place = f"{site.url} {assignment.id}"
         with open_ledger(workspace, lab, place) as ledger:
-            due = _Courier(link, assignment, ledger, known.values()).plan(changes, result)
+            due = Courier(link, assignment, ledger, known.values()).plan(changes)
+        result.changes = list(map(str, due))
+        result.waiting = [f"{c.student}: {c.waits}." for c in changes if c.waits]
+        result.unchanged = sum(c.score is not None and not c.parcel for c in changes)
+        result.notes += [
+            f"{c.student}: no grade here, so {shown(c.held.score)} stays there."
+            for c in changes
+            if c.score is None and c.held.score is not None
+        ]
         if not confirm(result):
             return result
         with workspace.lock(), open_ledger(workspace, lab, place) as ledger:
-            courier = _Courier(link, assignment, ledger, known.values())
+            courier = Courier(link, assignment, ledger, known.values())
             for change in changes:
                 if change.score is not None and not change.waits:
                     ledger.enter(
@@ -101,7 +105,7 @@ def export_to_lms(
 
 def _wanted(
     job: Job, lab: str, link: Link, assignment: Assignment, result: Dispatch
-) -> list[Change]:
+) -> list[GradeChange]:
     """What the LMS should hold, for each student who is in it."""
     if (top := assignment.maximum) is None:
         raise UsageError(f"{result.target} is not graded in points. Give it a maximum there.")
@@ -116,7 +120,7 @@ def _wanted(
                 if assignment.takes_pages and not grade.standing.excused
                 else None
             )
-            change = Change(
+            change = GradeChange(
                 grade.standing.student.id,
                 key,
                 _score(grade, top, link, output.notes),
@@ -170,70 +174,3 @@ def _last_collected(workspace: Workspace, grade: Grade) -> datetime | None:
             attempts = read_history(workspace, member, grade.lab).attempts
             times += [time for attempt in attempts for time in attempt.times]
     return max(times, default=None)
-
-
-@dataclass
-class _Courier:
-    link: Link
-    assignment: Assignment
-    ledger: Ledger
-    overwrite: Collection[str]
-
-    def plan(self, changes: list[Change], result: Dispatch) -> list[Change]:
-        """Those that can be sent."""
-        for change in changes:
-            try:
-                self._look(change)
-                if change.parcel:
-                    change.waits = self._objection(change) or self.link.obstacle(
-                        self.assignment, change.key, change.parcel
-                    )
-            except Declined as error:  # The assignment may not be meant for this student.
-                change.waits = str(error).rstrip(".") if change.parcel else ""
-            if change.score is None and change.held.score is not None:
-                result.notes.append(
-                    f"{change.student}: no grade here, so {shown(change.held.score)} stays there."
-                )
-        if self.assignment.one_grade:
-            hold_split_teams(changes)
-        due = [change for change in changes if change.parcel and not change.waits]
-        result.changes = list(map(str, due))
-        result.waiting = [f"{c.student}: {c.waits}." for c in changes if c.waits]
-        result.unchanged = sum(c.score is not None and not c.parcel for c in changes)
-        return due
-
-    def deliver(self, change: Change) -> None:
-        """Look first: a teacher may have typed since the preview, or a lost call have arrived."""
-        for tries in range(1, TRIES + 1):
-            self._look(change)
-            if not change.parcel:
-                break
-            if objection := self._objection(change):
-                raise Declined(f"{objection}.")
-            try:
-                self.link.send(self.assignment, change.key, change.parcel)
-            except Unanswered:
-                if tries == TRIES:
-                    raise
-                continue
-            self._look(change, unseen_page=change.page_name)
-            if change.parcel:
-                raise Declined(
-                    f"it was sent, but this did not stay ({str(change).partition(': ')[2]}). The "
-                    "grade may be locked there, or come from a rubric."
-                )
-            break
-        score = self.ledger.ours(change.student)[0] if change.score is None else change.score
-        self.ledger.enter(change.student, score, change.page_name, confirmed=True)
-
-    def _look(self, change: Change, unseen_page: str = "") -> None:
-        held: Held = self.link.held(self.assignment, change.key)
-        if held.page is None:
-            held = replace(held, page=unseen_page or self.ledger.last_page(change.student))
-        change.held = held
-
-    def _objection(self, change: Change) -> str:
-        if change.student in self.overwrite:
-            return ""
-        cause = change.objection(self.ledger.ours(change.student))
-        return cause and f"{cause}. `--overwrite {shlex.quote(change.student)}` sends it anyway"

@@ -97,8 +97,7 @@ class _Index:
             reason = f"{' and '.join(found)} have this name" if found else STRANGER
             return Identity(reason=reason)
         student = self.students[found[0]]
-        domain = student.email.casefold().partition("@")[1:]
-        if student.email and any(i.casefold().partition("@")[1:] == domain for i in person.ids):
+        if _has_another_address(person, student):
             return Identity(reason=f"{student.id} has this name, but the address {student.email}")
         if student.canvas_id and person.canvas_id:
             return Identity(reason=f"{student.id} has this name, but another Canvas id")
@@ -109,10 +108,19 @@ class _Index:
         if person.canvas_id and not found:
             # Canvas's number may equal a student number by chance, so the name must not differ.
             for student_id in self.ids[_id(person.canvas_id)]:
-                parts = words(self.students[student_id].name)
-                if not parts or any(part in fold(person.name) for part in parts):
+                parts = words((student := self.students[student_id]).name)
+                alike = not parts or any(part in fold(person.name) for part in parts)
+                if alike and not _has_another_address(person, student):
                     found.add(student_id)
         return sorted(found)
+
+
+def _has_another_address(person: Person, student: Student) -> bool:
+    """For a person whose ids fit nobody: two addresses of one domain are two people."""
+    domain = student.email.casefold().partition("@")[1:]
+    return bool(student.email) and any(
+        i.casefold().partition("@")[1:] == domain for i in person.ids
+    )
 
 
 def _id(text: str) -> str:

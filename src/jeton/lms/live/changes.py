@@ -10,7 +10,7 @@ from jeton.lms.live.link import EXCUSED, Held, Parcel, Score
 
 
 @dataclass
-class Change:
+class GradeChange:
     """One student's grade and page, as they should be and as the LMS has them."""
 
     student: str
@@ -68,7 +68,7 @@ def shown(score: Score) -> str:
     return "no grade" if score is None else score if isinstance(score, str) else number(score)
 
 
-def hold_split_teams(changes: list[Change]) -> None:
+def hold_split_teams(changes: list[GradeChange]) -> None:
     """Where a member's grade goes to the whole group, it must be every member's."""
     teams = defaultdict(list)
     for change in changes:

@@ -26,7 +26,7 @@ GRADED = ("Last modified (grade)", "Dernière modification (note)")
 COMMENTS = ("Feedback comments", "Feedback par commentaires", "Commentaires de feedback")
 DUE = ("Due date", "Date limite", "Date de remise", "Date d'échéance", "À remettre jusqu'au")
 
-_EXTENSION = re.compile(r"(?:Extension granted|Prolongation accordée)[^:]*:(.*?)(?: - |$)")
+_EXTENSION = re.compile(r"(?:Extension granted|Prolongation accordée)[^:]*:(.*?)(?: -(?: |$)|$)")
 _LATE = re.compile(r"\d \w+ late\b|En retard de \d")
 _NO_GROUP = re.compile(
     r"|defaultgroup|groupepardefaut|(notamemberof|memberofmorethan|pasmembre|membredeplus"

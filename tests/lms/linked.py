@@ -1,0 +1,40 @@
+"""Courses with a link to one of the test sites."""
+
+import contextlib
+
+from term.downloads import LAB, bare_workspace
+from typer.testing import CliRunner
+
+from jeton import course
+from jeton.cli import app
+from jeton.workflow.fetch import collect_from_lms
+from jeton.workflow.send import export_to_lms
+
+ROSTER = "id,email\n" + "".join(f"s0{n},s0{n}@example.org\n" for n in range(1, 5))
+ZOE = "zoe+o'x@example.org"
+# Out of 20. s01 has extra credit, which Moodle cannot take, and s02 is a day late.
+GRADES = {"s01": 21, "s02": 16.19, "s03": 15, "s04": 14}
+
+
+def bare(root, site, title="toy", roster=ROSTER, **settings):
+    """Enough for collecting."""
+    lms = getattr(course, site.kind)(url=site.url, course=site.course, assignments={LAB: title})
+    return bare_workspace(root, roster, lms=lms, deadlines={LAB: "2026-10-05 23:59"}, **settings)
+
+
+def linked(marked, site, title="toy"):
+    """The graded class, after collecting from the site, which holds the same notebooks."""
+    lms = f"{site.kind}(url={site.url!r}, course={site.course}, assignments={{'toy': {title!r}}})"
+    marked.edit("course_config.py", "import Cohort", "import Canvas, Moodle, Cohort")
+    marked.edit("course_config.py", "seed=1,", f"seed=1, lms={lms},")
+    collect_from_lms(marked.workspace, "toy")
+    return marked.workspace
+
+
+def send(workspace, **options):
+    return export_to_lms(workspace, "toy", lambda _: True, **options)
+
+
+def command(root, *arguments, answer=None):
+    with contextlib.chdir(root):
+        return CliRunner().invoke(app, list(arguments), input=answer, catch_exceptions=False)
