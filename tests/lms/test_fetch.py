@@ -79,6 +79,14 @@ def test_whoever_changes_group_does_not_carry_its_work_along(local_moodle, tmp_p
     assert open_doubts(workspace, "s03", LAB, "")
 
 
+def test_work_whose_deadline_the_token_cannot_see_is_left_out(local_moodle, tmp_path):
+    local_moodle.faults.append(
+        (lambda r: r.form["wsfunction"].endswith("participants"), [{"id": 5}])
+    )
+    result = collect_from_lms(bare(tmp_path, local_moodle), LAB, write_roster=True)
+    assert list(result.outcomes) == ["s01"] and "`u6` is left out" in result.notes[0]
+
+
 def test_a_withdrawn_extension_goes(local_moodle, tmp_path):
     workspace = bare(tmp_path, local_moodle)
     collect_from_lms(workspace, LAB)

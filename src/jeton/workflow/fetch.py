@@ -48,7 +48,7 @@ def _write_roster(
     path, notes = workspace.cohort.roster, list[str]()
     with workspace.lock():
         roster = read_roster(workspace) if (workspace.root / path).exists() else []
-        everyone = delivery.people.values()
+        everyone = ({person.key: person for person in people} | delivery.people).values()
         found = identify(
             workspace, lab, delivery.channel, everyone, roster, matches, notes, delivery.scope
         )

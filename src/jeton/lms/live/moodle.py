@@ -85,7 +85,9 @@ class MoodleLink:
             onlyids=1,
             includeenrolments=0,
         )
-        delivery.people = {person.key: person for person in people}
+        # Of anyone else, this token is told neither the group nor the deadline.
+        seen = {f"u{user['id']}" for user in listed}
+        delivery.people = {person.key: person for person in people if person.key in seen}
         flags = {f["userid"]: f for f in self._listing("user_flags", "userflags", assignment)}
         for user in listed:
             if (key := f"u{user['id']}") not in delivery.people:
@@ -109,7 +111,7 @@ class MoodleLink:
                 delivery.people[key] = Person(key, "Default group", doubt=doubt)
             elif key not in delivery.people:
                 delivery.notes.append(
-                    f"The work of `{key}`, who has left the assignment, is left out."
+                    f"The work of `{key}` is left out: this token sees no such participant."
                 )
                 continue
             label = f"{delivery.people[key].name.replace('_', ' ')}_{key.removeprefix('g')}"
