@@ -2,6 +2,7 @@
 
 from concurrent.futures import ThreadPoolExecutor
 
+import nbformat
 import pytest
 from babel.messages.pofile import read_po, write_po
 from playwright.sync_api import expect
@@ -23,12 +24,14 @@ from web.classroom import (
 from jeton.course.store.marks import mark_changes
 from jeton.errors import JetonError
 from jeton.grading.frozen.rubric import read_items
+from jeton.workflow.drawing import is_undrawn
 from jeton.workflow.grade import grade
 from jeton.workflow.marking.answer import transaction
 from jeton.workflow.marking.desk import Desk, Form, ask_to_look_again
 from jeton.workflow.marking.rules import MarkRefused, read_points
 from jeton.workflow.marking.stock_saves import seen_of
 from jeton.workflow.release import release, translate
+from jeton.workflow.status import standings
 
 
 def test_two_keys_mark_an_answer_and_the_rubric_can_change_afterwards(course, sign_in):
@@ -219,3 +222,31 @@ def test_rubrics_in_free_text_have_no_items_and_faulty_items_are_named():
     for rubric in (f"{LOST}\n{LOST}", "- [lost] -3: Too much.", "- [lost] -1 No colon."):
         with pytest.raises(JetonError, match="`lost`"):
             read_items(rubric, 2)
+
+
+def test_a_marker_sees_the_edit_and_the_displays_that_grading_left_out(course, sign_in):
+    path = course.root / "source/toy/toy.ipynb"
+    source = nbformat.read(path, 4)
+    next(cell for cell in source.cells if "labkit.show" in cell.source).metadata.tags = ["display"]
+    nbformat.write(source, path)
+    release(course.workspace, "toy")
+    wrong = "def n_chunks(n_tokens, size):\n    return (n_tokens + size) // size"
+    course.hand_in("s01", course.notebook("s01", n_chunks_answer=wrong, why="Fewer forms."))
+    grade(course.workspace, "toy")
+    notebooks = [course.workspace.autograded(student, "toy") for student in ANSWERS]
+    assert all(map(is_undrawn, notebooks)) and "Your text" not in str(outputs_of(notebooks[0]))
+    points = [standing.marks for standing in standings(course.workspace, "toy")]
+
+    page = sign_in()
+    open_queue(page, answer=answer_of(course, "s01"))
+    expect(page.locator(".evidence .paper")).to_contain_text("Your text")
+    page.click("text=Whole notebook")
+    expect(page.locator(".edit del")).to_contain_text("(n_tokens + size) // size")
+    expect(page.locator(".edit ins")).to_contain_text("- 1")
+    grade(course.workspace, "toy", draw=True)
+    assert not any(map(is_undrawn, notebooks))
+    assert points == [standing.marks for standing in standings(course.workspace, "toy")]
+
+
+def outputs_of(path):
+    return [cell.get("outputs") for cell in nbformat.read(path, 4).cells]

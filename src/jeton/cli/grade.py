@@ -24,13 +24,25 @@ def grade(
         bool, typer.Option("--force", help="Also grade what has not changed.")
     ] = False,
     cohort: CohortName = None,
+    draw: Annotated[
+        bool, typer.Option("--draw", help="Draw the plots now, not when a marker opens them.")
+    ] = False,
 ) -> None:
     """Grade what has changed, and write its feedback."""
     from jeton.workflow.grade import grade
 
     workspace = options.workspace(cohort)
-    with output.progress_bar(f"Grading {lab}") as progress:
-        run = grade(workspace, lab, student or (), jobs, force, progress=progress)
+    with output.progress_bars(f"Grading {lab}", "Scores are stored. Finding lines") as bars:
+        run = grade(
+            workspace,
+            lab,
+            student or (),
+            jobs,
+            force,
+            progress=bars[0],
+            draw=draw,
+            searching=bars[1],
+        )
     show_run(workspace, run)
 
 

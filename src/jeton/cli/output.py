@@ -38,6 +38,13 @@ def table(headers: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
 @contextmanager
 def progress_bar(title: str) -> Iterator[Callable[[int, int], None]]:
     """A function to call with how many are done, and of how many. It draws only on a terminal."""
+    with progress_bars(title) as (bar,):
+        yield bar
+
+
+@contextmanager
+def progress_bars(*titles: str) -> Iterator[list[Callable[[int, int], None]]]:
+    """One for each stage. A later stage shows once it has begun."""
     from rich.console import Console
     from rich.progress import MofNCompleteColumn, Progress
 
@@ -50,8 +57,12 @@ def progress_bar(title: str) -> Iterator[Callable[[int, int], None]]:
         refresh_per_second=4,
         disable=not console.is_terminal,
     ) as bar:
-        task = bar.add_task(title, total=None)
-        yield lambda done, total: bar.update(task, completed=done, total=total)
+
+        def stage(number: int, title: str) -> Callable[[int, int], None]:
+            task = bar.add_task(title, total=None, visible=not number)
+            return lambda done, total: bar.update(task, completed=done, total=total, visible=True)
+
+        yield [stage(number, title) for number, title in enumerate(titles)]
 
 
 def protections(missing: dict[str, str]) -> None:

@@ -38,7 +38,9 @@ def demo(
         run_release(supplied, lab, new_data=True, drop_marks=True)
         students = demo.invent_class(workspace, lab)
         with output.progress_bar(f"Grading {lab}") as progress:
-            run = grade(workspace, lab, students, force=True, trusted=True, progress=progress)
+            run = grade(
+                workspace, lab, students, force=True, trusted=True, progress=progress, draw=True
+            )
         show_run(workspace, run)
         demo.invent_marks(workspace, lab, students)
         demo.invent_bonus(workspace, lab, students[1])

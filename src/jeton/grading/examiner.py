@@ -29,7 +29,7 @@ from jeton.grading.notebook.template import Template
 from jeton.grading.running.notebook_run import GradingContext, NotebookRun
 from jeton.grading.scoring.diagnosis import observe
 from jeton.grading.scoring.outcomes import Outcome
-from jeton.grading.submission import Graded, grade_submission, search_submission
+from jeton.grading.submission import Graded, draw_submission, grade_submission, search_submission
 from jeton.runner import forks
 from jeton.runner.channel import Channel
 
@@ -67,7 +67,8 @@ class Examiner:
             }
             unmarked = [item.name for item in session.items if item not in self._checks]
             points = [(check.question, check.points) for check in self._checks.values()]
-            forks.serve({"points": points, "unmarked": unmarked}, self._grade)
+            displays = bool(self._context.template.displays)
+            forks.serve({"points": points, "unmarked": unmarked, "displays": displays}, self._grade)
             os._exit(0)
         return True
 
@@ -94,6 +95,10 @@ class Examiner:
                 self._context, folder, report, job["search"], self._run_checks
             )
             channel.send(found.model_dump_json().encode())
+            return
+        if "draw" in job:
+            report, folder = Report.model_validate(job["report"]), Path(job["folder"])
+            channel.send(draw_submission(self._context, folder, job["draw"], report).encode())
             return
         context = replace(self._context, displays=job["displays"])
         try:

@@ -85,6 +85,7 @@ class Grader(ExitStack):
                 f"The grader of `{self._bundle.manifest.lab}` could not start:\n{error}"
             ) from None
         self.check_points: list[tuple[str, float]] = collected["points"]
+        self.has_displays: bool = collected["displays"]
         self.unmarked_tests: list[str] = collected["unmarked"]
         if not self._bundle.draft:
             self._compare_totals()
@@ -153,6 +154,18 @@ class Grader(ExitStack):
         found = future.result()
         update = {"search_key": "", "repair": found.repair, "observations": found.observations}
         return question.model_copy(update=update)
+
+    def search_all(self, folder: Path, report: Report) -> Report:
+        """`report` once the searches that it waits for are made."""
+        found = [self.search(folder, report, q) if q.search_key else q for q in report.questions]
+        return report.model_copy(update={"questions": found})
+
+    def draw(self, folder: Path, student: str, report: Report) -> str:
+        """The autograded notebook of `report`, with every display. Empty if that fails."""
+        job = {"folder": str(folder), "report": report.model_dump(), "draw": student}
+        with suppress(EOFError, ServerError):
+            return self._send(job).decode()
+        return ""
 
     def _send(self, job: Mapping[str, object]) -> bytes:
         with closing(Child(self._examiner.control)) as child:

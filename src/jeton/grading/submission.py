@@ -112,6 +112,13 @@ def search_submission(
     return result
 
 
+def draw_submission(context: GradingContext, folder: Path, student_id: str, report: Report) -> str:
+    """The autograded notebook of `report`, with the displays that grading left out."""
+    work = find_work(folder, context.template, context.limits)
+    with NotebookRun(context, work, student_id) as notebook_run:
+        return autograded_notebook(context, notebook_run.execution, report)
+
+
 def _failed(outcomes: dict[str, list[Outcome]]) -> list[str]:
     return [question for question, own in outcomes.items() if any(o.failure for o in own)]
 

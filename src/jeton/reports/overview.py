@@ -12,6 +12,7 @@ from jeton.course.text import readable
 from jeton.grading.frozen.bundle import Bundle, Question
 from jeton.grading.frozen.titles import question_titles
 from jeton.reports.alike import alike_answers
+from jeton.reports.edits import shared_edits
 from jeton.reports.feedback import with_code
 from jeton.reports.findings import borrowed_ids, common_mistakes
 
@@ -90,6 +91,7 @@ def class_page(
         successes=successes,
         hardest=sorted(missed, key=lambda row: row.share or 0)[:HARDEST],
         mistakes=common_mistakes(manifest, graded),
+        edits=shared_edits(manifest, graded),
         borrowed=borrowed_ids(standings),
         alike=alike_answers(bundle, graded, partners),
         standings=standings,

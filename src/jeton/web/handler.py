@@ -3,6 +3,7 @@
 import json
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from pathlib import Path
 from types import TracebackType
 from typing import Any
 
@@ -15,6 +16,7 @@ from jeton.errors import JetonError, UsageError
 from jeton.reports.feedback import with_code
 from jeton.web.prose import prose
 from jeton.web.sign_in import SignIn, Visitor
+from jeton.workflow.drawing import Painter
 from jeton.workflow.marking.desk import Desk
 from jeton.workflow.marking.rules import MarkRefused, Stale
 
@@ -33,6 +35,7 @@ class Site:
     sign_in: SignIn
     prefix: str = ""
     _desks: dict[str, Desk] = field(default_factory=dict)
+    _painters: dict[str, Painter] = field(default_factory=dict)
 
     def workspace(self) -> Workspace:
         """With the settings as they are now."""
@@ -43,6 +46,12 @@ class Site:
             (workspace := self.workspace()).lab(lab)
             self._desks.setdefault(lab, Desk(workspace, lab))
         return self._desks[lab]
+
+    def graded_notebook(self, lab: str, student: str) -> Path:
+        """With its plots, which may take a moment to draw."""
+        if lab not in self._painters:
+            self._painters.setdefault(lab, Painter(self.opened, lab))
+        return self._painters[lab].notebook(student)
 
 
 def refusal(status: int, message: str) -> HTTPError:

@@ -8,7 +8,7 @@ from pydantic import BaseModel, TypeAdapter, ValidationError
 from jeton.errors import JetonError, UsageError
 from jeton.grading.frozen.rubric import starting_points, without_items
 from jeton.grading.scoring.wording import remarks
-from jeton.web.handler import StaffHandler, exact, refusal
+from jeton.web.handler import Site, StaffHandler, exact, refusal
 from jeton.web.notebooks import evidence, graded_cells, outline
 from jeton.workflow.marking.desk import Card, Desk, Form, Move, Seat
 from jeton.workflow.marking.queues import FLAGGED, queue_names
@@ -97,7 +97,7 @@ class TurnCall(MarkingCall):
         def reply() -> dict[str, Any]:
             turn = desk.turn(seat, asked.start, asked.move)
             if turn.card:
-                values = _card(desk, turn.card) if asked.draw else {}
+                values = _card(self.site, desk, turn.card) if asked.draw else {}
             else:
                 waiting = [q for q, tally in desk.overview().items() if tally.done < tally.total]
                 values = {"card": None, "onward": next((q for q in waiting if q != seat.queue), "")}
@@ -112,9 +112,9 @@ class TurnCall(MarkingCall):
         self.write(await asyncio.to_thread(reply))
 
 
-def _card(desk: Desk, card: Card) -> dict[str, Any]:
+def _card(site: Site, desk: Desk, card: Card) -> dict[str, Any]:
     question, lab = card.answer.question, outline(desk.bundle)
-    cells = graded_cells(desk.workspace.autograded(card.answer.row.student, desk.lab))
+    cells = graded_cells(site.graded_notebook(desk.lab, card.answer.row.student))
     return {
         "card": card,
         "title": lab.titles[question.name],

@@ -42,7 +42,8 @@ class WorkPage(ScriptHandler):
                 with suppress(Stale):
                     key = ids.get(question.name, "")
                     answers[question.name] = read_answer(db, sheet.bundle.manifest, key)
-        if not answers or (cells := graded_cells(workspace.autograded(student.id, lab))) is None:
+        cells = graded_cells(self.site.graded_notebook(lab, student.id))
+        if not answers or cells is None:
             again = f"jeton grade {lab} --student {student.id} --force"
             raise refusal(404, f"The graded notebook is missing or damaged. Run `{again}`.")
         everyone = scripts(workspace, lab)

@@ -5,8 +5,10 @@ from pathlib import Path
 
 from jeton.course import Workspace
 from jeton.course.files import write_file
+from jeton.course.store.records import Records
 from jeton.course.store.standing import Standing
 from jeton.grading.frozen.bundle import Bundle
+from jeton.workflow.status import ClassSheet
 
 
 def write_feedback(workspace: Workspace, bundle: Bundle, standing: Standing) -> Path | None:
@@ -20,6 +22,14 @@ def write_feedback(workspace: Workspace, bundle: Bundle, standing: Standing) -> 
     page = feedback_page(bundle, standing) + _stamp(standing)
     write_file(path := workspace.feedback(student, lab), page)
     return path
+
+
+def write_pages(sheet: ClassSheet, records: Records, student: str, work: str) -> None:
+    """The feedback of a student whose work has the digest `work`, and that of any partners."""
+    for member in sheet.groups.members(student):
+        own = work if member == student else sheet.work_digest(member)
+        standing = sheet.standing(records, sheet.students[member], own)
+        write_feedback(sheet.workspace, sheet.bundle, standing)
 
 
 def has_feedback(standing: Standing) -> bool:

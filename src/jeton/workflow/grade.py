@@ -12,8 +12,10 @@ from jeton.course.store.engine import ENGINE
 from jeton.course.store.records import Record, Records, back_up, open_records
 from jeton.course.store.report import Report
 from jeton.errors import UsageError
-from jeton.workflow.feedback import is_stale, write_feedback
+from jeton.workflow.drawing import is_undrawn
+from jeton.workflow.feedback import is_stale, write_feedback, write_pages
 from jeton.workflow.protections import require_protections
+from jeton.workflow.searching import awaits_search, search_recorded
 from jeton.workflow.status import ClassSheet
 
 if TYPE_CHECKING:
@@ -57,14 +59,22 @@ def grade(
     force: bool = False,
     trusted: bool = False,
     progress: Callable[[int, int], None] = lambda *_: None,
+    *,
+    draw: bool = False,
+    searching: Callable[[int, int], None] = lambda *_: None,
 ) -> GradingRun:
-    """Grade `students`, or everyone who has handed in. `trusted` code may run unprotected."""
+    """Grade `students`, or everyone who has handed in. `trusted` code may run unprotected.
+
+    With `draw`, displays are drawn now. `searching` is told the progress of the searches.
+    """
     with workspace.lock():
         sheet = ClassSheet(workspace, lab)
         run = GradingRun()
-        if todo := _changed_work(sheet, students, force, run):
+        todo, unsearched = _changed_work(sheet, students, force, run, draw)
+        if todo or unsearched:
             with GradeRecorder(sheet, run, trusted) as marking:
-                marking.grade(todo, jobs, progress)
+                marking.grade(todo, jobs, progress, draw)
+                marking.search([*unsearched, *todo], jobs, searching)
             back_up(workspace)
         _take_stock(sheet, students, run)
     run.changes.sort(key=lambda change: change.student)
@@ -72,18 +82,19 @@ def grade(
 
 
 def _changed_work(
-    sheet: ClassSheet, students: Collection[str], force: bool, run: GradingRun
-) -> dict[str, str]:
-    """The digest of each submission to grade."""
+    sheet: ClassSheet, students: Collection[str], force: bool, run: GradingRun, draw: bool = False
+) -> tuple[dict[str, str], list[str]]:
+    """The digest of each submission to grade, and who else still waits for a search."""
     owners = {sheet.owner(student) for student in students or sheet.submitters}
     if absent := owners - sheet.submitters:
         folder = sheet.workspace.shown(sheet.workspace.submitted(min(absent), sheet.lab))
         raise UsageError(f"`{min(absent)}` has handed in nothing: there is no `{folder}`.")
-    todo = {}
+    todo, unsearched = {}, []
     with open_records(sheet.workspace) as records:
         for student in sorted(owners):
             work, record = sheet.work_digest(student) or "", sheet.record(records, student)
-            done = record.problem or sheet.workspace.autograded(student, sheet.lab).is_file()
+            notebook = sheet.workspace.autograded(student, sheet.lab)
+            done = record.problem or (notebook.is_file() and not (draw and is_undrawn(notebook)))
             if (
                 force
                 or not done
@@ -97,7 +108,9 @@ def _changed_work(
                 run.unchanged += 1
                 if record.problem:
                     run.problems[student] = _cause(record.problem)
-    return todo
+                if awaits_search(sheet, record):
+                    unsearched.append(student)
+    return todo, unsearched
 
 
 def _take_stock(sheet: ClassSheet, students: Collection[str], run: GradingRun) -> None:
@@ -121,6 +134,15 @@ def _why(before: Record, now: Record) -> str:
     if before.rules != now.rules:
         return "the release or a limit changed"
     return "Jeton's grader changed" if before.engine != now.engine else "graded again"
+
+
+def _scored(record: Record) -> Record:
+    """Without what a search adds."""
+    if not record.report:
+        return record
+    blank: dict[str, object] = {"search_key": "", "repair": None, "observations": []}
+    questions = [question.model_copy(update=blank) for question in record.report.questions]
+    return replace(record, report=record.report.model_copy(update={"questions": questions}))
 
 
 def _cause(report: Report) -> str:
@@ -149,17 +171,32 @@ class GradeRecorder(ExitStack):
             self.push(stack.pop_all())
 
     def grade(
-        self, todo: dict[str, str], jobs: int | None, progress: Callable[[int, int], None]
+        self,
+        todo: dict[str, str],
+        jobs: int | None,
+        progress: Callable[[int, int], None],
+        draw: bool = True,
     ) -> None:
         """Grade and record the students of `todo`, which gives the digest of each one's work."""
         from jeton.grading.grader import Submission
 
         workspace, lab = self._sheet.workspace, self._sheet.lab
-        submissions = (Submission(workspace.submitted(student, lab), student) for student in todo)
+        displays = draw or not self._grader.has_displays
+        submissions = (Submission(workspace.submitted(s, lab), s, displays) for s in todo)
         progress(0, len(todo))
         for done, (submission, graded) in enumerate(self._grader.grade_all(submissions, jobs), 1):
             self._record(submission.student, todo[submission.student], graded)
             progress(done, len(todo))
+
+    def search(
+        self, students: Collection[str], jobs: int | None, progress: Callable[[int, int], None]
+    ) -> None:
+        """Look for the lines at fault in the work of `students`, which is recorded."""
+        sheet = self._sheet
+        with open_records(sheet.workspace) as records:
+            found = ((student, sheet.record(records, student)) for student in students)
+            todo = [(s, record) for s, record in found if awaits_search(sheet, record)]
+        search_recorded(sheet, self._grader, todo, jobs, progress)
 
     def _record(self, student_id: str, work: str, graded: "Graded") -> None:
         """The commit comes last: a student whose files were not all written is graded again."""
@@ -178,10 +215,7 @@ class GradeRecorder(ExitStack):
             record = replace(record, work=work, rules=sheet.rules, engine=ENGINE)
             records.save(sheet.lab, student.id, record)
             self._log(records, student.id, before, record)
-            for member in members:
-                own = work if member == student.id else sheet.work_digest(member)
-                standing = sheet.standing(records, sheet.students[member], own)
-                write_feedback(workspace, sheet.bundle, standing)
+            write_pages(sheet, records, student.id, work)
         if report.state != "graded":
             self._run.problems[student.id] = _cause(report)
             return
@@ -202,7 +236,7 @@ class GradeRecorder(ExitStack):
         lab, log, group = self._sheet.lab, records.log, self._sheet.groups.of(student)
         if (earlier := before.problem or before.report) and not log.entries(lab, student):
             log.add(lab, student, before.work, earlier, why=None)
-        if now != before and (report := now.problem or now.report):
+        if _scored(now) != _scored(before) and (report := now.problem or now.report):
             log.add(lab, student, now.work, report, _why(before, now))
         log.add_team(
             lab, now.work, self._sheet.groups.members(student), group.name if group else ""

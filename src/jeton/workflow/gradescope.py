@@ -46,7 +46,9 @@ def run_autograder(root: Path) -> None:
     with Grader(workspace, bundle) as grader:
         grader.ready()
         require_protections(workspace, grader.missing_protections)
-        report = grader.grade(Submission(root / "submission", student)).report
+        report = grader.grade(Submission(root / "submission", student, displays=False)).report
+        if course.search:
+            report = grader.search_all(root / "submission", report)
     if report.state == "grader_error":
         raise JetonError(report.error)
     if _is_among(report.declared_id or "", users):

@@ -67,7 +67,7 @@ class RefuseFeedback(Refusal):
 
 
 class RefuseSolution(Refusal):
-    reason = "The notebook in `source/` is the solution. Run `jeton prepare LAB` and open it."
+    reason = "Run `jeton publish LAB` for students, or `jeton prepare LAB` to open `source/`."
 
 
 class JetonGrade(NbGraderPreprocessor):  # type: ignore[misc]
@@ -79,12 +79,15 @@ class JetonGrade(NbGraderPreprocessor):  # type: ignore[misc]
         workspace = Workspace.open(directory.root, directory.course_id)
         if isinstance(self.parent.parent.parent, AutogradeApp):  # Exporter, converter, command.
             sheet, marking, run = _for_the_command(directory.root, directory.course_id, lab)
-            marking.grade({student: sheet.work_digest(student) or ""}, 1, lambda *_: None)
+            owner = sheet.owner(student)
+            marking.grade({owner: sheet.work_digest(owner) or ""}, 1, lambda *_: None)
+            marking.search([owner], 1, lambda *_: None)
         else:  # A program that lives on, such as JupyterLab, must not keep the cohort locked.
-            run = grade(workspace, lab, [student], force=True)
-        if student in run.problems:
-            raise NbGraderException(f"{student}: {run.problems[student]} See `jeton status {lab}`.")
-        return nbformat.read(workspace.autograded(student, lab), 4), resources
+            run = grade(workspace, lab, [student], force=True, draw=True)
+            owner = ClassSheet(workspace, lab).owner(student)
+        if owner in run.problems:
+            raise NbGraderException(f"{student}: {run.problems[owner]} See `jeton status {lab}`.")
+        return nbformat.read(workspace.autograded(owner, lab), 4), resources
 
 
 @cache

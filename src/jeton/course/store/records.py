@@ -162,11 +162,18 @@ def open_records(workspace: Workspace) -> Iterator[Records]:
 
 
 @contextmanager
-def writing_log(workspace: Workspace) -> Iterator[GradingLog]:
-    """The cohort's log of gradings and groups, in one transaction."""
+def writing_records(workspace: Workspace) -> Iterator[Records]:
+    """The cohort's gradebook, in one transaction."""
     with _connect(workspace) as connection, connection:
         connection.execute("BEGIN IMMEDIATE")
         (records := Records(connection)).create()
+        yield records
+
+
+@contextmanager
+def writing_log(workspace: Workspace) -> Iterator[GradingLog]:
+    """The cohort's log of gradings and groups, in one transaction."""
+    with writing_records(workspace) as records:
         yield records.log
 
 

@@ -31,6 +31,10 @@ _WARNING = (
     "**Do not run this notebook.** It is a student's code, and a kernel would give it all your "
     "rights. Read it in `jeton review`, and run it with `jeton grade`."
 )
+_UNDRAWN = (
+    "Plots and tables are not drawn yet. They are when this notebook is opened in `jeton review`, "
+    "or with `jeton grade --draw`."
+)
 # No such kernel exists, so Jupyter has none to start without asking.
 _METADATA = {"kernelspec": {"name": "do-not-run", "display_name": "Do not run a student's code"}}
 
@@ -43,7 +47,8 @@ def autograded_notebook(context: GradingContext, execution: Execution, report: R
     ranked = sorted(enumerate(execution.steps), key=lambda pair: pair[1].by_student)
     owner = {step.released.id: position for position, step in ranked if step.released}
     room = context.limits.output_kb * 1000
-    cells = [notebook_cell(Cell(False, _WARNING, "jeton-warning"))]
+    warning = _WARNING if context.displays else f"{_WARNING}\n\n{_UNDRAWN}"
+    cells = [notebook_cell(Cell(False, warning, "jeton-warning"))]
     if notes := "\n".join(map(str, report.notes)):
         cells.append(notebook_cell(Cell(False, _as_text(notes), "jeton-notes")))
     for position, step in enumerate(execution.steps):
@@ -65,7 +70,8 @@ def autograded_notebook(context: GradingContext, execution: Execution, report: R
                 missing = "(No answer was found here. Look for it in the notebook.)"
                 code, source = False, _as_text(results[name].answer or missing)
         cells.append(notebook_cell(Cell(code, source, name, metadata=metadata), outputs))
-    return json.dumps(context.template.notebook | {"cells": cells, "metadata": _METADATA})
+    undrawn = {} if context.displays else {"jeton": {"drawn": False}}
+    return json.dumps(context.template.notebook | {"cells": cells, "metadata": _METADATA | undrawn})
 
 
 def _as_text(text: str) -> str:
