@@ -38,9 +38,8 @@ def record(workspace: Workspace, folder: Path) -> None:
         grader.Grader(workspace, open_bundle(workspace, LAB)) as running,
     ):
         running.ready()
-        work = (
-            grader.Submission(workspace.submitted(s, LAB), s) for s in workspace.submitters(LAB)
-        )
+        students = workspace.submitters(LAB)
+        work = (grader.Submission(workspace.submitted(s, LAB), s, False) for s in students)
         if any(graded.report.state != "graded" for _, graded in running.grade_all(work)):
             raise SystemExit("A notebook could not be recorded.")
 
@@ -103,7 +102,8 @@ def replay(bundle: Bundle, recordings: list[str]) -> float:
 
         return method
 
-    for name in ("run", "call", "arguments_after"):
+    child._Namespace._announce = lambda *_: None
+    for name in ("run", "call", "call_named", "arguments_after"):
         setattr(child._Namespace, name, timed(getattr(child._Namespace, name)))
     for recording in recordings:
         ipython.user_ns.clear()

@@ -12,7 +12,8 @@ send, grade_submission = Channel.send, examiner.grade_submission
 
 
 def recording_send(channel: Channel, payload: bytes) -> None:
-    frames.setdefault(channel, []).append(payload)
+    if payload:  # An empty one only lets the next statement start.
+        frames.setdefault(channel, []).append(payload)
     send(channel, payload)
 
 

@@ -82,7 +82,7 @@ def test_the_search_adds_lines_to_stored_scores_and_changes_none(unsearched, mon
     assert [s["questions"] for s in after.values()] == [s["questions"] for s in before.values()]
     assert after["s01"]["lines"] == after["s03"]["lines"] == {"n_chunks": ["if rest >= 0:"]}
     page = html.unescape(course.feedback("s01"))
-    assert ENOUGH in page and "Line 4 of your cell" in page
+    assert ENOUGH in page and "Line <code>4</code> of your cell" in page
     assert not re.search(r"rest (>|!=) 0|rest >= 1", page)
     assert "fresh start" in course.feedback("s04")
     # Neither the right answer nor the known mistake is searched, and equal answers only once.

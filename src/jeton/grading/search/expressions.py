@@ -15,6 +15,7 @@ Replacement = tuple[Any, Any, str]
 LOAD = ast.Load()
 _ORDERINGS = [ast.Lt, ast.LtE, ast.Gt, ast.GtE, ast.Eq, ast.NotEq]
 _ARITHMETIC = [ast.Add, ast.Sub, ast.Mult, ast.FloorDiv, ast.Div, ast.Mod]
+_SIGNS = ast.Add | ast.Sub
 _FAMILIES = [
     "append extend add insert remove pop index count",
     "sort reverse copy",
@@ -135,7 +136,12 @@ def of_names(node: Any, words: Vocabulary) -> Iterator[Replacement]:
 
 
 def wrapped(node: Any, words: Vocabulary) -> Iterator[Replacement]:
-    """A value put in a call, in a list or under an index."""
+    """A value put in a call, in a list or under an index, or a part of a formula off by one."""
+    if isinstance(node, ast.BinOp):
+        terms = (node, *((node.left, node.right) if not isinstance(node.op, _SIGNS) else ()))
+        yield from (
+            e for term in terms if not isinstance(term, ast.Constant) for e in _by_one(term)
+        )
     is_value = isinstance(node, ast.Name | ast.Subscript | ast.Call | ast.BinOp)
     if not is_value or not isinstance(getattr(node, "ctx", LOAD), ast.Load):
         return
