@@ -4,7 +4,7 @@ import ast
 import json
 import re
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -86,6 +86,13 @@ class Cell:
         return frozenset(re.findall(r"\w+", self.source) if self.code else ())
 
     @cached_property
+    def read_by_functions(self) -> frozenset[str]:
+        """The global names that its functions look up each time they run."""
+        with suppress(RecursionError):
+            return frozenset[str]().union(*map(global_names, self.definitions))
+        return frozenset()
+
+    @cached_property
     def changes(self) -> frozenset[str]:
         """The global names that it binds or deletes, or whose values it visibly changes."""
         changed = set(self.names)
@@ -155,14 +162,20 @@ def global_names(node: ast.AST) -> set[str]:
             body = node.body if isinstance(node.body, list) else [node.body]
             local = {name for part in body for name, _ in _bound(part)}
             local |= {part.arg for part in ast.walk(arguments) if isinstance(part, ast.arg)}
-            shared = (
-                n for part in ast.walk(node) if isinstance(part, ast.Global) for n in part.names
-            )
-            names = names - local | set(shared) | global_names(arguments)
+            names = names - local | set(_declared_global(body)) | global_names(arguments)
         case ast.ListComp() | ast.SetComp() | ast.DictComp() | ast.GeneratorExp():
             local = {name for loop in node.generators for name, _ in _bound(loop.target)}
             names = names - local | global_names(node.generators[0].iter)
     return names
+
+
+def _declared_global(block: Iterable[ast.AST]) -> Iterator[str]:
+    for node in block:
+        if isinstance(node, ast.Global):
+            yield from node.names
+        elif not isinstance(node, ast.expr):
+            for part in ("body", "orelse", "finalbody", "handlers", "cases"):
+                yield from _declared_global(getattr(node, part, ()))
 
 
 def _root(node: ast.expr) -> str:

@@ -5,10 +5,9 @@ This errs towards too much: a name counts wherever in the notebook it is defined
 
 from collections import defaultdict
 from collections.abc import Iterable
-from contextlib import suppress
 from functools import cached_property
 
-from jeton.grading.notebook.cells import ID_NAME, Cell, global_names
+from jeton.grading.notebook.cells import ID_NAME, Cell
 from jeton.grading.notebook.steps import Step
 from jeton.grading.notebook.template import Template
 
@@ -144,10 +143,7 @@ class Dependencies:
     def read_by_functions(self, question: str) -> set[str]:
         """The global names that the functions behind an answer look up each time they run."""
         cells = (self.steps[position].cell for position in self.cells_of(question))
-        functions = (node for cell in cells for node in cell.definitions)
-        with suppress(RecursionError):
-            return set[str]().union(*map(global_names, functions))
-        return set()
+        return set[str]().union(*(cell.read_by_functions for cell in cells))
 
 
 def _does_something(cell: Cell) -> bool:

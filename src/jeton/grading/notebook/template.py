@@ -67,6 +67,7 @@ class Template:
         self.variables = frozenset[str]().union(*(c.variables for c in self.solution if c.code))
         for cell in self.cells:  # Worked out once here, and not in each submission's process.
             _ = cell.names, cell.variables, cell.functions, cell.mentions, cell.changes
+            _ = cell.read_by_functions, cell.imports
 
     def question_in(self, cell_id: str) -> str | None:
         """The question of which this is an answer cell."""
