@@ -2,6 +2,8 @@
 
 import re
 
+from nbformat import from_dict
+from nbgrader.utils import compute_checksum
 from submissions.notebooks import ANSWER, QUESTIONS, Case, code, text
 
 OLD_SPLIT = "def split(text):\n    return text.split()"
@@ -29,6 +31,16 @@ def french(n):
     phrases |= {"The words of `text`, in lower case.": "Les mots.", "YOUR CODE HERE": "À VOUS"}
     pattern = "|".join(map(re.escape, phrases))
     return n.each(lambda c: {"source": re.sub(pattern, lambda m: phrases[m[0]], c["source"])})
+
+
+def earlier_release(n):
+    """It had another introduction, another question, and a remark that has since gone."""
+    remark = n.copy_of("intro", "A remark on capitals.") | {"id": "remark"}
+    remark["metadata"]["nbgrader"]["grade_id"] = "remark"
+    n.write(intro="# The first toy lab", why_prompt="What is lower case for?").after("why", remark)
+    for cell in (n["intro"], n["why_prompt"], remark):
+        cell["metadata"]["nbgrader"]["checksum"] = compute_checksum(from_dict(cell))
+    return n
 
 
 def all_in_one_cell(n):
@@ -214,6 +226,9 @@ CASES = {
     ),
     "written_cell_deleted": Case(lambda n: n.delete("why"), LOOK, written=None),
     "written_blank_without_ids": Case(lambda n: n.blank("why").bare(), LOST, written=""),
+    "written_blank_in_an_earlier_release": Case(
+        lambda n: earlier_release(n).blank("why"), RESTORED, written=""
+    ),
     "written_with_a_huge_picture": Case(
         lambda n: n.write(why=f"![](data:image/png;base64,{'A' * 3_000_000})"),
         written="![](picture)",

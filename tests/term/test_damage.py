@@ -5,6 +5,7 @@ import errno
 import shutil
 
 import pytest
+from jeton.workflow.review import keep_backing_up
 from term.downloads import LAB, bare_workspace, make_zip
 from term.stored import class_of, exported, sql
 
@@ -15,7 +16,6 @@ from jeton.errors import JetonError
 from jeton.lms.intake.history import history_file
 from jeton.workflow.collect import collect
 from jeton.workflow.grade import grade
-from jeton.workflow.review import keep_backing_up
 from jeton.workflow.settle import settle
 
 ROWS = {

@@ -12,10 +12,11 @@ from term.commands import adjust, enrol, jeton, set_groups
 from term.downloads import LAB, bare_workspace, make_folder, make_zip
 from term.stored import class_of, exported, page_text, sql
 
-from jeton.course.store.marks import Decision, MarkLog, Verdict
+from jeton.course.store.marks import Judgement, MarkLog, Verdict
 from jeton.course.students.groups import Group, counted_work, read_groups
 from jeton.course.students.roster import Student
 from jeton.errors import UsageError
+from jeton.reports.findings import borrowed_ids
 from jeton.workflow.erasing.mentions import Mentions
 from jeton.workflow.grade import grade
 
@@ -101,6 +102,19 @@ def test_one_notebook_counts_for_both_and_adjustments_stay_personal(pairs):
     assert students["s11"].as_json()["lines"]["split"] == ["return text.splt()"]
 
 
+@pytest.mark.parametrize(
+    ("row", "borrowed"),
+    [("s06,,", True), ("s06,S02,", False), ("s06,,s02", False)],
+    ids=["another's", "login", "email"],
+)
+def test_a_students_own_other_id_is_not_borrowed(pairs, row, borrowed):
+    """The notebook of s06 has the id s02."""
+    (pairs.root / "rosters/demo.csv").write_text(f"id,login,email,name\n{row},Invented")
+    standing = class_of(pairs)["s06"]
+    assert any("has the id" in flag for flag in standing.flags) == borrowed
+    assert bool(borrowed_ids([standing])) == borrowed
+
+
 def test_a_second_notebook_and_a_changed_group_are_told(pairs):
     pairs.hand_in("s08")
     assert "That of s02 counts (the latest), not that of s08" in jeton(pairs, "status", "toy")
@@ -120,9 +134,9 @@ def test_a_mark_keeps_its_marker_in_the_history_and_when_it_passes_to_a_partner(
         log = MarkLog(db)
         rows = [log.row(key) for (key,) in db.execute(f"SELECT id FROM grade WHERE {of_why}")]
         row = next(row for row in rows if row.student == "s02")
-        verdict = Verdict(Decision(points=2), 2, {})
+        verdict = Verdict(Judgement(points=2), 2, {})
         log.add(
-            row, verdict, Decision(), marker="ta", kind="mark", batch="", answer="", why="Appeal"
+            row, verdict, Judgement(), marker="ta", kind="mark", batch="", answer="", why="Appeal"
         )
     assert "ta  `why` of s02's notebook: marked 2. Why: Appeal" in jeton(
         pairs, "history", "--student=s08"

@@ -12,9 +12,12 @@ from jeton.course import FinalGrade, LatePolicy
 from jeton.course.adjustments import Adjustment, add_adjustments, record_lms_extension
 from jeton.course.deadlines import Lateness, due_at, timing_of
 from jeton.course.policy import final_grade
+from jeton.grading.frozen.bundle import open_bundle
 from jeton.lms.grades import Grade
 from jeton.workflow.export import export
 from jeton.workflow.final import term_result
+from jeton.workflow.marking.answer import transaction
+from jeton.workflow.marking.queues import Queues
 
 
 def status(course):
@@ -39,6 +42,15 @@ def test_questions_are_dropped_given_and_scaled_with_no_regrade(marked):
     page = page_text(marked, "s07")
     for told in ("12 of 12", "was dropped", "whole class gets", "counts for 6 instead of 2"):
         assert told in page
+
+
+@pytest.mark.parametrize(("rule", "waits"), [("drop", False), ("full", False), (6, True)])
+def test_a_question_that_needs_no_mark_waits_in_no_queue(marked, rule, waits):
+    set_policy(marked, f"questions={{'toy': {{'why': {rule!r}}}}}")
+    workspace = marked.workspace
+    with transaction(workspace) as db:
+        tally = Queues(workspace).tally(db, open_bundle(workspace, "toy").manifest, "why")
+    assert tally.total and (tally.done < tally.total) == waits
 
 
 @pytest.mark.parametrize(

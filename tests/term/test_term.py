@@ -205,7 +205,7 @@ def test_two_cohorts_through_a_term(tmp_path):
 
     # Grades and feedback go back by the way that the work came.
     lyon.jeton("export", "toy", "--format", "moodle", "--sheet", sheet, "--out", "exports/m.csv")
-    assert [row["Note"] for row in rows_of(root / "exports/m.csv")] == ["19,17", "16,5", "18", ""]
+    assert [row["Note"] for row in rows_of(root / "exports/m.csv")] == ["19,17", "16,5", "18"]
     with zipfile.ZipFile(root / "exports/m-feedback.zip") as pages:
         assert len(pages.namelist()) == 3
         page = pages.read("Camille Fictif_72_assignsubmission_file_/toy-feedback.html").decode()

@@ -57,12 +57,13 @@ def common_mistakes(manifest: Manifest, graded: Sequence[Standing]) -> list[Comm
 
 
 def borrowed_ids(standings: Sequence[Standing]) -> list[BorrowedId]:
-    """A partner's id is not borrowed."""
+    """A partner's id is not borrowed, nor is another of one's own."""
     by_id = {plain_id(standing.student.id): standing.student for standing in standings}
     found = []
     for standing in standings:
         declared = standing.report and standing.report.declared_id
-        own = standing.group.members if standing.group else [standing.student.id]
+        student, partners = standing.student, standing.group.members if standing.group else ()
+        own = (student.id, *student.other_ids, student.email, *partners)
         if declared and plain_id(declared) not in map(plain_id, own):
-            found.append(BorrowedId(standing.student, declared, by_id.get(plain_id(declared))))
+            found.append(BorrowedId(student, declared, by_id.get(plain_id(declared))))
     return sorted(found, key=lambda case: case.owner is None)

@@ -143,8 +143,9 @@ class Meter:
             raise Stopped("threads", self._limits.threads)
         used = folders.size(self._scratch) - self._given
         if hasattr(self._process, "io_counters"):  # These also see a file that has no name.
-            written = self._process.io_counters()
-            used = max(used, written.write_chars, written.write_bytes)
+            with suppress(psutil.AccessDenied):
+                written = self._process.io_counters()
+                used = max(used, written.write_chars, written.write_bytes)
         if used > self._limits.disk_mb * 1e6:
             raise Stopped("disk", self._limits.disk_mb)
 

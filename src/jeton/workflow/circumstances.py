@@ -1,6 +1,6 @@
 """Checking the policy against the class, and telling staff how it bears on one student."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from datetime import UTC, datetime, tzinfo
 
 from jeton import labkit
@@ -102,12 +102,19 @@ def group_flags(
         )
 
 
-def shared_report(report: Report | None, group: Group | None) -> Report | None:
-    """A group's notebook may carry its name, or the id of any member, even an erased one."""
-    if report is None or group is None or report.declared_id is None:
+def shared_report(
+    report: Report | None, group: Group | None, also: Iterable[str] = ()
+) -> Report | None:
+    """The report without its note on another's id, when the id is the group's or among `also`.
+
+    A group's notebook may carry its name, or the id of any member, even an erased one.
+    """
+    if report is None or report.declared_id is None:
         return report
-    declared, own = labkit.plain_id(report.declared_id), (*group.members, group.name)
-    if declared not in map(labkit.plain_id, own) and declared.rstrip("0123456789") != ERASED:
+    declared = labkit.plain_id(report.declared_id)
+    own = [*filter(None, also), *((*group.members, group.name) if group else ())]
+    erased = group is not None and declared.rstrip("0123456789") == ERASED
+    if declared not in map(labkit.plain_id, own) and not erased:
         return report
     notes = [note for note in report.notes if note.text != REASONS["other_id"]]
     return report.model_copy(update={"notes": notes})

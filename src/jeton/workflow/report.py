@@ -6,6 +6,7 @@ from urllib.parse import quote
 
 from jeton.course import Workspace
 from jeton.course.files import write_file
+from jeton.course.store.exported import note_export
 from jeton.course.store.standing import Standing
 from jeton.errors import UsageError
 from jeton.grading.frozen.bundle import open_bundle
@@ -25,6 +26,7 @@ def write_report(workspace: Workspace, lab: str, out: Path | None = None) -> Pat
         return quote(os.path.relpath(page, path.resolve().parent)) if page.is_file() else None
 
     write_file(path, report_page(workspace, lab, feedback))
+    note_export(workspace, path)
     return path
 
 

@@ -180,7 +180,8 @@ class ClassSheet:
                 report=record.problem,
                 flags=[*map(str, record.problem.notes), *flags],
             )
-        report = shared_report(record.report, standing.group)
+        student = standing.student
+        report = shared_report(record.report, standing.group, (*student.other_ids, student.email))
         if report:
             marks = records.marks(self.lab, owner, self._cells)
             moved = records.log.moves(self.lab, owner, work)

@@ -70,9 +70,6 @@ class Judgement(BaseModel, frozen=True):
     """Whether the answer still waits for a person."""
 
 
-Decision = Judgement  # The name that tests/term/test_groups.py imports.
-
-
 @dataclass(frozen=True)
 class MarkChange:
     """One entry. `points` is None where a mark was withdrawn or the automatic score stands."""

@@ -112,7 +112,8 @@ def counted_work(
     """
     members = (groups or read_groups(workspace, lab)).members(student)
     folders = {member: workspace.submitted(member, lab) for member in members}
-    times = {m: read_timestamp(folder) for m, folder in folders.items() if folder.is_dir()}
+    zone = workspace.cohort.zone
+    times = {m: read_timestamp(folder, zone) for m, folder in folders.items() if folder.is_dir()}
     if len(times) < 2:
         return CountedWork(*next(iter(times.items()), (student, None)))
     copies = defaultdict(list)

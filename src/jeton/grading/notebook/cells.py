@@ -1,6 +1,7 @@
 """Notebook cells, reduced to what grading needs. No output is ever read."""
 
 import ast
+import hashlib
 import json
 import re
 import warnings
@@ -34,6 +35,15 @@ class Cell:
     def text(self) -> str:
         """The source without the white space that editors add and remove."""
         return "\n".join(line.rstrip() for line in self.source.splitlines() if line.strip())
+
+    @property
+    def is_untouched_text(self) -> bool:
+        """Whether it is read-only text as some release gave it, by nbgrader's checksum."""
+        if self.code or self.role != "locked":
+            return False
+        content = f"{self.source}markdownFalseFalseTrue{self.id}"  # Not graded, no answer, locked.
+        checksum = hashlib.md5(content.encode(errors="replace"), usedforsecurity=False).hexdigest()
+        return section(self.metadata, "nbgrader").get("checksum") == checksum
 
     @property
     def tree(self) -> ast.Module:

@@ -38,6 +38,8 @@ def written_answers(matches: list[CellMatch], template: Template) -> dict[str, W
             found[match.index].in_its_cell |= bool(found[match.index].texts[-1])
         if match.index is not None or (cell.code and (cell.names or match.edits is not None)):
             continue
+        if cell.is_untouched_text:  # An earlier release's words, and none of the student's.
+            continue
         after = next((p for p in places[position + 1 :] if p is not None), len(template.cells))
         near = [i for i in found if i == before or before < i <= after]
         text: str | None = cell.source

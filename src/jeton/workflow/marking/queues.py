@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from jeton.course import Workspace
 from jeton.course.deadlines import Calendar
+from jeton.course.settings import QuestionRule
 from jeton.course.store.records import Records
 from jeton.course.store.requests import second_looks
 from jeton.grading.frozen.bundle import Manifest
@@ -84,7 +85,7 @@ class Queues:
             others = [who for who in members if calendar.work(who, lab).owner != who]
             keys = {key for who in others for key in answer_ids(db, lab, who).values()}
             self._superseded = stamp, keys
-        rows = _rows(db, manifest, queue)
+        rows = _rows(db, manifest, queue, self._workspace.cohort.questions.get(lab, {}))
         return {key: waits for key, waits in rows.items() if key not in self._superseded[1]}
 
     def _catch_up(self, connection: sqlite3.Connection, lab: str) -> None:
@@ -105,12 +106,14 @@ def queue_names(manifest: Manifest) -> list[str]:
     return [*(q.name for q in manifest.questions if q.kind == "written"), FLAGGED]
 
 
-def _rows(connection: sqlite3.Connection, manifest: Manifest, queue: str) -> dict[str, bool]:
-    """By answer, whether it waits."""
+def _rows(
+    connection: sqlite3.Connection, manifest: Manifest, queue: str, rules: dict[str, QuestionRule]
+) -> dict[str, bool]:
+    """By answer, whether it waits. None waits for a mark that the cohort's rules set aside."""
     cells = dict(connection.execute(_CELLS, (manifest.lab,)))
     code = [question.name for question in manifest.questions if question.kind == "code"]
     rows = {
-        key: bool(waiting)
+        key: bool(waiting) and rules.get(name) not in ("drop", "full")
         for name in (code if queue == FLAGGED else [queue])
         for key, waiting in sorted(connection.execute(_MARKABLE, (cells.get(name),)))
     }
