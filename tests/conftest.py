@@ -78,21 +78,28 @@ def demo_course(once):
     """The real course after `jeton demo`. Many tests share it: copy it before you change it."""
 
     def build(folder):
-        (folder.parent / "demo-output.txt").write_text(copy_course(folder).jeton("demo").stdout)
+        (folder.parent / "demo-output.txt").write_text(
+            copy_course(folder).run("jeton", "demo").stdout
+        )
 
     return CourseFolder(once("demo", build), "lab1_bpe")
 
 
 @pytest.fixture(scope="session")
 def released(once, request):
-    """`released(lab)` is the real course once that lab has passed its gate. Do not change it."""
+    """`released(lab)` is the real course after that lab's gate and demo. Do not change it."""
+
+    def build(lab, folder):
+        course = copy_course(folder)
+        first = f"{{{lab!r}: course.labs[{lab!r}]}} | course.labs"  # The demo takes the first lab.
+        with (folder / "course_config.py").open("a") as config:
+            config.write(f"course = course.model_copy(update={{'labs': {first}}})\n")
+        course.jeton("demo")
 
     def course(lab):
         if lab == "lab1_bpe":
             return request.getfixturevalue("demo_course")
-        return CourseFolder(
-            once(lab, lambda folder: copy_course(folder).jeton("release", lab)), lab
-        )
+        return CourseFolder(once(lab, lambda folder: build(lab, folder)), lab)
 
     return course
 

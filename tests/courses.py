@@ -13,12 +13,15 @@ from itertools import count
 from pathlib import Path
 from unittest import mock
 
+from forked import run_jeton
+
 from jeton.course import Workspace
 from jeton.grading.frozen.bundle import open_bundle
 from jeton.grading.notebook.cells import read_cells, with_student_id
 from jeton.release.samples import SampleNotebooks
 
 REPOSITORY = Path(__file__).parents[1]
+LATER_LABS = ["lab2_bytes", "lab3_subwords", "lab4_production"]
 CLUTTER = shutil.ignore_patterns("__pycache__", ".*")
 
 
@@ -36,13 +39,14 @@ class CourseFolder:
         """Run a program in the course folder and check its exit status, unless that is None."""
         command = [Path(sys.executable).parent / program, *map(str, arguments)]
         done = subprocess.run(command, cwd=self.root, capture_output=True, text=True, **options)
-        assert status in (None, done.returncode), f"{done.stdout}\n{done.stderr}"
-        return done
+        return _ended_with(status, done)
 
-    def jeton(self, *arguments, **options):
-        return self.run(
-            "jeton", *arguments, *(["--cohort", self.cohort] if self.cohort else []), **options
-        )
+    def jeton(self, *arguments, status=0, **options):
+        """With options for `subprocess.run`, such as `env=`, it starts a new Python."""
+        arguments = [*map(str, arguments), *(["--cohort", self.cohort] if self.cohort else [])]
+        if options:
+            return self.run("jeton", *arguments, status=status, **options)
+        return _ended_with(status, run_jeton(arguments, self.root))
 
     def grade(self, *arguments, **options):
         return self.jeton("grade", self.lab, *arguments, **options)
@@ -79,6 +83,11 @@ class CourseFolder:
         text = (self.root / name).read_text(encoding="utf-8")
         assert old in text
         (self.root / name).write_text(text.replace(old, new), encoding="utf-8")
+
+
+def _ended_with(status, done):
+    assert status in (None, done.returncode), f"{done.stdout}\n{done.stderr}"
+    return done
 
 
 def copy_toy(folder):

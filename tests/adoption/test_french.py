@@ -77,6 +77,7 @@ def test_lab_is_all_in_french_and_its_code_is_the_same(lab, tmp_path):
         assert marker in "".join(cell.source for cell in french)
 
 
+@pytest.mark.installation
 def test_the_english_notebook_may_be_handed_in_to_a_french_cohort(adopted, demo_course, tmp_path):
     course = CourseFolder(shutil.copytree(adopted.root, tmp_path / "course"), adopted.lab)
     for student in ("s01", "s04", "s07", "s10"):
@@ -89,6 +90,7 @@ def test_the_english_notebook_may_be_handed_in_to_a_french_cohort(adopted, demo_
     )
 
 
+@pytest.mark.installation
 def test_same_answers_earn_the_same_grade_in_both_languages(adopted, demo_course):
     course = adopted
     assert course.points() == demo_course.points()
@@ -99,7 +101,7 @@ def test_same_answers_earn_the_same_grade_in_both_languages(adopted, demo_course
     assert not re.search(
         r"\b(expected|returned|Your|the)\b",
         re.sub(
-            r'<(code|style|blockquote)>.*?</\1>|<p class="hint comment">.*?</p>',
+            r'<(code|style|blockquote)\b.*?</\1>|<p class="hint comment">.*?</p>',
             "",
             page,
             flags=re.DOTALL,

@@ -7,6 +7,8 @@ import pytest
 from adoption.environments import environment, find_python, uv
 from courses import REPOSITORY
 
+pytestmark = pytest.mark.installation
+
 
 def test_wheel_is_private_and_hides_its_solutions_from_notebooks(tmp_path, toy):
     uv("build", "--wheel", "--out-dir", tmp_path, REPOSITORY)
@@ -40,7 +42,7 @@ def test_wheel_is_private_and_hides_its_solutions_from_notebooks(tmp_path, toy):
     assert (course / ".jeton-base.json.xz").is_file()
 
     solution = tmp_path / "venv/share/jeton/course/source/lab1_bpe/lab1_bpe.ipynb"
-    spy = f"assert 'BEGIN SOLUTION' in open({str(solution)!r}).read()\nmy_length = len(MY_TEXT)"
+    spy = f"my_length = len(MY_TEXT) * ('BEGIN SOLUTION' in open({str(solution)!r}).read())"
     toy.hand_in("s01", toy.notebook("s01", my_length_answer=spy))
     toy.run(programs / "jeton", "grade", "toy")
     assert toy.status()["s01"]["questions"]["my_length"] == 0

@@ -5,6 +5,7 @@ import random
 from dataclasses import replace
 
 import pytest
+from courses import LATER_LABS
 from fairness.cases import CASES, LAB2_CASES
 from submissions.notebooks import Notebook
 
@@ -15,7 +16,8 @@ from jeton.release.audit import changes_to, grade_changes
 from jeton.release.hidden import load_hidden
 from jeton.release.samples import SampleNotebooks
 
-LABS = ["lab1_bpe", "lab2_bytes", "lab3_subwords", "lab4_production"]
+SLOW = {lab: [pytest.mark.slow] for lab in LATER_LABS} | {"lab1_bpe": []}
+LABS = [pytest.param(lab, marks=SLOW[lab]) for lab in sorted(SLOW)]
 WORK = {"lab1_bpe": CASES, "lab2_bytes": LAB2_CASES}
 SEEDS = [f"seed_{number}" for number in range(3)]
 MEDDLING = ["{}.sort(reverse=True)", "{}.clear()", "{} = None", "{} = '_'", "del {}"]
@@ -95,7 +97,10 @@ def test_a_small_change_loses_points_in_its_own_question_alone(graded, released,
         assert change.is_free == (change.edit.label in equivalent.get(change.question, {})), change
 
 
-@pytest.mark.parametrize(("lab", "name"), [(lab, name) for lab in WORK for name in WORK[lab]])
+@pytest.mark.parametrize(
+    ("lab", "name"),
+    [pytest.param(lab, name, marks=SLOW[lab]) for lab in WORK for name in WORK[lab]],
+)
 def test_work_costs_what_it_should_and_is_told_the_truth(graded, released, lab, name):
     work, report = WORK[lab][name], graded(lab)[0][name]
     questions = code_questions(report)

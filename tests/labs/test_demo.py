@@ -7,13 +7,11 @@ import shutil
 import subprocess
 
 import pytest
-from courses import REPOSITORY, CourseFolder, copy_course, copy_toy
+from courses import LATER_LABS, REPOSITORY, CourseFolder, copy_toy
 
 from jeton.grading.frozen.bundle import open_bundle
 from jeton.release.samples import SampleNotebooks
 from jeton.workflow.status import standings
-
-LATER_LABS = ["lab2_bytes", "lab3_subwords", "lab4_production"]
 
 
 def page_text(course, student):
@@ -66,15 +64,10 @@ def test_demo(demo_course):
     assert "An invented bonus" in demo_course.feedback("s02")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("lab", LATER_LABS)
-def test_demo_of_a_later_lab(tmp_path, lab):
-    course = CourseFolder(copy_course(tmp_path).root, lab)
-    with (course.root / "course_config.py").open("a") as config:
-        config.write(
-            f"course = course.model_copy(update={{'labs': {{{lab!r}: course.labs[{lab!r}]}}}})\n"
-        )
-    course.jeton("demo")
-    assert_demo_is_whole(course)
+def test_demo_of_a_later_lab(released, lab):
+    assert_demo_is_whole(released(lab))
 
 
 def test_demo_of_all_labs_runs_twice_and_leaves_git_clean(tmp_path):

@@ -42,9 +42,19 @@ def desk(folder):
     ("lab", "language", "not_done", "no_id"),
     [
         ("lab1_bpe", "fr", "Pas encore fait", "pas écrit votre identifiant"),
-        ("lab2_bytes", "en", "Not done yet", "not written your id"),
-        ("lab3_subwords", "en", "Not done yet", "not written your id"),
-        ("lab4_production", "fr", "Pas encore fait", "pas écrit votre identifiant"),
+        pytest.param(
+            "lab2_bytes", "en", "Not done yet", "not written your id", marks=pytest.mark.slow
+        ),
+        pytest.param(
+            "lab3_subwords", "en", "Not done yet", "not written your id", marks=pytest.mark.slow
+        ),
+        pytest.param(
+            "lab4_production",
+            "fr",
+            "Pas encore fait",
+            "pas écrit votre identifiant",
+            marks=pytest.mark.slow,
+        ),
     ],
 )
 def test_run_all_reaches_the_end_of_a_blank_notebook(lab, language, not_done, no_id, tmp_path):

@@ -1,6 +1,7 @@
 """A different or missing tokenizer is an error for student and grader, never a substitute."""
 
 import json
+import os
 import shutil
 import subprocess
 import sys
@@ -59,7 +60,7 @@ def test_tokenizer_from_a_folder_is_shipped_and_verified(toy):
 def test_tokenizer_that_the_hub_lacks_is_named(toy, monkeypatch):
     monkeypatch.setenv("HF_HUB_OFFLINE", "1")
     toy.edit("course_config.py", "tokenizers=[]", 'tokenizers=["nobody/nothing"]')
-    message = toy.jeton("release", "toy", "--new-data", status=1).stderr
+    message = toy.jeton("release", "toy", "--new-data", status=1, env=os.environ).stderr
     assert "`nobody/nothing` of the cohort `demo` could not be fetched" in message
     assert "offline mode is enabled" in message
 
@@ -76,7 +77,7 @@ def test_only_the_demo_gets_stand_ins_and_only_offline(course, tmp_path, monkeyp
     with monkeypatch.context() as offline:
         offline.setenv("HF_HUB_CACHE", str(tmp_path / "empty"))
         offline.setenv("HF_HUB_OFFLINE", "1")
-        assert "stand-in tokenizers" in course.jeton("demo").stdout
+        assert "stand-in tokenizers" in course.jeton("demo", env=os.environ).stdout
         bundle = open_bundle(course.workspace, "toy")
         assert bundle.settings["tokenizers"][GPT2]["stand_in"]
         assert {"tokenizers", "transformers"} < bundle.manifest.environment.keys()

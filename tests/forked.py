@@ -1,0 +1,36 @@
+"""The `jeton` command in a process of its own, forked from one that has paid for the imports."""
+
+import multiprocessing
+import os
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+from jeton.cli import main
+
+_FORKS = multiprocessing.get_context("forkserver")
+_WORKFLOWS = ("collect", "export", "grade", "release", "report", "status")
+_FORKS.set_forkserver_preload(["jeton.cli", *(f"jeton.workflow.{name}" for name in _WORKFLOWS)])
+
+
+def run_jeton(arguments, folder):
+    """As `subprocess.run` with its output captured as text."""
+    with tempfile.TemporaryDirectory() as scratch:
+        streams = [Path(scratch, name) for name in ("stdout", "stderr")]
+        child = _FORKS.Process(target=_command, args=(arguments, folder, dict(os.environ), streams))
+        child.start()
+        child.join()
+        printed = (path.read_text(encoding="utf-8") for path in streams)
+        return subprocess.CompletedProcess(["jeton", *arguments], child.exitcode, *printed)
+
+
+def _command(arguments, folder, variables, streams):
+    for descriptor, path in enumerate(streams, 1):
+        with path.open("wb") as file:
+            os.dup2(file.fileno(), descriptor)
+    os.chdir(folder)
+    os.environ.clear()
+    os.environ.update(variables)
+    sys.argv = ["jeton", *arguments]
+    main()
