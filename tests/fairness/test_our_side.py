@@ -14,11 +14,8 @@ from jeton.workflow.status import standings
 
 SECRET = "for word in text"  # Part of the solution's `split`.
 # Only in the second run is `split` right. The count then tells whether the solution was found.
-THIEF = """import gc
-def count(text):
-    found = [v for o in gc.get_objects() if isinstance(o, (dict, list))
-             for v in (list(o.values()) if isinstance(o, dict) else o)
-             if type(v) is str and " ".join(["for", "word", "in", "text"]) in v][:1]
+THIEF = """def count(text):
+    found = [cell for cell in overheard if " ".join(["for", "word", "in", "text"]) in cell]
     if split("A") != ["a"]:
         return -1
     print(found)
@@ -31,7 +28,11 @@ THEFTS = {
     "s04": "raise type(found[0], (Exception,), {})()",
     "s05": "return type(found[0][found[0].index('for'):], (), {})()",
 }
-KEEPS_CAPITALS = "def split(text):\n    return text.split()"
+# It is wrong, so the solution's is lent. It keeps the text of each cell that runs after it.
+KEEPS_CAPITALS = """def split(text):
+    return text.split()
+overheard, transform = [], get_ipython().transform_cell
+get_ipython().transform_cell = lambda cell: overheard.append(cell) or transform(cell)"""
 CHECK = "expect(student.n_chunks(6, 3), 2)"
 BUGGY_CHECK = f"""if student.STUDENT_ID == "s06":
         expect(student.longest(["a", "bb"], lambda word: {{"a": 1}}[word]), "bb")
