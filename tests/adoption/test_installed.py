@@ -17,8 +17,8 @@ def test_wheel_is_private_and_hides_its_solutions_from_notebooks(tmp_path, toy):
         (about,) = (name for name in archive.namelist() if name.endswith("METADATA"))
         assert b"Private :: Do Not Upload" in archive.read(about)
         secret = [name for name in archive.namelist() if name.endswith((".ipynb", "mistakes.py"))]
-        assert len(secret) == 8
-        assert all("/data/share/jeton/course/" in name for name in secret)
+        assert len(secret) == 10
+        assert all("/data/share/jeton/" in name for name in secret)
         (base,) = (name for name in archive.namelist() if name.endswith(".xz"))
         assert "/data/share/jeton/upgrades/" in base
     programs = environment(tmp_path / "venv", wheel)

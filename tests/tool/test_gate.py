@@ -53,10 +53,12 @@ def test_unfair_checks_and_mistakes_are_each_named(toy):
 def test_points_must_add_up_and_tests_be_marked(toy):
     toy.edit(CHECKS, '@check("my_length", points=2)\n', "")
     toy.edit(CHECKS, '"count", points=2', '"cuont", points=2')
+    toy.edit(CHECKS, '"split", points=1, hint="Mind', '"split", points=3, hint="Mind')
     message = refusal(toy)
+    assert "The checks of `split` are worth 4, and its test cell 2" in message
     assert "`test_reported_length` is a test without `@check`" in message
     assert "names the question `cuont`" in message
-    assert "The checks of `count` are worth 0, and its test cell 2" in message
+    assert "No check gives the points of `count`, `my_length`" in message
 
 
 @pytest.mark.parametrize(

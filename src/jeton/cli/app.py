@@ -32,6 +32,7 @@ for command in (
     setup.init,
     upgrade.upgrade,
     setup.doctor,
+    release.new_lab,
     release.prepare,
     release.translate,
     audit.audit,

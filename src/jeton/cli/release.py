@@ -80,6 +80,26 @@ def _tell_of_data(lab: str, done: "Released", dry_run: bool) -> None:
         output.tell(f"Work is in: `jeton grade {lab}` regrades it.")
 
 
+def new_lab(
+    name: Annotated[str, typer.Argument(metavar="NAME", help="Such as lab5_words.")],
+    cohort: CohortName = None,
+) -> None:
+    """Write a small working lab, with its checks, to edit into your own."""
+    from jeton.release.draft import listing
+    from jeton.workflow.new_lab import new_lab
+
+    workspace = options.workspace(cohort)
+    made = new_lab(workspace, name)
+    for path in made.files:
+        output.tell(f"Wrote {workspace.shown(path)}")
+    output.tell(
+        f"`{name}` is in the `labs` of course_config.py."
+        if made.listed
+        else f"Add this line to the `labs` of course_config.py: {listing(name)}"
+    )
+    output.tell(f"Next: `jeton prepare {name}`, edit, and `jeton release {name} --dry-run`.")
+
+
 def prepare(lab: LabName, cohort: CohortName = None) -> None:
     """Make the instructor's notebook runnable in Jupyter."""
     from jeton.workflow.release import prepare

@@ -10,30 +10,49 @@ from typing import Any
 import nbformat
 
 from jeton.course import Workspace
-from jeton.errors import JetonError
+from jeton.course.settings import CONFIG_FILE
+from jeton.errors import UsageError
 from jeton.grading.frozen.bundle import Bundle, Manifest, Question
 from jeton.grading.frozen.environment import present_versions
-from jeton.grading.frozen.rubric import RubricItem, read_items
+from jeton.grading.frozen.rubric import read_items
 from jeton.grading.frozen.seal import file_names, rules_digest
 from jeton.grading.notebook.cells import Cell, read_cells
 from jeton.release import student_folder
 from jeton.release.frozen import frozen_release
-from jeton.release.hidden import Hidden, load_hidden
+from jeton.release.hidden import read_hidden
 from jeton.release.messages import translate_cell
+from jeton.release.misfits import misfits
+from jeton.release.notebook_faults import read_notebooks
+from jeton.release.refusal import Refusal
 from jeton.release.student_version import read_source, sealed, without_solutions
 from jeton.release.translation import check_messages, current_translations, lab_messages
 
 
+def listing(lab: str) -> str:
+    """The entry of `labs` for a lab that needs no tokenizer."""
+    return f'"{lab}": Lab(tokenizers=[]),'
+
+
 class Source:
-    """A lab as the instructor wrote it."""
+    """A lab as the instructor wrote it. One that cannot be read is refused, with every cause."""
 
     def __init__(self, workspace: Workspace, lab: str) -> None:
-        workspace.lab(lab)
+        if not workspace.source(lab).is_dir():
+            workspace.lab(lab)
+        self._checks = workspace.checks(lab)
+        self.hidden = read_hidden(self._checks)
+        cells, faults = read_notebooks(workspace, lab)
+        faults += self.hidden.faults
+        self.misfits = [] if cells is None else list(misfits(cells, self.hidden, self._checks))
+        """Where the checks and the known answers do not fit the notebook."""
+        if lab not in workspace.course.labs:
+            unlisted = f"`{CONFIG_FILE}` has no lab `{lab}`. Add `{listing(lab)}` to its `labs`."
+            raise UsageError(str(Refusal(lab, [unlisted, *faults, *self.misfits])))
+        if faults:
+            raise Refusal(lab, faults + self.misfits)
         self.path = workspace.source(lab) / f"{lab}.ipynb"
         self.solution = read_source(self.path)
         self.blank = without_solutions(self.solution, self.path)
-        self.hidden: Hidden = load_hidden(workspace.checks(lab))
-        self._checks = workspace.checks(lab)
 
     def check_messages(self) -> list[str]:
         return check_messages(self.hidden, self._checks)
@@ -45,7 +64,7 @@ class Source:
 
     def questions(self) -> list[Question]:
         """With their rubrics in English."""
-        return _questions(read_cells(self.solution), self.path)
+        return _questions(read_cells(self.solution))
 
 
 @dataclass(frozen=True)
@@ -86,7 +105,13 @@ def build_draft(
     student_folder.write_instructions(workspace, lab, bundle.files, title, libraries)
     nbformat.write(released, bundle.files / f"{lab}.ipynb")
     nbformat.write(_without_rubrics(source.solution), bundle.solution)
-    shutil.copytree(workspace.checks(lab), folder / "checks" / lab, ignore=student_folder.CLUTTER)
+    checks = folder / "checks" / lab
+    checks.mkdir(parents=True)
+    if workspace.checks(lab).is_dir():  # A lab of written questions has no checks.
+        shutil.copytree(
+            workspace.checks(lab), checks, ignore=student_folder.CLUTTER, dirs_exist_ok=True
+        )
+    (checks / "__init__.py").touch()
 
     questions = source.questions()
     manifest = Manifest(
@@ -123,13 +148,6 @@ def _without_rubrics(solution: Any) -> Any:
     return notebook
 
 
-def _items(cell: Cell, points: float, path: Path) -> list[RubricItem]:
-    try:
-        return read_items(cell.source, points)
-    except JetonError as error:
-        raise JetonError(f"`{path}`, the rubric `{cell.id}`: {error}") from None
-
-
 def _translated(source: Source, translations: dict[str, str]) -> Any:
     notebook = nbformat.from_dict(source.blank)
     for cell, read in zip(notebook.cells, read_cells(notebook), strict=True):
@@ -137,7 +155,7 @@ def _translated(source: Source, translations: dict[str, str]) -> Any:
     return sealed(notebook, source.path)
 
 
-def _questions(cells: list[Cell], path: Path) -> list[Question]:
+def _questions(cells: list[Cell]) -> list[Question]:
     questions: list[Question] = []
     answers: list[str] = []
     for cell in cells:
@@ -155,12 +173,7 @@ def _questions(cells: list[Cell], path: Path) -> list[Question]:
                     points=points,
                     cells=[cell.id],
                     rubric=cell.source,
-                    items=_items(cell, points, path),
+                    items=read_items(cell.source, points),
                 )
             )
-    if answers:
-        raise JetonError(
-            f"`{path}`: no test cell follows the answer cell `{answers[0]}`. Add one, or make it "
-            "a free cell."
-        )
     return questions

@@ -90,21 +90,10 @@ class Gate:
     def _structure(self, grader: Grader) -> Iterator[str]:
         points = {q.name: q.points for q in self._bundle.manifest.questions if q.kind == "code"}
         yield from (f"`{name}` is a test without `@check`." for name in grader.unmarked_tests)
-        named = [question for question, _ in grader.check_points] + [
-            q for m in self._hidden.mistakes for q in m.costs
-        ]
-        for name in sorted(set(named) - points.keys()):
-            yield f"A check or a mistake names the question `{name}`, but no test cell has that id."
         for name, wanted in points.items():
             total = sum(worth for question, worth in grader.check_points if question == name)
             if not math.isclose(total, wanted):
                 yield f"The checks of `{name}` are worth {total:g}, and its test cell {wanted:g}."
-        trials = [trial.name for trial in self._mistakes + self._others]
-        yield from {
-            f"{name} is listed twice in `mistakes.py`." for name in trials if trials.count(name) > 1
-        }
-        if not self._hidden.correct:
-            yield "`mistakes.py` lists no answer in `CORRECT`."
 
     def _run(self, grader: Grader, trials: list[Trial], variant: int | None = None) -> None:
         submissions = {}

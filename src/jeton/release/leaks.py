@@ -12,6 +12,7 @@ from typing import Any
 from jeton.course import Workspace
 from jeton.grading.notebook.cells import read_cells
 from jeton.release.allowed import links
+from jeton.release.student_version import read_notebook
 
 RUN_LINES = 5
 RUN_CHARACTERS = 120
@@ -56,10 +57,15 @@ def _leaked_pictures(
                 )
 
 
+def _notebook(folder: Path, lab: str) -> Any:
+    """A lab that is not written yet has no secret. One that cannot be read may have some."""
+    path = folder / f"{lab}.ipynb"
+    return read_notebook(path) if path.is_file() else {"cells": []}
+
+
 def _rubric_pictures(folder: Path, lab: str) -> dict[tuple[str, str], bytes]:
     """By cell and name."""
-    notebook = folder / f"{lab}.ipynb"
-    content = json.loads(notebook.read_bytes()) if notebook.is_file() else {"cells": []}
+    content = _notebook(folder, lab)
     secret, public = {}, set()
     for raw, cell in zip(content["cells"], read_cells(content), strict=True):
         shown = links(_STAFF_ONLY.sub("", cell.source))
@@ -86,8 +92,7 @@ def _picture(folder: Path, cell: dict[str, Any], link: str) -> bytes:
 
 
 def _secrets(workspace: Workspace, lab: str, own: bool) -> Iterator[tuple[str, list[str]]]:
-    notebook = workspace.source(lab) / f"{lab}.ipynb"
-    for cell in read_cells(json.loads(notebook.read_bytes())) if notebook.is_file() else []:
+    for cell in read_cells(_notebook(workspace.source(lab), lab)):
         regions = [_lines(region) for region in _REGION.findall(cell.source) or [cell.source]]
         if cell.role == "answer":
             whole = ["".join(lines) for lines in regions if own]

@@ -135,7 +135,7 @@ def _strings(cell: Cell, translate: Translate) -> Iterator[_Splice]:
             case ast.Call(ast.Attribute(ast.Name("labkit"), "tr"), [argument]):
                 if not isinstance(argument, ast.Constant | ast.JoinedStr):
                     raise JetonError(
-                        f"The cell `{cell.id}`: give `labkit.tr` a string or an f-string."
+                        f"give `labkit.tr` a string or an f-string, on line {node.lineno}."
                     )
                 original = ast.get_source_segment(cell.source, argument) or ""
                 yield edit(

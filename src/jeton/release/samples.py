@@ -19,6 +19,23 @@ from jeton.grading.notebook.template import Template
 _MARKER = re.compile(r"^.*(BEGIN|END) SOLUTION.*(\n|$)", re.MULTILINE)
 
 
+def laid_over(
+    solution: Mapping[str, str], answer: Correct | Mistake
+) -> tuple[dict[str, str], list[str]]:
+    """The answer cells with `answer` in them, and what of it does not fit."""
+    misfits = [
+        f"there is no answer cell `{name}`." for name in answer.cells if name not in solution
+    ]
+    cells = {**solution, **answer.cells}
+    for old, new in answer.edits.items():
+        holders = [name for name, source in cells.items() for _ in range(source.count(old))]
+        if len(holders) == 1:
+            cells[holders[0]] = cells[holders[0]].replace(old, new)
+        else:
+            misfits.append(f"{old!r} occurs {len(holders)} times in the answer cells, not once.")
+    return cells, misfits
+
+
 class SampleNotebooks:
     """Fills in the released notebook of one bundle."""
 
@@ -33,19 +50,9 @@ class SampleNotebooks:
 
     def changes(self, answer: Correct | Mistake) -> dict[str, str]:
         """The answer cells in which `answer` differs from the solution."""
-        if unknown := answer.cells.keys() - self.solution.keys():
-            raise JetonError(
-                f"`mistakes.py`, `{answer.name}`: there is no answer cell `{min(unknown)}`."
-            )
-        cells = self._marked | dict(answer.cells)
-        for old, new in answer.edits.items():
-            holders = [name for name, source in cells.items() for _ in range(source.count(old))]
-            if len(holders) != 1:
-                raise JetonError(
-                    f"`mistakes.py`, `{answer.name}`: {old!r} occurs {len(holders)} times in the "
-                    "answer cells, not once."
-                )
-            cells[holders[0]] = cells[holders[0]].replace(old, new)
+        cells, misfits = laid_over(self._marked, answer)
+        if misfits:
+            raise JetonError(f"`mistakes.py`, `{answer.name}`: {' '.join(misfits)}")
         return {
             name: _MARKER.sub("", source)
             for name, source in cells.items()

@@ -1,7 +1,9 @@
 """The students' notebook: nbgrader removes the solutions, and the prose is translated."""
 
 import copy
-from collections import Counter
+import json
+import logging
+import zlib
 from pathlib import Path
 from typing import Any
 
@@ -12,36 +14,50 @@ from jeton.errors import JetonError
 from jeton.release.allowed import only_allowed
 
 _CLEARING = ("LockCells", "ClearSolutions", "ClearOutput", "ClearHiddenTests", "ClearMarkScheme")
+_UNHEARD = logging.Logger("nbgrader", logging.CRITICAL)  # It logs the cell that it refuses.
+
+
+def read_notebook(path: Path) -> Any:
+    """A notebook in today's format. A cell without an id gets the same one each time."""
+    try:
+        content = json.loads(path.read_bytes())
+        for number, cell in enumerate(content["cells"], 1):
+            cell.setdefault("id", f"{zlib.crc32(path.name.encode()):x}-{number}")
+            if cell["cell_type"] not in ("code", "markdown", "raw"):
+                raise ValueError(f"cell {number} has the type {cell['cell_type']!r}")
+            cell["source"], cell["metadata"] = "".join(cell["source"]), dict(cell["metadata"])
+        known = {"nbformat": 4, "nbformat_minor": 5, "metadata": dict(content["metadata"])}
+        return nbformat.v4.to_notebook_json(content | known)
+    except (OSError, ValueError, LookupError, TypeError, AttributeError) as error:
+        cause = f"it lacks {error}" if isinstance(error, KeyError) else error
+        raise JetonError(f"`{path}` cannot be read as a notebook: {cause}") from None
 
 
 def read_source(path: Path) -> Any:
     """The instructor's notebook without its outputs, each cell under its nbgrader id."""
-    try:
-        notebook = nbformat.v4.upgrade(nbformat.read(path, 4))
-    except (OSError, ValueError, nbformat.ValidationError) as error:
-        raise JetonError(f"`{path}` cannot be read as a notebook: {error}") from None
-    notebook = _apply(notebook, path, "CheckCellMetadata", "ClearOutput")
+    notebook = _apply(read_notebook(path), path, "CheckCellMetadata", "ClearOutput")
     for cell in notebook.cells:
         marks = cell.metadata.get("nbgrader", {})
-        if marks.get("task") or (
-            marks.get("grade") and marks.get("solution") and cell.cell_type == "code"
-        ):
-            raise JetonError(
-                f"`{path}`, cell `{marks['grade_id']}`: only a markdown answer can be marked by "
-                "hand."
-            )
         if not any(marks.get(kind) for kind in ("grade", "solution", "locked")):
             cell.metadata.pop("nbgrader", None)
         cell.id = marks.get("grade_id") or cell.id
-    if twice := [
-        name for name, count in Counter(cell.id for cell in notebook.cells).items() if count > 1
-    ]:
-        raise JetonError(f"`{path}`: two cells have the id `{twice[0]}`. Rename one of them.")
     return notebook
 
 
 def without_solutions(source: Any, path: Path) -> Any:
     return _apply(copy.deepcopy(source), path, *_CLEARING)
+
+
+def cleared_source(cell: Any) -> str:
+    """What students get of one cell."""
+    cell = copy.deepcopy(cell)
+    for step in ("ClearSolutions", "ClearHiddenTests", "ClearMarkScheme"):
+        try:
+            clearing = getattr(preprocessors, step)(log=_UNHEARD)
+            cell, _ = clearing.preprocess_cell(cell, {"language": "python"}, 0)
+        except RuntimeError as error:
+            raise JetonError(f"nbgrader refuses its markers: {str(error).rstrip('.')}.") from None
+    return str(cell.source)
 
 
 def sealed(notebook: Any, path: Path) -> Any:

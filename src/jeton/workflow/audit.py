@@ -12,6 +12,7 @@ from jeton.grading.grader import Grader
 from jeton.release.audit import Mutant, changes_to, grade_changes
 from jeton.release.draft import Source, build_draft
 from jeton.release.gate import Gate, Progress
+from jeton.release.refusal import refuse
 from jeton.release.samples import SampleNotebooks
 
 STEP_SECONDS = 1.5
@@ -57,6 +58,7 @@ def audit(
     `sample` takes only so many, always the same ones.
     """
     source = Source(workspace, lab)
+    refuse(lab, source.misfits)
     with tempfile.TemporaryDirectory(prefix="jeton-draft-") as name:
         scratch = Path(name)
         draft = build_draft(workspace, lab, source, scratch / "bundle")

@@ -89,7 +89,9 @@ def invent_class(workspace: Workspace, lab: str) -> list[str]:
         made = {"mistake": 1, "mistakes": 3}.get(kind, 0)
         mistakes = mistakes[made:] + mistakes[:made]
         cells = attempts.cells(
-            [chance.choice(hidden.correct)] if kind == "rewritten" else mistakes[:made]
+            [chance.choice(hidden.correct)]
+            if kind == "rewritten" and hidden.correct
+            else mistakes[:made]
         )
         kept = {"blank": 0, "unfinished": len(cells) // 2}.get(kind)
         cells = cells | written if kept is None else dict(list(cells.items())[:kept])

@@ -19,11 +19,10 @@ from jeton.grading.grader import Grader
 from jeton.release.draft import Source, build_draft
 from jeton.release.gate import Gate, Progress
 from jeton.release.leaks import find_leaks
+from jeton.release.refusal import Refusal, refuse
 from jeton.release.student_folder import write_kit
 from jeton.release.translation import catalogue_path, update_catalogue
 from jeton.workflow.marking.repricing import refuse_lost_items, reprice
-
-_SHOWN_PROBLEMS = 30
 
 
 @dataclass(frozen=True)
@@ -69,12 +68,17 @@ def release(
             with closing(Gradebook(workspace, lab)) as gradebook, gradebook.transaction():
                 refuse_lost_marks(gradebook, workspace.name, lab, source.blank)
                 refuse_lost_items(connection_of(gradebook), workspace.name, lab, source.questions())
-        draft = build_draft(workspace, lab, source, scratch / "bundle", new_data)
-        _refuse(lab, list(find_leaks(workspace, lab, draft.files)))
+        try:
+            draft = build_draft(workspace, lab, source, scratch / "bundle", new_data)
+        except JetonError as error:
+            if not source.misfits:
+                raise
+            raise Refusal(lab, [*source.misfits, str(error)]) from None
+        refuse(lab, [*source.misfits, *find_leaks(workspace, lab, draft.files)])
         gate = Gate(draft, source.hidden, scratch / "trials", progress)
         with Grader(workspace, draft) as grader:
             grader.ready()
-            _refuse(lab, gate.problems(grader))
+            refuse(lab, gate.problems(grader))
         released = Released(
             folder=workspace.release(lab),
             archive=workspace.folder("release") / f"{lab}.zip",
@@ -90,15 +94,6 @@ def release(
             write_seal(draft.folder)
             _publish(workspace, draft, released, drop_marks)
     return released
-
-
-def _refuse(lab: str, problems: list[str]) -> None:
-    if problems:
-        lines = [f"- {problem}" for problem in problems[:_SHOWN_PROBLEMS]]
-        more = [f"- and {len(problems) - len(lines)} more."] if len(problems) > len(lines) else []
-        raise JetonError(
-            "\n".join([f"The gate refuses `{lab}`, and nothing was published:", *lines, *more])
-        )
 
 
 def _publish(workspace: Workspace, draft: Bundle, released: Released, drop_marks: bool) -> None:

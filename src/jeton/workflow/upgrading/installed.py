@@ -20,6 +20,11 @@ def course_files() -> dict[str, bytes]:
     return _shared("course/")
 
 
+def starter_files() -> dict[str, bytes]:
+    """The lab that `jeton new-lab` copies, by each file's path in a course folder."""
+    return _shared("starter/")
+
+
 def first_base() -> bytes:
     """The record that Jeton 0.1.0's `init` would have written, had it kept one."""
     return _shared("upgrades/")["0.1.0.json.xz"]
