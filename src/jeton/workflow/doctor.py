@@ -57,10 +57,9 @@ def examine(workspace: Workspace) -> Diagnosis:
             found.problems += groups.warnings
     released = [lab for lab in workspace.course.labs if is_released(workspace, lab)]
     for lab in workspace.course.labs:
-        needed = (workspace.source(lab) / f"{lab}.ipynb", workspace.checks(lab) / "mistakes.py")
-        if lacking := [workspace.shown(path) for path in needed if not path.is_file()]:
+        if not (notebook := workspace.source(lab) / f"{lab}.ipynb").is_file():
             found.problems.append(
-                f"The lab `{lab}` lacks `{lacking[0]}`. See docs/adding-a-lab.md."
+                f"The lab `{lab}` lacks `{workspace.shown(notebook)}`. See docs/adding-a-lab.md."
             )
         else:
             found.fine.append(
