@@ -282,6 +282,13 @@ def copy_tokenizer(source: Path, folder: Path) -> None:
             shutil.copyfile(source / name, folder / name)
 
 
+def __getattr__(name: str) -> Any:
+    """A release joins the kit to this file, in the place of this. Until then it is looked up."""
+    if name not in ("check", "hand_in", "sign_in", "sign_out"):
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(__import__("jeton.release.kit.sending", fromlist=[name]), name)
+
+
 if __name__ == "__main__":
     for _name in settings()["tokenizers"]:
         if not local_folder(_name).is_dir():

@@ -1,7 +1,7 @@
 """The commands for getting started: `jeton demo`, `jeton init` and `jeton doctor`."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -10,6 +10,9 @@ from jeton.cli.grade import show_run
 from jeton.cli.options import CohortName
 from jeton.cli.release import run_release
 from jeton.cli.status import show_status
+
+if TYPE_CHECKING:
+    from jeton.course import Workspace
 
 
 def demo(
@@ -64,6 +67,19 @@ def demo(
             f"All are in {workspace.shown(term)}."
         )
     output.tell(f"All behind one grade: jeton history --student {students[1]} --cohort {cohort}")
+    _invite(workspace, students[-1])
+
+
+def _invite(workspace: "Workspace", student: str) -> None:
+    folder, cohort = workspace.shown(workspace.folder("exports")), f"--cohort {workspace.name}"
+    output.tell(
+        "\nTo try it in the browser, make two links and start the server:\n"
+        f"  jeton links --student {student} --assistant Ada --out {folder}/links.csv {cohort}\n"
+        f"  jeton serve {cohort}\n"
+        f"As a student: open the url of {student} in that file, download the lab, and run "
+        "`labkit.check()` and `labkit.hand_in()` in its notebook.\n"
+        "As an assistant: open Ada's url, and mark the answers that wait."
+    )
 
 
 def init(

@@ -11,6 +11,7 @@ from jeton.release.messages import translate_cell
 
 KIT = Path(__file__).with_name("kit")
 _PARTS = ["notices", "outline", "watch", "failures", "guide", "starting", "viewer"]
+_PARTS += ["saved", "line", "sending"]
 SOURCES = [Path(labkit.__file__), *(KIT / f"{part}.py" for part in _PARTS)]
 _MAIN = '\nif __name__ == "__main__":'
 
@@ -28,6 +29,7 @@ def joined_kit(language: str) -> str:
         titles.append(ast.get_docstring(tree) or "")
         bodies.append("\n".join(source.split("\n")[heading[-1].end_lineno :]).strip())
     core, main = bodies[0].split(_MAIN)
+    core = core.partition("\ndef __getattr__(")[0]
     parts = [
         f"# {title.splitlines()[0]}\n\n{body}"
         for title, body in zip(titles[1:], bodies[1:], strict=True)

@@ -45,6 +45,7 @@ def write_kit(workspace: Workspace, lab: str, files: Path, frozen: Frozen | None
     )
     settings = settings | _needs(workspace, lab, files, bool(settings["tokenizers"]))
     settings |= {"decimal_mark": DECIMAL_MARKS[language], "messages": _kit_messages(language)}
+    settings |= {"cohort": workspace.name, "server": workspace.cohort.server}
     (files / "lab.json").write_text(json.dumps(settings, indent=1), encoding="utf-8")
 
 
@@ -139,5 +140,12 @@ def write_instructions(
         (files / "unused.txt").write_text("\n".join(unused) + "\n", encoding="utf-8")
     page = templates("jeton.release", workspace.cohort.language).get_template("README.md")
     seconds = workspace.course.limits.cpu_seconds
-    text = page.render(title=title, lab=lab, tokenizers=tokenizers, unused=unused, seconds=seconds)
+    text = page.render(
+        title=title,
+        lab=lab,
+        tokenizers=tokenizers,
+        unused=unused,
+        seconds=seconds,
+        server=workspace.cohort.server,
+    )
     (files / "README.md").write_text(text, encoding="utf-8")

@@ -16,7 +16,7 @@ from jeton.grading.frozen.bundle import Bundle
 from jeton.grading.frozen.titles import question_titles
 from jeton.grading.scoring.wording import remarks
 
-_TIME_FORMATS = {"en": "%Y-%m-%d %H:%M %Z", "fr": "%d/%m/%Y %H:%M %Z"}
+TIME_FORMATS = {"en": "%Y-%m-%d %H:%M %Z", "fr": "%d/%m/%Y %H:%M %Z"}
 
 
 def feedback_page(
@@ -66,10 +66,8 @@ def feedback_page(
         shown_total=rounded(standing.breakdown.points + standing.breakdown.bonus),
         terms=terms,
         timing=timing,
-        when=lambda time: time.strftime(_TIME_FORMATS[manifest.language]),
-        day=lambda time: time.astimezone(zone).strftime(
-            _TIME_FORMATS[manifest.language].split()[0]
-        ),
+        when=lambda time: time.strftime(TIME_FORMATS[manifest.language]),
+        day=lambda time: time.astimezone(zone).strftime(TIME_FORMATS[manifest.language].split()[0]),
         sentence=sentence,
         remarks=remarks,
         with_code=with_code,

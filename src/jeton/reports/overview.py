@@ -3,9 +3,10 @@
 import math
 import statistics
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
+from jeton.course.store.checked import LastCheck
 from jeton.course.store.standing import Standing
 from jeton.course.templates import templates
 from jeton.course.text import readable
@@ -15,6 +16,7 @@ from jeton.reports.alike import alike_answers
 from jeton.reports.edits import shared_edits
 from jeton.reports.feedback import with_code
 from jeton.reports.findings import borrowed_ids, common_mistakes
+from jeton.reports.stuck import stuck_now
 
 PageOf = Callable[[Standing], str | None]
 """Gives the address of a student's page."""
@@ -65,7 +67,11 @@ class Success:
 
 
 def class_page(
-    bundle: Bundle, cohort: str, standings: Sequence[Standing], page_of: PageOf = lambda _: None
+    bundle: Bundle,
+    cohort: str,
+    standings: Sequence[Standing],
+    page_of: PageOf = lambda _: None,
+    checks: Mapping[str, LastCheck] | None = None,
 ) -> str:
     """The page. Only work that is graded under the present release counts in its figures."""
     manifest = bundle.manifest
@@ -92,6 +98,7 @@ def class_page(
         hardest=sorted(missed, key=lambda row: row.share or 0)[:HARDEST],
         mistakes=common_mistakes(manifest, graded),
         edits=shared_edits(manifest, graded),
+        stuck=stuck_now(manifest, standings, checks or {}),
         borrowed=borrowed_ids(standings),
         alike=alike_answers(bundle, graded, partners),
         standings=standings,

@@ -1,6 +1,7 @@
 """What every route shares: the site, the sign-in, the headers and the wording of a refusal."""
 
 import json
+import logging
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -10,6 +11,7 @@ from typing import Any
 from tornado.web import HTTPError, RequestHandler
 
 from jeton.course import Workspace
+from jeton.course.messages import Message, say, tool_catalogue
 from jeton.course.templates import templates
 from jeton.course.text import readable
 from jeton.errors import JetonError, UsageError
@@ -88,13 +90,18 @@ class SiteHandler(RequestHandler):
                 raise refusal(403, self.site.sign_in.advice)
             return
         if self.staff_only and not visitor.staff:
-            raise refusal(403, "This page is for staff.")
+            raise self._refusal(say("This page is for staff."))
         self.visitor = self.current_user = visitor
         if visitor.by_cookie and self.request.method not in ("GET", "HEAD", "OPTIONS"):
             try:
                 RequestHandler.check_xsrf_cookie(self)
             except HTTPError:
-                raise refusal(403, "This page has lost its cookie. Reload it.") from None
+                raise self._refusal(say("This page has lost its cookie. Reload it.")) from None
+
+    def _refusal(self, why: Message) -> HTTPError:
+        """Students can meet these, so they are in the cohort's language."""
+        catalogue = tool_catalogue(self.site.opened.cohort.language)
+        return refusal(403, catalogue.get(why.text, why.text))
 
     def json_body(self) -> dict[str, Any]:
         try:
@@ -126,8 +133,8 @@ class SiteHandler(RequestHandler):
         value: BaseException | None,
         tb: TracebackType | None,
     ) -> None:
-        if not isinstance(value, JetonError | HTTPError):
-            super().log_exception(typ, value, tb)
+        if not isinstance(value, JetonError | HTTPError):  # Tornado would log the query's token.
+            logging.getLogger("jeton").error("%r failed.", self.request.path, exc_info=value)
 
     def write_error(self, status_code: int, **details: Any) -> None:
         error, message = details.get("exc_info", [None, None])[1], self._reason

@@ -25,8 +25,9 @@ class Visitor:
 
 
 class SignIn(Protocol):
-    advice: str
-    """What to tell someone who is not signed in."""
+    @property
+    def advice(self) -> str:
+        """What to tell someone who is not signed in."""
 
     async def visitor(self, handler: RequestHandler) -> Visitor | None:
         """None for a stranger. It may also finish the request, with a redirect for instance."""

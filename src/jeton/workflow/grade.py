@@ -14,11 +14,13 @@ from jeton.course.store.report import Report
 from jeton.errors import UsageError
 from jeton.workflow.drawing import is_undrawn
 from jeton.workflow.feedback import is_stale, write_feedback, write_pages
+from jeton.workflow.filing import file_waiting
 from jeton.workflow.protections import require_protections
 from jeton.workflow.searching import awaits_search, search_recorded
 from jeton.workflow.status import ClassSheet
 
 if TYPE_CHECKING:
+    from jeton.grading.grader import Grader
     from jeton.grading.submission import Graded
 
 
@@ -68,6 +70,7 @@ def grade(
     With `draw`, displays are drawn now. `searching` is told the progress of the searches.
     """
     with workspace.lock():
+        file_waiting(workspace, lab)
         sheet = ClassSheet(workspace, lab)
         run = GradingRun()
         todo, unsearched = _changed_work(sheet, students, force, run, draw)
@@ -78,6 +81,23 @@ def grade(
             back_up(workspace)
         _take_stock(sheet, students, run)
     run.changes.sort(key=lambda change: change.student)
+    return run
+
+
+def grade_resident(
+    workspace: Workspace, lab: str, students: Collection[str], grader: "Grader"
+) -> GradingRun:
+    """For a server, which holds the cohort's lock, keeps `grader` ready and makes its own backups.
+
+    The work is graded even if it seems unchanged, since a hand-in can come during a grading.
+    """
+    sheet, run = ClassSheet(workspace, lab), GradingRun()
+    if present := sheet.submitters.intersection(students):
+        todo, _ = _changed_work(sheet, present, True, run)
+        with GradeRecorder(sheet, run, grader=grader) as marking:
+            marking.grade(todo, 1, lambda *_: None, draw=False)
+            marking.search(todo, 1, lambda *_: None)
+        _take_stock(sheet, present, run)
     return run
 
 
@@ -152,21 +172,29 @@ def _cause(report: Report) -> str:
 class GradeRecorder(ExitStack):
     """The grader's processes and the one writer of the gradebook. Hold the cohort's lock."""
 
-    def __init__(self, sheet: ClassSheet, run: GradingRun, trusted: bool = False) -> None:
+    def __init__(
+        self,
+        sheet: ClassSheet,
+        run: GradingRun,
+        trusted: bool = False,
+        grader: "Grader | None" = None,
+    ) -> None:
+        """A `grader` that is given is ready, and stays its owner's."""
         super().__init__()
         self._sheet = sheet
         self._run = run
         with ExitStack() as stack:
             from jeton.grading.grader import Grader
 
-            self._grader = stack.enter_context(Grader(sheet.workspace, sheet.bundle))
+            self._grader = grader or stack.enter_context(Grader(sheet.workspace, sheet.bundle))
             from jeton.course.store.gradebook import Gradebook  # Slow, so while the grader starts.
 
-            self._grader.ready()
+            if not grader:
+                self._grader.ready()
             run.missing_protections = self._grader.missing_protections
             if not trusted:
                 require_protections(sheet.workspace, run.missing_protections)
-            run.backup = back_up(sheet.workspace)
+            run.backup = None if grader else back_up(sheet.workspace)
             self._gradebook = stack.enter_context(closing(Gradebook(sheet.workspace, sheet.lab)))
             self.push(stack.pop_all())
 

@@ -1,12 +1,15 @@
 """`jeton report`: the class at a glance. It changes no grade."""
 
 import os
+from contextlib import closing
 from pathlib import Path
 from urllib.parse import quote
 
 from jeton.course import Workspace
 from jeton.course.files import write_file
+from jeton.course.store.checked import last_checks
 from jeton.course.store.exported import note_export
+from jeton.course.store.server import ServerStore, server_file
 from jeton.course.store.standing import Standing
 from jeton.errors import UsageError
 from jeton.grading.frozen.bundle import open_bundle
@@ -32,4 +35,8 @@ def write_report(workspace: Workspace, lab: str, out: Path | None = None) -> Pat
 
 def report_page(workspace: Workspace, lab: str, page_of: PageOf) -> str:
     bundle = open_bundle(workspace, lab)
-    return class_page(bundle, workspace.name, list(standings(workspace, lab)), page_of)
+    checks = {}
+    if server_file(workspace).exists():
+        with closing(ServerStore(workspace)) as store:
+            checks = last_checks(store, lab)
+    return class_page(bundle, workspace.name, list(standings(workspace, lab)), page_of, checks)

@@ -11,6 +11,7 @@ from importlib import metadata
 
 from jeton.labkit import HERE, _say, _Unavailable, settings, tokenizer_folder
 from jeton.release.kit.guide import _Guide
+from jeton.release.kit.line import _server
 from jeton.release.kit.notices import _AMBER, _BLUE, _GREEN, _notice, _shell, _Stop
 
 
@@ -42,6 +43,12 @@ def start() -> None:
         _Guide(shell)
     if all([_check_packages(), _fetch_tokenizers()]):
         _notice(_GREEN, _say("✓ The lab's files and packages are ready."))
+    if _server():
+        message = _say(
+            "Your course has a server. In a cell of its own, `labkit.check()` shows your points "
+            "and your mistakes, and `labkit.hand_in()` hands in this notebook."
+        )
+        _notice(_BLUE, message)
 
 
 def _unsuitable() -> dict[str, str | None]:

@@ -1,0 +1,95 @@
+"""`jeton serve`, `jeton links` and `jeton feedback`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from jeton.cli import options, output
+from jeton.cli.options import CohortName, LabName
+from jeton.errors import UsageError
+
+
+def serve(
+    host: Annotated[
+        str | None, typer.Option(metavar="H", help="Default: 127.0.0.1, this machine alone.")
+    ] = None,
+    port: Annotated[
+        int | None,
+        typer.Option(min=0, max=65535, metavar="N", help="Default: 8800. 0 takes any free port."),
+    ] = None,
+    cohort: CohortName = None,
+) -> None:
+    """Run the site where students check and hand in their work, and assistants mark it."""
+    from jeton.web.serve import serve
+
+    workspace = options.workspace(cohort)
+
+    def ready(address: str) -> None:
+        output.tell(f"Serving the cohort {workspace.name}. Ctrl-C stops it.")
+        if host not in (None, "127.0.0.1", "localhost", "::1"):
+            output.tell("This is plain HTTP. Put it behind HTTPS, as docs/https.md says.")
+        output.tell("People sign in with the links of `jeton links --out FILE`, or by JupyterHub.")
+        output.tell(address)
+
+    serve(workspace, host, port, ready)
+
+
+def links(
+    out: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="A .csv file, with id, url and token.")
+    ] = None,
+    student: Annotated[
+        list[str] | None, typer.Option(metavar="ID", help="Default: the whole roster.")
+    ] = None,
+    assistant: Annotated[
+        list[str] | None, typer.Option(metavar="NAME", help="A link that lets this person mark.")
+    ] = None,
+    renew: Annotated[
+        bool, typer.Option("--renew", help="These people's earlier links stop working.")
+    ] = False,
+    revoke: Annotated[
+        bool, typer.Option("--revoke", help="End these people's links, and make no new one.")
+    ] = False,
+    url: Annotated[
+        str | None, typer.Option(metavar="ADDRESS", help="Default: the setting `server`.")
+    ] = None,
+    cohort: CohortName = None,
+) -> None:
+    """Make or revoke the personal links that sign people in to `jeton serve`."""
+    from jeton.workflow.serving import links as workflow
+
+    workspace, named = options.workspace(cohort), (student or [], assistant or [])
+    if revoke == bool(out):
+        raise UsageError("Give `--out FILE` to make links, or else `--revoke` to end some.")
+    if out is None:
+        output.tell(f"Revoked {workflow.revoke(workspace, *named)} link(s).")
+        return
+    count, address = workflow.write_links(workspace, out, *named, url, renew)
+    output.tell(
+        f"Wrote {count} link(s) to {address} in {out}. Send each person their own, then delete "
+        "the file: Jeton cannot show a link again."
+    )
+    output.tell("Their earlier links no longer work." if renew else "Earlier links still work.")
+
+
+def feedback(
+    lab: LabName,
+    withdraw: Annotated[bool, typer.Option("--withdraw", help="Hide it again.")] = False,
+    cohort: CohortName = None,
+) -> None:
+    """Let students read their feedback on `jeton serve`, without the solution."""
+    from jeton.workflow.publish import published_solution
+    from jeton.workflow.serving.access import open_feedback
+
+    workspace = options.workspace(cohort)
+    open_feedback(workspace, lab, shown=not withdraw)
+    if solution := published_solution(workspace, lab):
+        output.tell(f"The feedback stays open for as long as {workspace.shown(solution)} exists.")
+    elif withdraw:
+        output.tell(f"The feedback of {lab} is hidden.")
+    else:
+        output.tell(
+            f"Each student can read the feedback of {lab} once their own deadline has passed. "
+            "From then on, their work cannot be replaced on the server."
+        )

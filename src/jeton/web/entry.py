@@ -1,0 +1,134 @@
+"""Signing in to `jeton serve`: by a personal link, or through JupyterHub as its service.
+
+The cookie holds the token itself, which is looked up at each request. So a revoked link stops at
+once, and a restart signs nobody out.
+"""
+
+import asyncio
+import re
+
+from tornado.web import RequestHandler
+
+from jeton.course.messages import Message, say, tool_catalogue
+from jeton.course.students.people import roster_ids
+from jeton.web.handler import SiteHandler, refusal
+from jeton.web.hub import Hub
+from jeton.web.sign_in import Visitor
+from jeton.workflow.serving.links import TOKEN_START, holder_of
+from jeton.workflow.serving.service import Service
+
+COOKIE_DAYS = 30
+_TOKEN = re.compile(r"[\w-]{1,200}", re.ASCII)
+
+
+class Doorkeeper:
+    def __init__(self, service: Service, prefix: str, hub: Hub | None = None) -> None:
+        self._service, self._prefix, self.hub = service, prefix, hub
+        self._cookie = f"jeton-{service.present.workspace.name}"
+
+    @property
+    def advice(self) -> str:
+        return self._worded(
+            say("Open your personal link. If it no longer works, ask your instructor for another.")
+        )
+
+    async def visitor(self, handler: RequestHandler) -> Visitor | None:
+        request = handler.request
+        header = request.headers.get("Authorization", "").partition(" ")[2].strip()
+        token = header or handler.get_cookie(self._cookie) or ""
+        if visitor := await self.identify(token, by_cookie=not header):
+            return visitor
+        if "/api/v1/" in request.path:
+            raise refusal(401, self.advice)
+        if self.hub and not header and request.method == "GET":
+            self.hub.send_to_sign_in(handler, self._prefix)
+        return None
+
+    async def identify(self, token: str, by_cookie: bool) -> Visitor | None:
+        if not _TOKEN.fullmatch(token):
+            return None
+        if token.startswith(TOKEN_START):
+            return await asyncio.to_thread(self._by_link, token, by_cookie)
+        if not self.hub or not (user := await self.hub.user(token)):
+            return None
+        present = self._service.present
+        if f"formgrade-{present.workspace.name}" in user.groups:
+            return Visitor(user.name, staff=True, by_cookie=by_cookie)
+        found = await asyncio.to_thread(lambda: roster_ids([user.name], [*present.roster.values()]))
+        if user.name not in found:
+            why = say(
+                "{name} is not on this course's class list. Tell your instructor.", name=user.name
+            )
+            raise refusal(403, self._worded(why))
+        return Visitor(found[user.name], staff=False, by_cookie=by_cookie)
+
+    def remember(self, handler: RequestHandler, token: str) -> None:
+        """A link is remembered for some days, and the hub's sign-in until the browser closes."""
+        public = self._service.present.workspace.cohort.server or ""
+        request = handler.request
+        handler.set_cookie(
+            self._cookie,
+            token,
+            path=f"{self._prefix}/",
+            expires_days=COOKIE_DAYS if token.startswith(TOKEN_START) else None,
+            httponly=True,
+            samesite="Lax",
+            secure=request.protocol == "https" or public.startswith(f"https://{request.host}"),
+        )
+
+    def forget(self, handler: RequestHandler) -> None:
+        handler.clear_cookie(self._cookie, path=f"{self._prefix}/")
+
+    def _by_link(self, token: str, by_cookie: bool) -> Visitor | None:
+        holder = holder_of(self._service.store, token)
+        if holder and (holder.staff or holder.name in self._service.present.roster):
+            return Visitor(holder.name, holder.staff, by_cookie)
+        return None
+
+    def _worded(self, message: Message) -> str:
+        catalogue = tool_catalogue(self._service.present.workspace.cohort.language)
+        return catalogue.get(message.text, message.text).format_map(message.values)
+
+
+class Door(SiteHandler):
+    """For strangers too."""
+
+    @property
+    def keeper(self) -> Doorkeeper:
+        keeper = self.site.sign_in
+        assert isinstance(keeper, Doorkeeper)
+        return keeper
+
+    async def prepare(self) -> None:
+        self.set_header("Referrer-Policy", "no-referrer")
+
+    async def let_in(self, token: str, onward: str) -> None:
+        if not await self.keeper.identify(token, by_cookie=True):
+            raise refusal(403, self.keeper.advice)
+        self.keeper.remember(self, token)
+        self.redirect(onward)
+
+
+class LinkDoor(Door):
+    async def get(self) -> None:
+        await self.let_in(self.get_query_argument("token", ""), f"{self.site.prefix}/")
+
+
+class HubDoor(Door):
+    async def get(self) -> None:
+        if not self.keeper.hub:
+            raise refusal(403, self.keeper.advice)
+        await self.let_in(*await self.keeper.hub.finish_sign_in(self, self.site.prefix))
+
+
+class Exit(SiteHandler):
+    def post(self) -> None:
+        keeper = self.site.sign_in
+        assert isinstance(keeper, Doorkeeper)
+        keeper.forget(self)
+        self.redirect(
+            f"{keeper.hub.pages}logout" if keeper.hub else f"{self.site.prefix}/", status=303
+        )
+
+
+ROUTES = [(r"/enter", LinkDoor), (r"/oauth_callback", HubDoor), (r"/leave", Exit)]

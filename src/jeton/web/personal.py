@@ -1,0 +1,127 @@
+"""A student's own pages: labs, hand-ins, feedback, solutions and requests."""
+
+import asyncio
+from datetime import UTC, datetime
+from urllib.parse import quote
+
+from tornado.httputil import HTTPFile, HTTPInputError, parse_body_arguments
+
+from jeton.course.messages import say
+from jeton.reports.feedback import TIME_FORMATS, feedback_page
+from jeton.web.student_handler import StudentHandler, UploadHandler
+from jeton.workflow.serving import own_work
+from jeton.workflow.serving.rebuff import Rebuff
+from jeton.workflow.serving.uploads import read_upload
+
+
+class PersonalHandler(StudentHandler):
+    def home(self, lab: str, query: str) -> None:
+        self.redirect(f"{self.site.prefix}/?{query}#{quote(lab)}", status=303)
+
+    def download(self, name: str, kind: str, content: bytes) -> None:
+        self.set_header("Content-Type", kind)
+        self.set_header("Content-Disposition", f"attachment; filename*=UTF-8''{quote(name)}")
+        self.write(content)
+
+
+class PersonalPage(PersonalHandler):
+    def admit(self) -> None:
+        if self.visitor.staff:
+            self.redirect(f"{self.site.prefix}/marking")
+        else:
+            super().admit()
+
+    async def get(self) -> None:
+        present = self.service.present
+        zone, form = present.workspace.cohort.zone, TIME_FORMATS[self.language]
+        page = self.page(
+            "personal.html",
+            student=present.roster[self.student],
+            labs=await asyncio.to_thread(own_work.own_labs, self.service, self.student),
+            quota=present.workspace.cohort.checks_per_day,
+            now=datetime.now(UTC),
+            when=lambda time: time.astimezone(zone).strftime(form),
+            new_receipt=self.get_query_argument("receipt", ""),
+        )
+        self.write(page)
+
+
+class LabDownload(PersonalHandler):
+    pace = "download"
+
+    async def get(self, name: str) -> None:
+        lab, request = await self.lab(name), self.request
+        seen_at = f"{request.protocol}://{request.host}{self.site.prefix}"
+        address = self.service.present.workspace.cohort.server or seen_at
+        content = await asyncio.to_thread(own_work.lab_archive, lab, address)
+        self.download(f"{name}.zip", "application/zip", content)
+
+
+class UploadForm(UploadHandler, PersonalHandler):
+    pace = "hand-in"
+
+    async def post(self, name: str) -> None:
+        body, came = self.take_body()
+        lab, parts = await self.lab(name), dict[str, list[HTTPFile]]()
+        try:
+            kind = self.request.headers.get("Content-Type", "")
+            await asyncio.to_thread(parse_body_arguments, kind, body, {}, parts)
+        except HTTPInputError:
+            parts = {}
+        files = parts.get("files", [])
+        notebooks = [file.body for file in files if not file.filename.endswith(".py")]
+        if len(notebooks) != 1:
+            raise Rebuff(400, say("Choose one notebook, with any `.py` files that it imports."))
+        modules = {file.filename: file.body for file in files if file.filename.endswith(".py")}
+        upload = await asyncio.to_thread(read_upload, lab, self._limits, notebooks[0], modules)
+        receipt = await self.service.hand_in(lab, self.student, upload, came)
+        self.home(name, f"receipt={receipt.id}")
+
+
+class AttemptDownload(PersonalHandler):
+    pace = "download"
+
+    async def get(self, name: str, receipt: str) -> None:
+        lab = await self.lab(name)
+        content = await asyncio.to_thread(
+            own_work.handed_in_notebook, self.service, lab, self.student, receipt
+        )
+        self.download(f"{name}-{receipt}.ipynb", "application/x-ipynb+json", content)
+
+
+class FeedbackPage(PersonalHandler):
+    async def get(self, name: str) -> None:
+        lab = await self.lab(name)
+        standing = await asyncio.to_thread(
+            own_work.released_standing, self.service, lab, self.student
+        )
+        self.write(await asyncio.to_thread(feedback_page, lab.bundle, standing))
+
+
+class SolutionDownload(PersonalHandler):
+    pace = "download"
+
+    async def get(self, name: str) -> None:
+        content = await asyncio.to_thread(own_work.solution, self.service, await self.lab(name))
+        self.download(f"{name}-solution.ipynb", "application/x-ipynb+json", content)
+
+
+class RequestForm(PersonalHandler):
+    pace = "request"
+
+    async def post(self, name: str) -> None:
+        lab = await self.lab(name)
+        asked = (self.get_body_argument(field, "") for field in ("question", "text"))
+        await asyncio.to_thread(own_work.ask_again, self.service, lab, self.student, *asked)
+        self.home(name, "asked")
+
+
+ROUTES = [
+    (r"/?", PersonalPage),
+    (r"/labs/([^/]+)/download", LabDownload),
+    (r"/labs/([^/]+)/upload", UploadForm),
+    (r"/labs/([^/]+)/receipts/([^/]+)", AttemptDownload),
+    (r"/labs/([^/]+)/feedback", FeedbackPage),
+    (r"/labs/([^/]+)/solution", SolutionDownload),
+    (r"/labs/([^/]+)/requests", RequestForm),
+]

@@ -1,0 +1,1 @@
+"""What `jeton serve` does for students, with nothing of HTTP but its statuses."""

@@ -1,0 +1,51 @@
+"""What one student may see and do in one lab now, and `jeton feedback`, which changes that."""
+
+import logging
+from contextlib import closing
+from dataclasses import dataclass
+from datetime import UTC, datetime
+
+from jeton.course import Workspace
+from jeton.course.deadlines import Calendar, Timing, in_zone
+from jeton.course.store.server import ServerStore
+from jeton.errors import JetonError
+from jeton.grading.frozen.bundle import open_bundle
+from jeton.workflow.publish import published_solution
+
+
+@dataclass(frozen=True)
+class Access:
+    timing: Timing
+    members: tuple[str, ...]
+    """The student and any partners."""
+    feedback: bool = False
+    solution: bool = False
+    closed: bool = False
+    """Whether they can read what hidden checks expect, so that no more work is taken."""
+
+
+def access_of(workspace: Workspace, store: ServerStore, lab: str, student: str) -> Access:
+    try:
+        calendar = Calendar(workspace)
+        timing, members = calendar.timing(student, lab), calendar.groups(lab).members(student)
+        ends = [calendar.timing(m, lab).closes if m != student else timing.closes for m in members]
+    except JetonError as error:  # A broken file of groups must not stop a hand-in.
+        logging.getLogger("jeton").warning("%s", error)
+        due = workspace.cohort.deadlines.get(lab)
+        return Access(Timing(due and in_zone(due, workspace.cohort.zone)), (student,))
+    running = any(end and datetime.now(UTC) < end for end in ends)
+    solution = published_solution(workspace, lab) is not None
+    opened = bool(store.rows("SELECT 1 FROM open_feedback WHERE lab = ?", lab)) and not running
+    has_work = any(workspace.submitted(member, lab).is_dir() for member in members)
+    closed = solution and not running or opened and has_work
+    return Access(timing, members, solution or opened, solution, closed)
+
+
+def open_feedback(workspace: Workspace, lab: str, shown: bool = True) -> None:
+    """Let each student read their feedback page, once their own deadline has passed."""
+    open_bundle(workspace, lab)
+    with closing(ServerStore(workspace)) as store, store.writing() as db:
+        db.execute("DELETE FROM open_feedback WHERE lab = ?", (lab,))
+        if shown:
+            now = datetime.now(UTC).isoformat()
+            db.execute("INSERT INTO open_feedback VALUES (?, ?)", (lab, now))

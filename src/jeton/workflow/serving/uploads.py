@@ -1,0 +1,149 @@
+"""Telling quickly whether an upload is this lab's notebook. Nothing here runs any of it."""
+
+import hashlib
+import json
+import re
+import tempfile
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from jeton.course import Limits
+from jeton.course.messages import reason, say
+from jeton.grading.notebook.cells import Cell, read_cells, section
+from jeton.grading.notebook.choice import find_work
+from jeton.grading.notebook.files import Unreadable
+from jeton.workflow.serving.present import OpenLab
+from jeton.workflow.serving.rebuff import Rebuff
+
+MOST_MB = 20
+MOST_DEPTH = 100
+MOST_PARTS = 500_000
+MOST_MODULES = 20
+MODULE_KB = 200
+_MODULE = re.compile(r"(?!labkit\.)[^\W\d]\w{0,59}\.py")
+_CALLS = re.compile(r"(?:(?:import labkit|labkit\.(?:check|hand_in|sign_in)\([\w\"' ]*\))\n?)*")
+_PICTURE = re.compile(r"base64,[A-Za-z0-9+/=]+")
+
+
+@dataclass(frozen=True)
+class Upload:
+    files: dict[str, bytes]
+    """The notebook as it came, under the lab's name, and the student's own modules."""
+    cells: list[Cell]
+
+    def essence(self, lab: str) -> dict[str, str]:
+        """The files without what the grader never reads: outputs and pictures."""
+        cells = [
+            {
+                "cell_type": "code" if cell.code else "markdown",
+                "id": cell.id,
+                "metadata": cell.metadata,
+                "source": cell.source if cell.code else _PICTURE.sub("base64,A", cell.source),
+            }
+            for cell in self.cells
+        ]
+        notebook = {"cells": cells, "metadata": {"jeton": {"lab": lab}}, "nbformat": 4}
+        modules = {n: c.decode(errors="replace") for n, c in self.files.items() if n[-3:] == ".py"}
+        return modules | {f"{lab}.ipynb": json.dumps(notebook)}
+
+    def key(self, *more: str) -> str:
+        """The same for notebooks that differ only in outputs, or in cells that call the server."""
+        cells = [(c.code, c.id, c.source) for c in self.cells if not _CALLS.fullmatch(c.text)]
+        modules = sorted(file for file in self.files.items() if file[0].endswith(".py"))
+        return hashlib.sha256(ascii((cells, modules, more)).encode()).hexdigest()
+
+
+def most_bytes(limits: Limits) -> int:
+    return int(min(limits.notebook_mb, MOST_MB) * 1e6)
+
+
+def too_large(limits: Limits) -> Rebuff:
+    why = say(
+        "This upload is over the limit of {limit} MB. Clear the outputs, save and send it again.",
+        limit=format(most_bytes(limits) / 1e6, "g"),
+    )
+    return Rebuff(413, why)
+
+
+def read_upload(
+    lab: OpenLab, limits: Limits, content: bytes, modules: Mapping[str, bytes] | None = None
+) -> Upload:
+    """Modules may also come in the notebook's metadata, under `jeton.modules`."""
+    name = f"{lab.name}.ipynb"
+    notebook = _parse(name, content)
+    if len(notebook["cells"]) > limits.cells:
+        raise Rebuff(413, reason("too_many_cells", file=name, limit=limits.cells))
+    cells = read_cells(notebook)
+    size = sum(len(c.source if c.code else _PICTURE.sub("", c.source)) for c in cells)
+    if size > limits.source_kb * 1000:
+        raise Rebuff(413, reason("too_much_source", file=name, limit=f"{limits.source_kb:g}"))
+    ours = section(section(notebook, "metadata"), "jeton")
+    inside = {n: str(text).encode(errors="replace") for n, text in section(ours, "modules").items()}
+    upload = Upload({name: content} | _screened(inside | dict(modules or {})), cells)
+    answers = {lab.template.cells[index].id for index in lab.template.question_of}
+    if ours.get("lab") != lab.name or answers.isdisjoint(cell.id for cell in cells):
+        with laid_out({name: content}) as folder:  # Slower, and rare: the grader's own judgement.
+            try:
+                work = find_work(folder, lab.template, limits)
+            except Unreadable as error:
+                raise Rebuff(400, error.cause) from None
+        if answers and len(work.missing) == len(answers):
+            raise Rebuff(400, reason("no_answers", file=name, lab=lab.name))
+    return upload
+
+
+@contextmanager
+def laid_out(files: Mapping[str, bytes | str]) -> Iterator[Path]:
+    """A folder for the grader. It has left the disk when the block ends."""
+    with tempfile.TemporaryDirectory(prefix="jeton-check-") as folder:
+        for name, content in files.items():
+            Path(folder, name).write_bytes(
+                content.encode() if isinstance(content, str) else content
+            )
+        yield Path(folder)
+
+
+def _parse(name: str, content: bytes) -> dict[str, Any]:
+    tangled = say(
+        "This file nests more than {depth} levels deep, or has more than {parts} parts.",
+        depth=MOST_DEPTH,
+        parts=MOST_PARTS,
+    )
+    if not content.strip():
+        raise Rebuff(400, reason("empty_file", file=name))
+    if content.count(b"{") + content.count(b"[") > MOST_PARTS:
+        raise Rebuff(400, tangled)
+    try:
+        notebook = json.loads(content)
+    except RecursionError:
+        raise Rebuff(400, tangled) from None
+    except ValueError as error:
+        if content.lstrip(b"\xef\xbb\xbf \r\n\t").startswith(b"{"):
+            raise Rebuff(400, reason("bad_json", file=name, error=error)) from None
+        notebook = None
+    if not isinstance(notebook, dict) or not isinstance(notebook.get("cells"), list):
+        raise Rebuff(400, say("This is not a Jupyter notebook. Send the `.ipynb` file itself."))
+    level: list[Any] = [notebook]
+    for _ in range(MOST_DEPTH):
+        inner = (v for part in level for v in (part.values() if isinstance(part, dict) else part))
+        if not (level := [value for value in inner if isinstance(value, (dict, list))]):
+            return notebook
+    raise Rebuff(400, tangled)
+
+
+def _screened(modules: dict[str, bytes]) -> dict[str, bytes]:
+    modules.pop("labkit.py", None)
+    for count, (name, content) in enumerate(modules.items()):
+        if count >= MOST_MODULES or len(content) > MODULE_KB * 1000 or not _MODULE.fullmatch(name):
+            why = say(
+                "{file} cannot be taken. Send one notebook, and at most {count} Python modules "
+                "of up to {limit} kB each.",
+                file=name[:80],
+                count=MOST_MODULES,
+                limit=MODULE_KB,
+            )
+            raise Rebuff(400, why)
+    return modules
