@@ -53,7 +53,7 @@ def test_all_outputs_agree(marked):
             rows_of(csv_text(lab_table([grade])))[0]["score"],
             term["toy"],
             term["total"],
-            rows_of(new_gradebook({"toy": [grade]}, {}))[1]["toy"],
+            rows_of(new_gradebook({"toy": [grade]}, {}))[0]["toy"],
         ]
         assert set(map(float, shown)) == {want}
         moodle = rows_of(sheet.filled({"1": grade}, "en")[0])[0]["Grade"]
