@@ -19,6 +19,7 @@ from jeton.grading.frozen.bundle import Bundle, is_released, open_bundle
 from jeton.grading.frozen.environment import changes_since
 from jeton.lms.live.connect import assignment_of, deadline_notes, open_link, site_of
 from jeton.release.pins import locate, tokenizer_names
+from jeton.release.texts import source_text_faults
 from jeton.runner.launch import WarmProcess
 from jeton.workflow.circumstances import check_extensions, question_rules
 from jeton.workflow.protections import require_protections
@@ -65,6 +66,8 @@ def examine(workspace: Workspace) -> Diagnosis:
             found.fine.append(
                 f"lab `{lab}`, {'released' if lab in released else 'not released yet'}"
             )
+            with found.noting():
+                found.problems += source_text_faults(workspace, lab)
     for name in dict.fromkeys(
         name for lab in workspace.course.labs for name in tokenizer_names(workspace, lab)
     ):

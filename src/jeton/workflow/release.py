@@ -21,6 +21,7 @@ from jeton.release.gate import Gate, Progress
 from jeton.release.leaks import find_leaks
 from jeton.release.refusal import Refusal, refuse
 from jeton.release.student_folder import write_kit
+from jeton.release.texts import text_faults
 from jeton.release.translation import catalogue_path, update_catalogue
 from jeton.workflow.marking.repricing import refuse_lost_items, reprice
 
@@ -74,7 +75,14 @@ def release(
             if not source.misfits:
                 raise
             raise Refusal(lab, [*source.misfits, str(error)]) from None
-        refuse(lab, [*source.misfits, *find_leaks(workspace, lab, draft.files)])
+        refuse(
+            lab,
+            [
+                *source.misfits,
+                *find_leaks(workspace, lab, draft.files),
+                *text_faults(workspace, lab, draft.files),
+            ],
+        )
         gate = Gate(draft, source.hidden, scratch / "trials", progress)
         with Grader(workspace, draft) as grader:
             grader.ready()

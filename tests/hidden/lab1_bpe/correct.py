@@ -184,7 +184,7 @@ for step in range(3):
     "new_corpus_answer": """
 my_merges = train_bpe(my_words, 30)[:18]
 shared_merges = sorted(set(my_merges) & set(lesson_merges[:18]), key=my_merges.index)
-le_rank = [a + b for a, b in my_merges].index("le</w>") + 1
+le_rank = [a + b for a, b in train_bpe(my_words, 120)].index(my_symbol) + 1
 """,
     "numbers_answer": """
 def report(measure):

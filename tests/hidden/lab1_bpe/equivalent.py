@@ -20,6 +20,11 @@ EQUIVALENT = {
         "continue": "The rounds that are left find the same count.",
     },
     "new_corpus": {
+        **{
+            'enough = my_merges if my_symbol in map("".join, my_merges) else '
+            f"train_bpe(my_words, {size})": "The same rank is reported."
+            for size in (119, 121)
+        },
         "shared_merges = [merge for merge in my_merges if merge in lesson_merges[:19]]": (
             "The same merges are reported."
         ),

@@ -288,7 +288,7 @@ MISTAKES = [
         "rank_from_zero",
         costs=["new_corpus"],
         hint="You counted the places from 0. The first merge has place 1.",
-        edits={"enumerate(my_merges, 1)": "enumerate(my_merges)"},
+        edits={"enumerate(enough, 1)": "enumerate(enough)"},
     ),
     Mistake(
         "special_tokens_counted",

@@ -5,8 +5,8 @@ from jeton.grading.checks import check, expect, same
 from .following import END, attempt, expect_reported, own_merges
 
 
-def place_of_le(merges):
-    return next((n for n, merge in enumerate(merges, 1) if "".join(merge) == "le" + END), None)
+def place_of(symbol, merges):
+    return next((n for n, merge in enumerate(merges, 1) if "".join(merge) == symbol), None)
 
 
 def breaks_a_tie(got, right, words):
@@ -37,11 +37,6 @@ def test_three_merges_by_hand(student, reference):
 @check("new_corpus", points=1, hint="Report the first 18 merges that `my_words` gives, as pairs.")
 def test_merges_of_the_new_corpus(student, reference):
     words, right = reference.my_words, reference.my_merges
-    if place_of_le(right) is None:
-        raise ValueError(
-            f"`le</w>` is not among the first 18 merges of a passage of `{reference.my_text}`, "
-            "though the lab asks why it is. Use a French text where `le` is more frequent."
-        )
     known = {"lesson_corpus_again": [reference.lesson_merges[:18]]}
     expect_reported(student, "my_merges", right, lambda: own_merges(student, words, 18), known)
 
@@ -66,8 +61,9 @@ def test_comparison_with_the_lesson(student, reference):
     }
     expect_reported(student, "shared_merges", shared, own_shared, known)
     if not same(attempt(lambda: student.le_rank), rank):
-        own = attempt(own_merges, student, words, 18)
-        if own and place_of_le(own) is None:
+        symbol = reference.my_symbol
+        own = attempt(own_merges, student, words, 18 if rank <= 18 else 120)
+        if own and place_of(symbol, own) is None:
             return  # Their trainer makes no such symbol, which has already cost points.
-        if not (own and same(student.le_rank, place_of_le(own))):
+        if not (own and same(student.le_rank, place_of(symbol, own))):
             expect(student.le_rank, rank, known={"rank_from_zero": rank - 1})
