@@ -129,8 +129,10 @@ class Examiner:
     def _run_check(self, item: pytest.Item, after: pytest.Item | None) -> Outcome:
         check = self._checks[item]
         self._errors.clear()
+        read = self._notebook_run.student.read = self._notebook_run.reference.read = set[str]()
         runtestprotocol(item, log=False, nextitem=after)
         outcome = Outcome(check=_name(item), question=check.question, points=check.points)
+        outcome.read = sorted(read)
         outcome.checked_with = self._notebook_run.checked_with
         for error in self._errors:
             if not isinstance(error, StudentFailure):

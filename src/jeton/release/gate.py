@@ -14,6 +14,7 @@ from jeton.grading.grader import Grader, Submission
 from jeton.grading.scoring.outcomes import recognise
 from jeton.grading.submission import Graded
 from jeton.release.hidden import Hidden
+from jeton.release.memory.recall import Recall
 from jeton.release.samples import SampleNotebooks
 
 Progress = Callable[[int, int], None]
@@ -68,7 +69,7 @@ class Gate:
         ]
         self._results: dict[str, Graded] = {}
 
-    def problems(self, grader: Grader) -> list[str]:
+    def problems(self, grader: Grader | Recall) -> list[str]:
         """Why the draft cannot be released. It stops at the first stage that has a problem."""
         if problems := self.solution_problems(grader):
             return problems
@@ -80,14 +81,18 @@ class Gate:
             self._run(grader, unseen, variant)
         return self._judge(self._mistakes + self._others) + list(self._learn_mistakes())
 
-    def solution_problems(self, grader: Grader, variants: int | None = None) -> list[str]:
+    def solution_problems(self, grader: Grader | Recall, variants: int | None = None) -> list[str]:
         """Why the solution does not earn every point, on all the variants or on the first few."""
         if problems := list(self._structure(grader)):
             return problems
         self._run(grader, self._solutions[:variants])
-        return self._judge(self._solutions[:variants])
+        first: dict[str, str] = {}  # The same fault on other variants is said once.
+        for trial in self._solutions[:variants]:
+            for problem in self._judge([trial]):
+                first.setdefault(problem.removeprefix(trial.name), problem)
+        return list(first.values())
 
-    def _structure(self, grader: Grader) -> Iterator[str]:
+    def _structure(self, grader: Grader | Recall) -> Iterator[str]:
         points = {q.name: q.points for q in self._bundle.manifest.questions if q.kind == "code"}
         yield from (f"`{name}` is a test without `@check`." for name in grader.unmarked_tests)
         for name, wanted in points.items():
@@ -95,7 +100,9 @@ class Gate:
             if not math.isclose(total, wanted):
                 yield f"The checks of `{name}` are worth {total:g}, and its test cell {wanted:g}."
 
-    def _run(self, grader: Grader, trials: list[Trial], variant: int | None = None) -> None:
+    def _run(
+        self, grader: Grader | Recall, trials: list[Trial], variant: int | None = None
+    ) -> None:
         submissions = {}
         for number, trial in enumerate(trials):
             student = self._attempts.id_for(number if variant is None else variant)

@@ -29,7 +29,12 @@ def text_faults(workspace: Workspace, lab: str, files: Path) -> list[str]:
     if not (judge := workspace.checks(lab) / "texts.py").is_file():
         return []
     notebook = workspace.source(lab) / f"{lab}.ipynb"
-    command = [sys.executable, "-BPm", "jeton.release.text_trial", judge, notebook, files]
+    command = [
+        sys.executable,
+        "-BPm",
+        "jeton.release.text_trial",
+        *map(str, [judge, notebook, files]),
+    ]
     seconds = 6 * workspace.course.limits.cpu_seconds
     try:
         done = subprocess.run(command, capture_output=True, timeout=seconds, check=False)

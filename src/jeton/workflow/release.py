@@ -15,10 +15,10 @@ from jeton.course.store.registration import connection_of, refuse_lost_marks, re
 from jeton.errors import JetonError
 from jeton.grading.frozen.bundle import Bundle, is_released
 from jeton.grading.frozen.seal import write_seal
-from jeton.grading.grader import Grader
 from jeton.release.draft import Source, build_draft
 from jeton.release.gate import Gate, Progress
 from jeton.release.leaks import find_leaks
+from jeton.release.memory.recall import Recall
 from jeton.release.refusal import Refusal, refuse
 from jeton.release.student_folder import write_kit
 from jeton.release.texts import text_faults
@@ -55,6 +55,8 @@ def release(
 ) -> Released:
     """Build the lab, run the gate and publish. If the gate refuses, the last release stays.
 
+    A dry run repeats only the trials that an edit touched. Publishing runs them all.
+
     The first release freezes the data, seed and tokenizers, and `new_data` replaces them.
     `drop_marks` allows deleting the marks and comments of cells that the notebook no longer has,
     and taking from answers the rubric items that it no longer has.
@@ -75,18 +77,13 @@ def release(
             if not source.misfits:
                 raise
             raise Refusal(lab, [*source.misfits, str(error)]) from None
-        refuse(
-            lab,
-            [
-                *source.misfits,
-                *find_leaks(workspace, lab, draft.files),
-                *text_faults(workspace, lab, draft.files),
-            ],
-        )
-        gate = Gate(draft, source.hidden, scratch / "trials", progress)
-        with Grader(workspace, draft) as grader:
-            grader.ready()
-            refuse(lab, gate.problems(grader))
+        faults = [*source.misfits, *find_leaks(workspace, lab, draft.files)]
+        with Recall(workspace, draft, afresh=not dry_run) as grader:
+            faults += [] if grader.remembers else text_faults(workspace, lab, draft.files)
+            refuse(lab, faults)
+            problems = Gate(draft, source.hidden, scratch / "trials", progress).problems(grader)
+            grader.save()
+            refuse(lab, problems)
         released = Released(
             folder=workspace.release(lab),
             archive=workspace.folder("release") / f"{lab}.zip",

@@ -76,6 +76,8 @@ class Side(ABC):
     def __init__(self) -> None:
         self.namespace = Namespace(self)
         self.epoch = 0
+        self.read: set[str] = set()
+        """The global names that were asked for, and `*` if a module was."""
         self._callbacks: list[Callable[..., object]] = []
         self._calling_back = False
 
@@ -88,6 +90,8 @@ class Side(ABC):
     def request(self, code: Code, operation: str, *arguments: object) -> Any:
         if self._calling_back:
             raise TypeError("a function of the grader takes only plain data")
+        if operation in ("get", "module"):
+            self.read.add(str(arguments[0]) if operation == "get" else "*")
         value = self._answer(code, operation, plain.encode([operation, *arguments], self._refer))
         _name_handles(value, code)
         return value

@@ -40,6 +40,8 @@ class Outcome(BaseModel):
     stopped: bool = False
     is_number: bool = False
     checked_with: list[str] = []
+    read: list[str] = []
+    """What the check read of either notebook, so that the gate knows what can change it."""
     blamed: str | None = None
     """A helper that passed its own checks, and is the cause."""
     obstacle: Message | None = None
