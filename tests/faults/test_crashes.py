@@ -18,6 +18,19 @@ from faults.running import STUDENTS, Run, pages, results, wait_until
 from jeton.workflow.grade import grade
 
 
+def assert_agree(kept, expected):
+    """Scores are stored before the search for the line at fault, which may be yet to come."""
+    for student, result in kept.items():
+        reports = [own[0].report for own in (result, expected[student])]
+        if any(question.search_key for question in reports[0].questions):
+            searched = {"questions": {"__all__": {"search_key", "repair", "observations"}}}
+            stored, whole = (report.model_dump(exclude=searched) for report in reports)
+            assert stored == whole
+            assert result[1]["questions"] == expected[student][1]["questions"]
+        else:
+            assert result == expected[student]
+
+
 def test_kills_at_random_moments_change_no_result(ungraded, graded, tmp_path):
     hold = tmp_path / "temporary/hold"
     hold.parent.mkdir()
@@ -36,7 +49,7 @@ def test_kills_at_random_moments_change_no_result(ungraded, graded, tmp_path):
         assert list(run.temporary.iterdir()) == [hold]
         now = results(ungraded)
         assert now.keys() >= kept.keys()
-        assert now == {student: expected[student] for student in now}
+        assert_agree(now, expected)
         kept = now
     assert 0 < len(kept) < len(STUDENTS)
     rerun = grade(ungraded.workspace, "toy", jobs=4)
@@ -94,7 +107,7 @@ def test_full_disks_lose_nothing(ungraded, graded, tmp_path):
     assert "is full" in record(course, "s01").problem.error  # Not the student's lost point.
     kept = results(course)
     assert 0 < len(kept) < len(STUDENTS) - 1
-    assert kept == {student: expected[student] for student in kept}
+    assert_agree(kept, expected)
     assert grade(course.workspace, "toy").unchanged == len(kept)
     assert record(course, "s01").report.auto_score == 8
     assert results(course) | {"s01": None} == expected | {"s01": None}

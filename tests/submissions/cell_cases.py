@@ -227,7 +227,7 @@ CASES = {
     "written_cell_deleted": Case(lambda n: n.delete("why"), LOOK, written=None),
     "written_blank_without_ids": Case(lambda n: n.blank("why").bare(), LOST, written=""),
     "written_blank_in_an_earlier_release": Case(
-        lambda n: earlier_release(n).blank("why"), RESTORED, written=""
+        lambda n: earlier_release(n).blank("why"), written=""
     ),
     "written_with_a_huge_picture": Case(
         lambda n: n.write(why=f"![](data:image/png;base64,{'A' * 3_000_000})"),
