@@ -35,8 +35,8 @@ class Benchmark:
         self.scratch, self.size, self.cores = scratch, size, all_cores()
         self.released = released_course(scratch / "released")
         self.graded = course_with_class(self.released, scratch / "first", size)
-        record(self.graded, scratch / "recordings")
-        run(self.graded.root, "jeton", "grade", LAB)
+        self.first = run(self.graded.root, "jeton", "grade", LAB, memory=True)
+        show("jeton grade, on all cores", self.first.seconds, size, f"{self.first.peak_mb:.0f} MB")
         self.start_up = median(self.grade(1, 1)[0].seconds for _ in range(3))
         show("jeton grade, start-up and one submission", self.start_up)
 
@@ -45,13 +45,17 @@ class Benchmark:
         workspace = course_with_class(self.released, self.scratch / "timed", size)
         return run(workspace.root, "jeton", "grade", LAB, "--jobs", jobs, memory=True), workspace
 
-    def beside_the_floor(self, jobs: int) -> Cost:
-        """Grade the class, then time its floor at once: a machine's speed drifts."""
+    def again(self, jobs: int) -> Cost:
         cost, workspace = self.grade(self.size, jobs)
-        floor = floor_seconds(workspace, self.scratch / "recordings", jobs)
         if list(standings(workspace, LAB)) != list(standings(self.graded, LAB)):
             raise SystemExit(f"With {jobs} at a time, the reports differ from the first run's.")
         show(f"jeton grade, {jobs} at a time", cost.seconds, self.size, f"{cost.peak_mb:.0f} MB")
+        return cost
+
+    def beside_the_floor(self, jobs: int) -> Cost:
+        """Grade the class, then time its floor at once: a machine's speed drifts."""
+        cost = self.again(jobs)
+        floor = floor_seconds(self.graded, self.scratch / "recordings", jobs)
         whole, apart = cost.seconds / floor, (cost.seconds - self.start_up) / floor
         show("  floor", floor, self.size, f"jeton: {whole:.2f} times, {apart:.2f} start-up apart")
         return cost
@@ -82,6 +86,7 @@ def main() -> None:
     parser.add_argument("--rounds", type=int, default=3, help="how many runs on all cores")
     parser.add_argument("--sample", type=int, default=10, help="how many stock nbgrader grades")
     parser.add_argument("--large", type=int, default=0, help="also grade a class of this size")
+    parser.add_argument("--brief", action="store_true", help="only all cores, beside nbgrader")
     options = parser.parse_args()
     if not 0 < options.sample <= options.students >= 3 or options.rounds < 1:
         parser.error("Give at least 3 students, 1 round, and a sample no larger than the class.")
@@ -92,6 +97,12 @@ def main() -> None:
     with tempfile.TemporaryDirectory(prefix="benchmark-") as scratch:
         benchmark = Benchmark(Path(scratch), options.students)
         cores = benchmark.cores
+        if options.brief:
+            again = [benchmark.again(cores).seconds for _ in range(options.rounds - 1)]
+            seconds = median([benchmark.first.seconds, *again])
+            benchmark.beside_stock(options.sample, {cores: seconds})
+            return
+        record(benchmark.graded, benchmark.scratch / "recordings")
         one_job = benchmark.beside_the_floor(1).seconds
         many = median(benchmark.beside_the_floor(cores).seconds for _ in range(options.rounds))
         print("The reports of all these runs are identical.")

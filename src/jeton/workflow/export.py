@@ -19,6 +19,7 @@ from jeton.lms.sites.downloads import sheet_zone
 from jeton.workflow.circumstances import check_extensions
 from jeton.workflow.export_lms import Job, Output, to_canvas, to_moodle
 from jeton.workflow.feedback import write_feedback
+from jeton.workflow.filing import file_waiting
 from jeton.workflow.final import final_grades
 from jeton.workflow.status import ClassSheet, released_labs
 
@@ -81,6 +82,7 @@ def export(
 
     result = Exported()
     with workspace.lock():
+        file_waiting(workspace)
         job = Job(workspace, roster, sheet, matches or {}, zone=sheet_zone(sheet, sheet_timezone))
         for name in labs:
             job.grades[name], job.pages[name] = finish_lab(workspace, name, result)

@@ -27,6 +27,7 @@ from jeton.lms.sites.late_notes import late_note
 from jeton.workflow.circumstances import check_extensions
 from jeton.workflow.export import Exported, finish_lab
 from jeton.workflow.export_job import Job, Output, by_key, final_page, find_students
+from jeton.workflow.filing import file_waiting
 
 
 @dataclass
@@ -111,6 +112,7 @@ def _wanted(
         raise UsageError(f"{result.target} is not graded in points. Give it a maximum there.")
     workspace, people, output = job.workspace, link.people(), Output("")
     with workspace.lock():
+        file_waiting(workspace)
         job.grades[lab], job.pages[lab] = finish_lab(workspace, lab, result)
         students = find_students(job, link.channel, people, output, link.channel)
         changes = []
