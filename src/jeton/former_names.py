@@ -62,6 +62,7 @@ RENAMED = {
     "course.people": {"Match": "Identity"},
     "course.spreadsheets": {"Cell": "SheetValue"},
     "grading.sitting": {"Hall": "GradingContext", "Sitting": "NotebookRun"},
+    "workflow.stock": {"Refusal": "RefuseCommand"},
     "workflow.rehearsal": {"rehearse": "try_checks"},
 }
 

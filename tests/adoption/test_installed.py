@@ -44,7 +44,7 @@ def test_wheel_is_private_and_hides_its_solutions_from_notebooks(tmp_path, toy):
     solution = tmp_path / "venv/share/jeton/course/source/lab1_bpe/lab1_bpe.ipynb"
     spy = f"my_length = len(MY_TEXT) * ('BEGIN SOLUTION' in open({str(solution)!r}).read())"
     toy.hand_in("s01", toy.notebook("s01", my_length_answer=spy))
-    toy.run(programs / "jeton", "grade", "toy")
+    toy.run(programs / "jeton", "grade", "toy", status=1)  # A refused file waits for a person.
     assert toy.status()["s01"]["questions"]["my_length"] == 0
     assert "Permission denied" in toy.feedback("s01")
     toy.edit(

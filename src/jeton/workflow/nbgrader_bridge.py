@@ -44,7 +44,7 @@ def point_at(config: Any, workspace: Workspace) -> None:
     config.GenerateSolution.preprocessors = [RefuseSolution]
 
 
-class Refusal(NbGraderPreprocessor):  # type: ignore[misc]
+class RefuseCommand(NbGraderPreprocessor):  # type: ignore[misc]
     """Refuses as it is created: before nbgrader deletes the output that it would replace."""
 
     reason = ""
@@ -55,18 +55,18 @@ class Refusal(NbGraderPreprocessor):  # type: ignore[misc]
         raise NbGraderException(self.reason)
 
 
-class RefuseRelease(Refusal):
+class RefuseRelease(RefuseCommand):
     reason = "In this course a release must pass the gate. Run `jeton release LAB`."
 
 
-class RefuseFeedback(Refusal):
+class RefuseFeedback(RefuseCommand):
     reason = (
         "nbgrader's feedback would show the rubrics. `jeton grade LAB` and `jeton export` write "
         "the pages."
     )
 
 
-class RefuseSolution(Refusal):
+class RefuseSolution(RefuseCommand):
     reason = "Run `jeton publish LAB` for students, or `jeton prepare LAB` to open `source/`."
 
 
