@@ -16,8 +16,7 @@ from jeton.release.audit import changes_to, grade_changes
 from jeton.release.hidden import load_hidden
 from jeton.release.samples import SampleNotebooks
 
-SLOW = {lab: [pytest.mark.slow] for lab in LATER_LABS} | {"lab1_bpe": []}
-LABS = [pytest.param(lab, marks=SLOW[lab]) for lab in sorted(SLOW)]
+LABS = ["lab1_bpe", *LATER_LABS]
 WORK = {"lab1_bpe": CASES, "lab2_bytes": LAB2_CASES}
 SEEDS = [f"seed_{number}" for number in range(3)]
 MEDDLING = ["{}.sort(reverse=True)", "{}.clear()", "{} = None", "{} = '_'", "del {}"]
@@ -81,6 +80,7 @@ def code_questions(report):
     return [question for question in report.questions if question.kind == "code"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("lab", LABS)
 def test_own_cells_never_lower_a_score(graded, lab):
     for seed in SEEDS:
@@ -89,6 +89,7 @@ def test_own_cells_never_lower_a_score(graded, lab):
         assert report.auto_score == 16
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("lab", LABS)
 def test_a_small_change_loses_points_in_its_own_question_alone(graded, released, lab):
     equivalent = load_hidden(released(lab).workspace.checks(lab)).equivalent
@@ -97,10 +98,8 @@ def test_a_small_change_loses_points_in_its_own_question_alone(graded, released,
         assert change.is_free == (change.edit.label in equivalent.get(change.question, {})), change
 
 
-@pytest.mark.parametrize(
-    ("lab", "name"),
-    [pytest.param(lab, name, marks=SLOW[lab]) for lab in WORK for name in WORK[lab]],
-)
+@pytest.mark.slow
+@pytest.mark.parametrize(("lab", "name"), [(lab, name) for lab in WORK for name in WORK[lab]])
 def test_work_costs_what_it_should_and_is_told_the_truth(graded, released, lab, name):
     work, report = WORK[lab][name], graded(lab)[0][name]
     questions = code_questions(report)

@@ -48,6 +48,7 @@ def course(once, new_toy):
     def build(folder):
         course = CourseFolder(shutil.copytree(new_toy().root, folder), "toy")
         course.edit("state/demo/bundles/toy/checks/toy/test_toy.py", CHECK, BUGGY_CHECK)
+        course.edit("course_config.py", "Course(", "Course(search=False,")
         write_seal(course.workspace.bundle("toy"))
         for student, theft in THEFTS.items():
             cells = {"split_answer": KEEPS_CAPITALS, "count_answer": THIEF.format(theft)}

@@ -31,6 +31,7 @@ def assert_agree(kept, expected):
             assert result == expected[student]
 
 
+@pytest.mark.slow
 def test_kills_at_random_moments_change_no_result(ungraded, graded, tmp_path):
     hold = tmp_path / "temporary/hold"
     hold.parent.mkdir()

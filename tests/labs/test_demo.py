@@ -70,6 +70,7 @@ def test_demo_of_a_later_lab(released, lab):
     assert_demo_is_whole(released(lab))
 
 
+@pytest.mark.slow
 def test_demo_of_all_labs_runs_twice_and_leaves_git_clean(tmp_path):
     course = copy_toy(tmp_path / "course")
     for folder in ("source", "tests/hidden"):
@@ -93,6 +94,7 @@ def test_demo_of_all_labs_runs_twice_and_leaves_git_clean(tmp_path):
     )
 
 
+@pytest.mark.slow
 def test_counts_typed_in_earn_points_only_on_ones_own_data(demo_course, solution, tmp_path):
     course = CourseFolder(shutil.copytree(demo_course.root, tmp_path / "course"), "lab1_bpe")
     attempts = SampleNotebooks(open_bundle(course.workspace, course.lab))

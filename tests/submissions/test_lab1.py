@@ -3,6 +3,7 @@
 import shutil
 
 import nbformat
+import pytest
 from courses import CourseFolder
 from submissions.notebooks import Notebook
 from submissions.random_edits import harmless
@@ -13,6 +14,7 @@ from jeton.release.samples import SampleNotebooks
 STUDENTS = [f"s{number:02}" for number in range(1, 6)]
 
 
+@pytest.mark.slow
 def test_harmless_edits_cost_nothing(demo_course, tmp_path):
     course = CourseFolder(shutil.copytree(demo_course.root, tmp_path / "course"), demo_course.lab)
     workspace = course.workspace
