@@ -1,4 +1,4 @@
-"""What is unsafe in a zip, told from its index alone. Collecting and grading both ask here."""
+"""What is unsafe in a zip, told from its index alone. Whatever opens one asks here."""
 
 import mmap
 import re
@@ -56,6 +56,12 @@ class ZipMember:
 
 def zip_members(archive: zipfile.ZipFile) -> list[ZipMember]:
     return [ZipMember(info) for info in archive.infolist()]
+
+
+def may_unpack_past(archive: zipfile.ZipFile, megabytes: float) -> bool:
+    members = zip_members(archive)
+    declared = sum(member.info.file_size for member in members)
+    return declared > megabytes * 1e6 or any(member.unbounded for member in members)
 
 
 def has_more_entries(path: Path, limit: int) -> bool:

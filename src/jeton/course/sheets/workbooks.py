@@ -8,6 +8,7 @@ from typing import Any
 
 import openpyxl
 
+from jeton.course.archives import may_unpack_past
 from jeton.course.sheets.rows import MAX_CELL, MAX_MB, MAX_ROWS, Row
 from jeton.errors import UsageError
 
@@ -18,7 +19,7 @@ def read_sheets(data: bytes, name: str) -> dict[str, list[Row]]:
     """The filled rows of each visible sheet, by title."""
     try:
         with zipfile.ZipFile(io.BytesIO(data)) as archive:
-            if sum(part.file_size for part in archive.infolist()) > 5 * MAX_MB * 1e6:
+            if may_unpack_past(archive, 5 * MAX_MB):
                 raise UsageError(f"`{name}` unpacks past {5 * MAX_MB} MB. Save one sheet as CSV.")
         with warnings.catch_warnings(action="ignore"):
             book = openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=True)

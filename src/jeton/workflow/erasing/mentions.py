@@ -10,6 +10,7 @@ from pathlib import Path
 
 from markupsafe import escape
 
+from jeton.course.archives import may_unpack_past
 from jeton.course.files import write_file
 from jeton.course.students.roster import Student
 
@@ -78,7 +79,7 @@ class Mentions:
     def _scrub_zip(self, content: bytes, alias: str, depth: int) -> bytes:
         try:
             with zipfile.ZipFile(io.BytesIO(content)) as archive:
-                if sum(entry.file_size for entry in archive.infolist()) > _UNPACKED_MB * 1e6:
+                if may_unpack_past(archive, _UNPACKED_MB):
                     return content
                 files = {name: archive.read(name) for name in archive.namelist()}
         except Exception:  # A damaged zip can raise nearly anything.
