@@ -20,6 +20,8 @@ EQUIVALENT = {
         "continue": "The rounds that are left find the same count.",
     },
     "new_corpus": {
+        "enough = my_merges if my_symbol not in map(''.join, my_merges) "
+        "else train_bpe(my_words, 120)": "In the supplied texts, both lists hold `my_symbol`.",
         **{
             'enough = my_merges if my_symbol in map("".join, my_merges) else '
             f"train_bpe(my_words, {size})": "The same rank is reported."
