@@ -114,18 +114,23 @@ class SiteHandler(RequestHandler):
 
     def renderer(self, template: str) -> Callable[..., str]:
         """Fills in one of `web/templates`. The function may be called from a thread."""
-        shared = {
-            "prefix": self.site.prefix,
+        shared = self.page_values() | {
             "cohort": self.site.opened.name,
             "visitor": self.visitor,
-            "xsrf": self.xsrf_token.decode(),
-            "theme": templates("jeton.reports").get_template("theme.css").render(),
-            "with_code": with_code,
             "prose": prose,
             "exact": exact,
         }
         page = templates("jeton.web").get_template(template)
         return lambda **values: readable(page.render(shared | values))
+
+    def page_values(self) -> dict[str, Any]:
+        """What every page needs, for staff or for a student."""
+        return {
+            "prefix": self.site.prefix,
+            "xsrf": self.xsrf_token.decode(),
+            "theme": templates("jeton.reports").get_template("theme.css").render(),
+            "with_code": with_code,
+        }
 
     def log_exception(
         self,

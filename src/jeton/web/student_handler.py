@@ -14,7 +14,6 @@ from jeton.course.messages import Message, say, tool_catalogue
 from jeton.course.templates import templates
 from jeton.course.text import readable
 from jeton.errors import JetonError
-from jeton.reports.feedback import with_code
 from jeton.web.handler import SiteHandler
 from jeton.workflow.serving.present import OpenLab
 from jeton.workflow.serving.rebuff import Rebuff
@@ -63,14 +62,8 @@ class StudentHandler(SiteHandler):
         return str(Message.model_construct(text=text, values=message.values))
 
     def page(self, template: str, **values: Any) -> str:
-        shared = {
-            "prefix": self.site.prefix,
-            "xsrf": self.xsrf_token.decode(),
-            "theme": templates("jeton.reports").get_template("theme.css").render(),
-            "with_code": with_code,
-        }
         page = templates("jeton.web", self.language).get_template(template)
-        return readable(page.render(shared | values))
+        return readable(page.render(self.page_values() | values))
 
     def log_exception(
         self,
