@@ -13,7 +13,7 @@ from jeton.runner import folders
 INTERVAL = 0.05
 # A longer gap between two looks is a pause of the machine, and the wall clock leaves it out.
 LONGEST_GAP = 0.5
-# A call shorter than this is not worth a look at its files and threads.
+# A step shorter than this cannot have made many files, and a call is not worth any look.
 BRIEF = 0.005
 # One endless function is met again by each cell and check that calls it. After this many waits of
 # the full time limit, the limit is divided, so that such a notebook does not cost minutes.
@@ -86,9 +86,10 @@ class Meter:
 
     def end_step(self, cell: bool) -> None:
         """Look once more, so that the next step is not blamed for what this one did."""
-        if cell or time.monotonic() - self._began > BRIEF:
+        brief = time.monotonic() - self._began < BRIEF
+        if cell or not brief:
             with suppress(psutil.Error):
-                self._check_holdings()
+                self._check_holdings(files=not brief)
 
     def cpu_seconds(self) -> float:
         """The CPU time of the present child."""
@@ -138,10 +139,10 @@ class Meter:
             self._overruns += 1
             raise Stopped("time", self._allowed)
 
-    def _check_holdings(self) -> None:
+    def _check_holdings(self, files: bool = True) -> None:
         if self._process.num_threads() > self._limits.threads:
             raise Stopped("threads", self._limits.threads)
-        used = folders.size(self._scratch) - self._given
+        used = folders.size(self._scratch) - self._given if files else 0
         if hasattr(self._process, "io_counters"):  # These also see a file that has no name.
             with suppress(psutil.AccessDenied):
                 written = self._process.io_counters()

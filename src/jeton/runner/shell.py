@@ -4,19 +4,21 @@ import re
 import symtable
 import sys
 import warnings
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterable
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import cache
 from typing import Any
 
-from IPython.core.compilerop import CachingCompiler
 from IPython.core.displayhook import DisplayHook
 from IPython.core.displaypub import DisplayPublisher
+from IPython.core.error import UsageError
 from IPython.core.interactiveshell import InteractiveShell
 from IPython.utils.text import SList
 from traitlets.config import Config
 
 from jeton.runner import absent
+from jeton.runner.compiler import Compiler
 from jeton.runner.outputs import Outputs, Stream
 from jeton.runner.pictures import show_inline
 
@@ -68,20 +70,10 @@ class OwnCell:
     """Whether a statement has failed for want of something that Jupyter would have given it."""
 
 
-class _Compiler(CachingCompiler):
-    def get_code_name(self, raw_code: str, transformed_code: str, number: int) -> str:
-        """Name a student's cell so that a traceback tells which one it is."""
-        own = Shell.instance().own_cell
-        return (
-            f"<cell {own.number}>"
-            if own
-            else str(super().get_code_name(raw_code, transformed_code, number))
-        )
-
-
 class Shell(InteractiveShell):
     """Runs cells as a Jupyter kernel does."""
 
+    compile: Compiler
     stand_in = staticmethod(absent.stand_in)
     own_cell: OwnCell | None = None
     _unbound: tuple[str, ...] = ()
@@ -102,20 +94,30 @@ class Shell(InteractiveShell):
     def init_virtualenv(self) -> None:
         pass
 
+    def precompile(self, sources: Iterable[str]) -> None:
+        """Compile the lab's cells for all forks, without running them."""
+        flags, self.compile.remembering = self.compile.flags, True
+        for source in sources:
+            self.run_cell(source)
+        self.compile.flags, self.compile.remembering = flags, False
+
+    def showtraceback(self, *_: Any, **__: Any) -> None:
+        """Spare the time to format an error, which goes back with the cell's result."""
+        if isinstance(error := sys.exception(), UsageError):
+            self.show_usage_error(error)
+
     def _showtraceback(self, etype: Any, evalue: Any, stb: Any) -> None:
         """Show nothing: the error goes back with the cell's result."""
 
     def transform_cell(self, raw_cell: str) -> str:
-        """Plain Python needs no search for magics, which is slow. One line may be a bare `ls`.
+        """Plain Python needs no search for magics, which is slow.
 
         A timed cell runs once, as any other: `%%timeit` would throw its definitions away.
         """
         raw_cell = _TIMED_CELL.sub(r"\1", raw_cell)
         self._may_import = "import" in raw_cell
-        if "\n" in raw_cell.strip():
-            with suppress(SyntaxError, ValueError), warnings.catch_warnings(action="ignore"):
-                symtable.symtable(raw_cell, "", "exec")
-                return raw_cell + "\n"
+        if _is_plain(raw_cell):
+            return raw_cell + "\n"
         blank = _BLANK_LINES.match(raw_cell)  # IPython drops these, which would shift each line.
         return (blank[0] if blank else "") + str(super().transform_cell(raw_cell))
 
@@ -136,6 +138,8 @@ class Shell(InteractiveShell):
         A student's cell goes on once a statement has lacked a file, a program, a keyboard or time:
         in Jupyter it would have had them. The first such error is the one reported.
         """
+        if self.compile.remembering:
+            return False
         cell = self.own_cell
         if cell is None or result is None:
             return bool(await super().run_code(code_obj, result, async_=async_))
@@ -173,6 +177,16 @@ class Shell(InteractiveShell):
         return super().run_cell_magic(magic_name, line, cell)
 
 
+@cache
+def _is_plain(source: str) -> bool:
+    """Whether it is Python with no magic. One line may be a bare `ls`."""
+    if "\n" in source.strip():
+        with suppress(SyntaxError, ValueError), warnings.catch_warnings(action="ignore"):
+            symtable.symtable(source, "", "exec")
+            return True
+    return False
+
+
 def _once(magic: str, line: str) -> str:
     options = _TIMEIT_OPTIONS.match(line)
     if magic != "timeit" or not options:
@@ -186,13 +200,14 @@ def new_shell() -> Shell:
     config.HistoryManager.enabled = False
     shell = Shell.instance(
         config=config,
-        compiler_class=_Compiler,
+        compiler_class=Compiler,
         displayhook_class=_Results,
         display_pub_class=_Displays,
         xmode="Plain",
         colors="nocolor",
         display_page=True,
     )
+    shell.compile.own_number = lambda: shell.own_cell.number if shell.own_cell else None
     if "matplotlib" in sys.modules:
         show_inline(shell)
     return shell

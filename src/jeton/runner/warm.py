@@ -6,6 +6,7 @@ never sees a solution, a check, an expected value or a submission.
 
 import gc
 import importlib
+import json
 import os
 import socket
 import sys
@@ -41,7 +42,7 @@ def main() -> None:
         sys.path.append(str(home / "lab"))
         labkit = importlib.import_module("labkit")
         _load_tokenizers(labkit)
-        shell = _warm_shell(settings["imports"])
+        shell = _warm_shell(settings["imports"], home / "lab")
         readable = [home / "lab", *_tokenizer_files(labkit)]
         confinement = Confinement(
             readable,
@@ -94,7 +95,7 @@ def _load_tokenizers(labkit: ModuleType) -> None:
         tokenizer.decode(tokenizer.encode("a"))
 
 
-def _warm_shell(imports: list[str]) -> Shell:
+def _warm_shell(imports: list[str], lab: Path) -> Shell:
     """A shell that has already paid for whatever is slow the first time."""
     for name in imports:
         with suppress(ImportError):
@@ -102,6 +103,9 @@ def _warm_shell(imports: list[str]) -> Shell:
     shell = new_shell()
     for _ in range(_REHEARSALS):
         shell.run_cell(_FIRST_PLOT if "matplotlib" in sys.modules else "pass")
+    for notebook in lab.glob("*.ipynb"):
+        cells = json.loads(notebook.read_bytes())["cells"]
+        shell.precompile("".join(c["source"]) for c in cells if c["cell_type"] == "code")
     outputs.take()
     return shell
 
