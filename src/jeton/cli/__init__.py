@@ -1,5 +1,7 @@
 """The `jeton` command. This is the only part of the package that prints."""
 
+import atexit
+import gc
 import sys
 
 from jeton.cli.app import app
@@ -13,6 +15,7 @@ def main() -> None:
     from jeton.cli.output import complain
 
     sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+    atexit.register(gc.freeze)  # Else Python spends half a second freeing what it imported.
     try:
         app()
     except JetonError as error:

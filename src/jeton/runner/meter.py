@@ -8,7 +8,7 @@ from typing import Literal, Protocol
 
 import psutil
 
-from jeton.runner import folders
+from jeton.runner import folders, gauge
 
 INTERVAL = 0.05
 # A longer gap between two looks is a pause of the machine, and the wall clock leaves it out.
@@ -140,14 +140,10 @@ class Meter:
             raise Stopped("time", self._allowed)
 
     def _check_holdings(self, files: bool = True) -> None:
-        if self._process.num_threads() > self._limits.threads:
+        if gauge.threads(self._process) > self._limits.threads:
             raise Stopped("threads", self._limits.threads)
         used = folders.size(self._scratch) - self._given if files else 0
-        if hasattr(self._process, "io_counters"):  # These also see a file that has no name.
-            with suppress(psutil.AccessDenied):
-                written = self._process.io_counters()
-                used = max(used, written.write_chars, written.write_bytes)
-        if used > self._limits.disk_mb * 1e6:
+        if max(used, gauge.written(self._process)) > self._limits.disk_mb * 1e6:
             raise Stopped("disk", self._limits.disk_mb)
 
     def _check_budget(self) -> None:

@@ -12,6 +12,7 @@ class Outputs:
 
     def __init__(self) -> None:
         self.room = 0
+        self.kinds = {"text/plain", "text/html", "image/png"}
         self._items: list[dict[str, Any]] = []
         self._cut = False
         self._reserve = 0
@@ -37,7 +38,7 @@ class Outputs:
         kept = {
             mime: base64.b64encode(value).decode() if isinstance(value, bytes) else value
             for mime, value in data.items()
-            if mime in ("text/plain", "text/html", "image/png") and isinstance(value, str | bytes)
+            if mime in self.kinds and isinstance(value, str | bytes)
         }
         size = _WRAPPING + sum(map(len, kept.values()))
         if size > self.room:

@@ -98,9 +98,9 @@ class _Reader:
 
     def __call__(self, tagged: Tagged) -> Any:
         ((tag, content),) = tagged.items()
+        if tag == "tuple" and type(content) is list:  # Most tags are this one.
+            return tuple(content)
         match tag, content:
-            case "tuple", list(items):
-                return tuple(items)
             case "bytes", str(text):
                 return text.encode("latin-1")
             case "set", list(items):

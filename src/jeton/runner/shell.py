@@ -94,6 +94,11 @@ class Shell(InteractiveShell):
     def init_virtualenv(self) -> None:
         pass
 
+    def show_only_text(self) -> None:
+        """From now on, draw no plot and keep no HTML."""
+        self.display_formatter.formatters["image/png"].enabled = False  # type: ignore[union-attr]
+        outputs.kinds = {"text/plain"}
+
     def precompile(self, sources: Iterable[str]) -> None:
         """Compile the lab's cells for all forks, without running them."""
         flags, self.compile.remembering = self.compile.flags, True

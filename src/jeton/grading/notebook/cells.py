@@ -15,7 +15,7 @@ Role = Literal["free", "locked", "answer", "test", "written"]
 
 ID_NAME = "STUDENT_ID"
 # A cell for notebooks that nobody will look at. Drawing is a third of the time of a lab.
-NO_PICTURES = "get_ipython().display_formatter.formatters['image/png'].enabled = False"
+NO_PICTURES = "get_ipython().show_only_text()"
 _ID_LINE = re.compile(rf"^{ID_NAME}\s*=\s*([\"'])(.*?)\1", re.MULTILINE)
 _MAGIC_LINE = re.compile(r"^([ \t]*)(?:%time +|([%!].*))", re.MULTILINE)
 _DEFINITION = re.compile(r"^(?:def|class) +(\w+)|^(\w+) *=(?!=)", re.MULTILINE)
