@@ -1,5 +1,6 @@
 """The instructor's commands for writing and releasing a lab."""
 
+import gc
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
@@ -33,9 +34,24 @@ def release(
             "--drop-marks", help="Delete the marks and comments of renamed or removed cells."
         ),
     ] = False,
+    keep_warm: Annotated[
+        int,
+        typer.Option(
+            min=0,
+            max=1440,
+            metavar="MINUTES",
+            help="After a dry run, keep the lab's tokenizers loaded this long, for the next one.",
+        ),
+    ] = 15,
 ) -> None:
     """Run the gate, then write the student folder and its zip."""
-    done = run_release(options.workspace(cohort), lab, dry_run, new_data, drop_marks)
+    gc.set_threshold(100_000)  # Else a sixth of a short dry run looks for garbage among imports.
+    done = run_release(options.workspace(cohort), lab, dry_run, new_data, drop_marks, keep_warm)
+    if done.stays_warm:
+        output.tell(
+            f"Its tokenizers stay loaded for {keep_warm} minutes, for the next dry run. "
+            "`--keep-warm 0` ends that."
+        )
     _tell_of_data(lab, done, dry_run)
 
 
@@ -45,11 +61,12 @@ def run_release(
     dry_run: bool = False,
     new_data: bool = False,
     drop_marks: bool = False,
+    keep_warm: float = 0,
 ) -> "Released":
     from jeton.workflow.release import release
 
     with output.progress_bar(f"Gate of {lab}") as progress:
-        done = release(workspace, lab, dry_run, progress, new_data, drop_marks)
+        done = release(workspace, lab, dry_run, progress, new_data, drop_marks, keep_warm)
     output.tell(
         f"{lab} passed the gate: {done.checks} checks, {done.variants} variants, {done.mistakes} "
         "known mistakes."

@@ -25,6 +25,7 @@ from jeton.grading import plugin
 from jeton.grading.checking.proxy import StudentFailure
 from jeton.grading.checks import Check
 from jeton.grading.frozen.bundle import Bundle
+from jeton.grading.notebook.part import Part
 from jeton.grading.notebook.template import Template
 from jeton.grading.running.notebook_run import GradingContext, NotebookRun
 from jeton.grading.scoring.diagnosis import observe
@@ -100,7 +101,8 @@ class Examiner:
             report, folder = Report.model_validate(job["report"]), Path(job["folder"])
             channel.send(draw_submission(self._context, folder, job["draw"], report).encode())
             return
-        context = replace(self._context, displays=job["displays"])
+        part = Part(*job["part"]) if job["part"] else None
+        context = replace(self._context, displays=job["displays"], part=part)
         try:
             graded = grade_submission(
                 context, Path(job["folder"]), job["student"], self._run_checks
@@ -129,10 +131,11 @@ class Examiner:
     def _run_check(self, item: pytest.Item, after: pytest.Item | None) -> Outcome:
         check = self._checks[item]
         self._errors.clear()
-        read = self._notebook_run.student.read = self._notebook_run.reference.read = set[str]()
+        student, reference = self._notebook_run.student, self._notebook_run.reference
+        student.read, reference.read = set(), set()
         runtestprotocol(item, log=False, nextitem=after)
         outcome = Outcome(check=_name(item), question=check.question, points=check.points)
-        outcome.read = sorted(read)
+        outcome.read, outcome.reference_read = sorted(student.read), sorted(reference.read)
         outcome.checked_with = self._notebook_run.checked_with
         for error in self._errors:
             if not isinstance(error, StudentFailure):

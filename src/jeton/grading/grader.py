@@ -18,12 +18,14 @@ from jeton.errors import JetonError
 from jeton.grading.frozen.bundle import Bundle
 from jeton.grading.frozen.environment import changes_since
 from jeton.grading.frozen.seal import Damage
+from jeton.grading.notebook.part import Part
 from jeton.grading.search.repair import EXPLORER
 from jeton.grading.self_test import shortfall, write_solutions
 from jeton.grading.submission import Graded
 from jeton.runner.channel import Channel
 from jeton.runner.forks import Child, Server, ServerError
-from jeton.runner.launch import WarmProcess, bare_environment
+from jeton.runner.launch import WarmProcess, bare_environment, kept_process
+from jeton.runner.standby import Standby
 
 _SEARCHES_KEPT = 2_000
 
@@ -36,34 +38,39 @@ class Submission:
     student: str
     displays: bool = True
     """Whether its plots are drawn, and the lab's cells that only show something are run."""
+    part: Part | None = None
+    """For the gate: run only this much. Of the result, only the outcomes then mean anything."""
 
 
 def all_cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
-def start_warm(workspace: Workspace, bundle: Bundle) -> WarmProcess:
+def start_warm(workspace: Workspace, bundle: Bundle, standby: Standby | None = None) -> WarmProcess:
     """Start the lab's warm process. It is offline, so missing tokenizers are fetched first."""
     folders = [bundle.tokenizer_folder(name) for name in bundle.settings["tokenizers"]]
     fetched = [folder for folder in folders if not folder.is_relative_to(bundle.files)]
     cache = fetched[0].parents[2] if fetched else None  # <cache>/<model>/snapshots/<revision>
     off = workspace.course.protections_off
-    return WarmProcess(
-        bundle.files, [*bundle.manifest.imports, EXPLORER], cache, workspace.root, off
-    )
+    imports = [*bundle.manifest.imports, EXPLORER]
+    return WarmProcess(bundle.files, imports, cache, workspace.root, off, standby)
 
 
 class Grader(ExitStack):
     """Starts in the background. Call `ready` before grading, and close it afterwards."""
 
-    def __init__(self, workspace: Workspace, bundle: Bundle) -> None:
+    def __init__(
+        self, workspace: Workspace, bundle: Bundle, standby: Standby | None = None
+    ) -> None:
+        """With `standby`, it takes over the last warm process, and leaves it for the next."""
         super().__init__()
         self._bundle = bundle
         self._searches: dict[str, Future[QuestionResult]] = {}
         self._lock = threading.Lock()
         if not bundle.draft:
             bundle.verify()
-        self._warm = self.enter_context(closing(start_warm(workspace, bundle)))
+        self._warm = (standby and kept_process(standby)) or start_warm(workspace, bundle, standby)
+        self.callback(self._warm.close)
         settings = {
             "bundle": str(bundle.folder),
             "warm": self._warm.control.fileno(),
@@ -121,7 +128,7 @@ class Grader(ExitStack):
     def grade(self, submission: Submission, details: bool = False) -> Graded:
         """Grade one submission. Several threads may call this at once."""
         job = {"folder": str(submission.folder), "student": submission.student, "details": details}
-        job["displays"] = submission.displays
+        job |= {"displays": submission.displays, "part": submission.part}
         try:
             return Graded.model_validate_json(self._send(job))
         except EOFError:

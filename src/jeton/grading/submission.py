@@ -41,7 +41,8 @@ def grade_submission(
         outcomes: dict[str, list[Outcome]] = {
             question: [] for question in context.template.questions
         }
-        for outcome in run_checks(notebook_run, outcomes):
+        wanted = context.part.questions if context.part else list(outcomes)
+        for outcome in run_checks(notebook_run, wanted):
             outcomes[outcome.question].append(outcome)
         at_fault = _failed(outcomes)
         for question in at_fault:

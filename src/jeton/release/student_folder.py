@@ -19,7 +19,7 @@ from jeton.release.joining import SOURCES, joined_kit
 from jeton.release.kit.outline import _outline
 from jeton.release.messages import literal_arguments
 from jeton.release.pins import pin_tokenizers
-from jeton.release.student_version import read_source
+from jeton.release.student_version import read_notebook
 
 CLUTTER = shutil.ignore_patterns(".*", "__pycache__")
 _PREPARED = {"labkit.py", "lab.json", "tokenizers"}
@@ -59,7 +59,7 @@ def _kit_messages(language: str) -> dict[str, str]:
 def _needs(workspace: Workspace, lab: str, files: Path, tokenizers: bool) -> dict[str, Any]:
     """What `labkit.start` looks for, and how it knows the read-only cells and the answers."""
     notebook = workspace.source(lab) / f"{lab}.ipynb"
-    cells = read_cells(read_source(notebook)) if notebook.is_file() else []
+    cells = read_cells(read_notebook(notebook)) if notebook.is_file() else []
     given = [cell for cell in cells if cell.code and cell.role in ("locked", "test")]
     read = {n.id for cell in given for n in ast.walk(cell.tree) if isinstance(n, ast.Name)}
     answers = {name for cell in cells if cell.role == "answer" for name in cell.names}

@@ -34,11 +34,9 @@ class Compiler(CachingCompiler):
 
     def __call__(self, source: Any, filename: str, symbol: str, **options: Any) -> CodeType:
         """IPython compiles a cell one statement at a time."""
-        match source:
-            case ast.Module([statement]) | ast.Interactive([statement]):
-                key = statement, symbol, self.flags
-            case _:
-                return super().__call__(source, filename, symbol, **options)
+        if len(statements := list(getattr(source, "body", ()))) != 1:
+            return super().__call__(source, filename, symbol, **options)
+        key = statements[0], symbol, self.flags
         code = self._codes.get(key) or super().__call__(source, filename, symbol, **options)
         # A `from __future__` import changes the flags, and must do so in each fork.
         if self.remembering and self.flags == key[2]:

@@ -104,9 +104,16 @@ def server_settings() -> Any:
     return json.loads(sys.argv[2])
 
 
-def serve(greeting: object, work: Callable[[socket.socket], None]) -> None:
+def first_client() -> socket.socket:
+    """In a server, the connection to the process that started it."""
+    return socket.socket(fileno=int(sys.argv[1]))
+
+
+def serve(
+    greeting: object, work: Callable[[socket.socket], None], control: socket.socket | None = None
+) -> None:
     """In a server, run `work` in a new child for each request, until the client goes."""
-    control = socket.socket(fileno=int(sys.argv[1]))
+    control = control or first_client()
     children: dict[socket.socket, int] = {}
     dying: list[int] = []
     selector = selectors.PollSelector()

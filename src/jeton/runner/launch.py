@@ -1,11 +1,18 @@
 """Starting a warm process for one released lab."""
 
+import json
 import os
+import socket
+import threading
 from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import asdict
 from pathlib import Path
+from typing import Any
 
 from jeton.runner import folders
 from jeton.runner.forks import Server
+from jeton.runner.standby import Standby
 
 BY_MODES = "JETON_CONFINE_BY_MODES"
 """Set by a program that has closed every secret of its machine to other users."""
@@ -38,7 +45,11 @@ class WarmProcess(Server):
         hub_cache: Path | None,
         course: Path,
         off: Sequence[str] = (),
+        standby: Standby | None = None,
     ) -> None:
+        """With `standby`, it waits for another command once it is closed."""
+        self._standby = standby
+        self._greeted = False
         self.home = folders.name_home()
         """A private folder, which the warm process makes, and removes when it ends."""
         fonts = (
@@ -59,5 +70,51 @@ class WarmProcess(Server):
             "course": str(course),
             "off": list(off),
             "by_modes": BY_MODES in os.environ,
+            "standby": standby and asdict(standby),
         }
         super().__init__("jeton.runner.warm", settings, environment)
+
+    def ready(self) -> Any:
+        greeting = super().ready()
+        if self._standby:
+            self._standby.announce(self.home)
+            self._greeted = True
+        return greeting
+
+    def close(self) -> None:
+        if not self._greeted:
+            super().close()
+            return
+        _take_leave(self.control)
+        self._log.close()
+        threading.Thread(target=self._process.wait, daemon=True).start()
+
+
+class KeptProcess:
+    """A warm process that an earlier command left waiting."""
+
+    def __init__(self, control: socket.socket, home: Path, greeting: Any) -> None:
+        self.control, self.home, self._greeting = control, home, greeting
+
+    def ready(self) -> Any:
+        return self._greeting
+
+    def close(self) -> None:
+        _take_leave(self.control)
+
+
+def kept_process(standby: Standby) -> KeptProcess | None:
+    """None if it has ended, serves another command, or has loaded other things."""
+    if found := standby.call():
+        control, home = found
+        with suppress(OSError, ValueError), control.makefile("rb") as stream:
+            return KeptProcess(control, home, json.loads(stream.readline()))
+        control.close()
+    return None
+
+
+def _take_leave(control: socket.socket) -> None:
+    """The warm process hangs up once it has ended its children and is ready for another call."""
+    with control, suppress(OSError):
+        control.shutdown(socket.SHUT_WR)
+        control.recv(1)

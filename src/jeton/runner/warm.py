@@ -19,6 +19,7 @@ from jeton.runner import folders, forks
 from jeton.runner.child import run_child
 from jeton.runner.confinement import Confinement
 from jeton.runner.shell import Shell, new_shell, outputs
+from jeton.runner.standby import Standby
 
 _FIRST_PLOT = """
 from matplotlib import pyplot
@@ -56,7 +57,11 @@ def main() -> None:
             os.close(lock)
             run_child(connection, shell, confinement)
 
-        forks.serve(confinement.missing, work)
+        standby = Standby(**settings["standby"]) if settings["standby"] else None
+        client: socket.socket | None = forks.first_client()
+        while client:
+            forks.serve(confinement.missing, work, client)
+            client = standby.wait(home, client) if standby else None
     except OSError as error:
         sys.exit(f"{error}. Mend the cause and run the command again.")
     finally:

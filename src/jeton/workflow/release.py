@@ -43,6 +43,8 @@ class Released:
     """Whether those of an earlier release gave way."""
     handed_in: int = 0
     """How many students' work is in."""
+    stays_warm: bool = False
+    """Whether a process was left to hold the tokenizers."""
 
 
 def release(
@@ -52,10 +54,12 @@ def release(
     progress: Progress = lambda *_: None,
     new_data: bool = False,
     drop_marks: bool = False,
+    keep_warm: float = 0,
 ) -> Released:
     """Build the lab, run the gate and publish. If the gate refuses, the last release stays.
 
     A dry run repeats only the trials that an edit touched. Publishing runs them all.
+    After a dry run, a process holds the lab's tokenizers for `keep_warm` minutes, for the next.
 
     The first release freezes the data, seed and tokenizers, and `new_data` replaces them.
     `drop_marks` allows deleting the marks and comments of cells that the notebook no longer has,
@@ -77,8 +81,8 @@ def release(
             if not source.misfits:
                 raise
             raise Refusal(lab, [*source.misfits, str(error)]) from None
-        faults = [*source.misfits, *find_leaks(workspace, lab, draft.files)]
-        with Recall(workspace, draft, afresh=not dry_run) as grader:
+        with Recall(workspace, draft, not dry_run, 60 * keep_warm if dry_run else 0) as grader:
+            faults = [*source.misfits, *find_leaks(workspace, lab, draft.files)]
             faults += [] if grader.remembers else text_faults(workspace, lab, draft.files)
             refuse(lab, faults)
             problems = Gate(draft, source.hidden, scratch / "trials", progress).problems(grader)
@@ -94,6 +98,7 @@ def release(
             unapplied=draft.unapplied,
             replaced_data=is_released(workspace, lab) and not draft.kept_data,
             handed_in=len(workspace.submitters(lab)),
+            stays_warm=grader.stays_warm,
         )
         if not dry_run:
             write_seal(draft.folder)

@@ -47,6 +47,7 @@ class ReferenceSide(Side):
 
     def lent(self, name: str) -> Callable[..., object]:
         """The function `name`, to stand in for the student's. It takes and gives plain data."""
+        self.read.add(name)
 
         def function(*args: object, **kwargs: object) -> object:
             with suppress(plain.NotPlain, Stopped):

@@ -8,6 +8,7 @@ from collections.abc import Iterable
 from functools import cached_property
 
 from jeton.grading.notebook.cells import ID_NAME, Cell
+from jeton.grading.notebook.part import Part, cells_behind
 from jeton.grading.notebook.steps import Step
 from jeton.grading.notebook.template import Template
 
@@ -15,8 +16,9 @@ from jeton.grading.notebook.template import Template
 class Dependencies:
     """The cells of one rebuilt notebook, as a graph. It is built only if a point is lost."""
 
-    def __init__(self, steps: list[Step], template: Template) -> None:
+    def __init__(self, steps: list[Step], template: Template, part: Part | None = None) -> None:
         self.steps = steps
+        self._part = part
         self._template = template
 
     @cached_property
@@ -78,7 +80,17 @@ class Dependencies:
         return [*modules, *(p for name in names for p in self._definers.get(name, ()))]
 
     @cached_property
-    def displays(self) -> set[int]:
+    def idle(self) -> set[int]:
+        """The cells that need not run for a score: displays, or all that lies outside the part."""
+        if not (part := self._part):
+            return self._displays
+        cells = [step.cell for step in self.steps]
+        wanted = [p for question in part.questions for p in self.answers_to(question)]
+        wanted += [p for p, cell in enumerate(cells) if cell.id in part.questions]
+        return set(range(len(cells))) - cells_behind(cells, part.student, [*wanted, *self.setup])
+
+    @cached_property
+    def _displays(self) -> set[int]:
         """The lab's cells that only show something, unless another cell uses what they define."""
         code = {p: step for p, step in enumerate(self.steps) if step.cell.code}
         idle = {

@@ -27,7 +27,7 @@ class CleanRun:
         self._settled = set(dir(builtins))
         """The names that no cell of the student's own may change any more."""
         self._done = 0
-        self._wanted = set(range(len(self._steps))) - graph.displays
+        self._wanted = set(range(len(self._steps))) - graph.idle
         if only:
             self._wanted = {*graph.cells_of(only), *graph.setup} - {*graph.own_cells(only)}
         notebook_run.session.run(NO_PICTURES)

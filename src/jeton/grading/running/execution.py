@@ -51,7 +51,7 @@ class Execution:
     def run_all(self, questions: dict[str, frozenset[str]], displays: bool) -> None:
         """Run each cell. One of the lab's is spared a function that its examples found endless."""
         endless: dict[str, CellResult] = {}
-        left_out = set() if displays else self._dependencies.displays
+        left_out = set() if displays else self._dependencies.idle
         if not displays:
             self._session.run(NO_PICTURES)
         for position, step in enumerate(self.steps):

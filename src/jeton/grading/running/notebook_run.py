@@ -21,6 +21,7 @@ from jeton.grading.checking.student import StudentSide
 from jeton.grading.frozen.bundle import Bundle
 from jeton.grading.notebook.cells import NO_PICTURES, with_student_id
 from jeton.grading.notebook.dependencies import Dependencies
+from jeton.grading.notebook.part import Part, cells_behind
 from jeton.grading.notebook.rebuild import Rebuilt
 from jeton.grading.notebook.template import Template
 from jeton.grading.running.execution import Execution
@@ -44,6 +45,7 @@ class GradingContext:
     limits: Limits
     displays: bool = True
     """Whether to draw the plots and run the cells that only show something."""
+    part: Part | None = None
 
 
 class NotebookRun(ExitStack):
@@ -76,7 +78,9 @@ class NotebookRun(ExitStack):
         self._owner: NotebookRun = first or self
         self.session: Session = self._session(first.session.meter if first else None)
         self.dependencies: Dependencies = (
-            first.dependencies if first else Dependencies(work.steps, context.template)
+            first.dependencies
+            if first
+            else Dependencies(work.steps, context.template, context.part)
         )
         self.execution = Execution(self.session, work.steps, self.dependencies, student_id)
         self.student = StudentSide(self.session, partial(why_undefined, self.execution))
@@ -223,7 +227,10 @@ class NotebookRun(ExitStack):
     def _run_solution(self, student_id: str) -> Session:
         session = self._session()
         session.run(NO_PICTURES)
-        for cell in self.context.template.solution:
+        cells = self.context.template.solution
+        if part := self.context.part:
+            cells = [cells[position] for position in sorted(cells_behind(cells, part.reference))]
+        for cell in cells:
             if cell.code and (error := session.run(with_student_id(cell, student_id).source).error):
                 raise ReferenceFault(
                     f"The cell `{cell.id}` of the instructor's notebook failed: {error}"

@@ -41,7 +41,8 @@ class Outcome(BaseModel):
     is_number: bool = False
     checked_with: list[str] = []
     read: list[str] = []
-    """What the check read of either notebook, so that the gate knows what can change it."""
+    reference_read: list[str] = []
+    """What the check read of each notebook, so that the gate knows what can change it."""
     blamed: str | None = None
     """A helper that passed its own checks, and is the cause."""
     obstacle: Message | None = None

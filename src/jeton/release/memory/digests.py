@@ -63,8 +63,19 @@ def check_digests(folder: Path) -> tuple[str, dict[str, str]]:
         for node in tree.body:
             own = node.name if isinstance(node, ast.FunctionDef) else ""
             if own.startswith("test") and words[own] == 1:
-                checks[f"{name}::{own}"] = digest(ast.dump(node))
+                checks[f"{name}::{own}"] = digest(ast.dump(_without_hint(node)))
             else:
                 rest.append(ast.dump(node))
         shared[name] = digest(rest)
     return digest(shared), checks
+
+
+def _without_hint(check: ast.stmt) -> ast.stmt:
+    """A hint that is written out changes what is said, and nothing that the gate demands."""
+    for decorator in getattr(check, "decorator_list", ()):
+        match decorator:
+            case ast.Call(ast.Name("check"), _, keywords):
+                keywords[:] = [
+                    k for k in keywords if k.arg != "hint" or not isinstance(k.value, ast.Constant)
+                ]
+    return check

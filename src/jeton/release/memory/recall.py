@@ -3,7 +3,9 @@
 import json
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, suppress
+from dataclasses import replace
 from functools import cached_property
+from itertools import chain
 from typing import Literal
 
 from pydantic import BaseModel, ValidationError
@@ -12,11 +14,13 @@ from jeton.course import Workspace
 from jeton.course.files import write_file
 from jeton.grading.frozen.bundle import Bundle
 from jeton.grading.grader import Grader, Submission
-from jeton.grading.notebook.cells import read_cells
-from jeton.grading.scoring.outcomes import Outcome
+from jeton.grading.notebook.cells import Cell, read_cells
+from jeton.grading.notebook.template import Template
 from jeton.grading.submission import Graded
 from jeton.release.memory.digests import check_digests, digest, ground_digest
-from jeton.release.memory.spread import EVERYTHING, may_differ
+from jeton.release.memory.reliance import Reliance
+from jeton.release.memory.revision import Revision
+from jeton.runner.standby import Standby
 
 
 class Run(BaseModel):
@@ -35,21 +39,37 @@ class Run(BaseModel):
 class Recall(ExitStack):
     """Starts a real grader only for a trial that needs one. If `afresh`, every trial does."""
 
-    def __init__(self, workspace: Workspace, draft: Bundle, afresh: bool) -> None:
+    def __init__(
+        self, workspace: Workspace, draft: Bundle, afresh: bool, keep_warm: float = 0
+    ) -> None:
+        """The lab's tokenizers stay loaded for `keep_warm` seconds after the last trial."""
         super().__init__()
         self._workspace, self._draft = workspace, draft
         self._file = workspace.folder("state") / "gate" / f"{draft.manifest.lab}.json"
         shared, checks = check_digests(draft.checks)
-        self._now = Run(
-            ground=digest(ground_digest(workspace.course, draft), shared), checks=checks
+        ground = ground_digest(workspace.course, draft)
+        self._now = Run(ground=digest(ground, shared), checks=checks)
+        self._standby = Standby(
+            str(self._file.with_suffix(".warm")),
+            digest(ground, str(workspace.root), keep_warm),
+            keep_warm if draft.settings["tokenizers"] else 0,
         )
+        if not self._standby.seconds:
+            self._standby.dismiss()
         self._last = last = Run() if afresh else self._read()
         self.remembers = bool(last.ground)
         """Whether the data and the notebook's code are those of the last run."""
         self._edited = {name for name, _ in checks.items() ^ last.checks.items()}
-        self._solutions: dict[str, tuple[list[str], Graded]] = {}
+        self._solutions: dict[str, tuple[list[Cell], Graded]] = {}
         for group, answers in last.answers.items():
             draft.add_answers(group, answers)
+        if self.remembers and self._edited:
+            _ = self._grader, self._reliance  # One is worked out while the other starts.
+
+    @property
+    def stays_warm(self) -> bool:
+        """Whether this run leaves a process waiting."""
+        return bool(self._standby.seconds) and "_ready" in vars(self)
 
     def _read(self) -> Run:
         with suppress(OSError, ValidationError):
@@ -69,17 +89,25 @@ class Recall(ExitStack):
 
     @cached_property
     def _grader(self) -> Grader:
-        grader = self.enter_context(Grader(self._workspace, self._draft))
-        grader.ready()
-        return grader
+        standby = self._standby if self._standby.seconds else None
+        return self.enter_context(Grader(self._workspace, self._draft, standby))
+
+    @cached_property
+    def _ready(self) -> Grader:
+        self._grader.ready()
+        return self._grader
+
+    @cached_property
+    def _reliance(self) -> Reliance:
+        return Reliance(Template(self._draft))
 
     @property
     def check_points(self) -> list[tuple[str, float]]:
-        return self._last.check_points if self._same_checks else self._grader.check_points
+        return self._last.check_points if self._same_checks else self._ready.check_points
 
     @property
     def unmarked_tests(self) -> list[str]:
-        return [] if self._same_checks else self._grader.unmarked_tests
+        return [] if self._same_checks else self._ready.unmarked_tests
 
     @property
     def _same_checks(self) -> bool:
@@ -90,52 +118,71 @@ class Recall(ExitStack):
     ) -> Iterator[tuple[Submission, Graded]]:
         """The solutions come first, and they alone have displays."""
         waiting = list(submissions)
-        split = 1 if self.remembers and not self._solutions else 0
+        split = 1 if self._edited and self.remembers and not self._solutions else 0
         for batch in (waiting[:split], waiting[split:]):
             code = {submission: self._code(submission) for submission in batch}
-            known = {s: graded for s in batch if (graded := self._recall(s, code[s]))}
-            new = [submission for submission in batch if submission not in known]
-            fresh = self._grader.grade_all(new, details=details) if new else ()
-            for results in (known.items(), fresh):
-                for submission, graded in results:
-                    self._note(submission, code[submission], graded)
-                    yield submission, graded
+            for submission, graded in self._results(code, details):
+                self._note(submission, code[submission], graded)
+                yield submission, graded
 
-    def _code(self, submission: Submission) -> list[str]:
+    def _results(
+        self, code: dict[Submission, list[Cell]], details: bool
+    ) -> Iterator[tuple[Submission, Graded]]:
+        """Each trial is recalled, or else graded in part, or else graded whole."""
+        recalled: dict[Submission, Graded] = {}
+        parts: dict[Submission, tuple[Submission, Revision]] = {}
+        done: set[Submission] = set()
+
+        def to_revise() -> Iterator[Submission]:
+            for submission, cells in code.items():
+                if last := self._last.results.get(_key(submission, cells)):
+                    found = self._revise(last, submission.student, cells)
+                    if isinstance(found, Graded):
+                        recalled[submission] = found
+                    elif found:
+                        partial = replace(submission, displays=False, part=found.part)
+                        parts[partial] = submission, found
+                        yield partial
+
+        for partial, graded in self._grade(to_revise(), details):
+            submission, revision = parts[partial]
+            revised = revision.completed(graded)
+            if revised and len(revised.outcomes) == len(self.check_points):
+                done.add(submission)
+                yield submission, revised
+        yield from recalled.items()
+        yield from self._grade((s for s in code if s not in done and s not in recalled), details)
+
+    def _revise(self, last: Graded, student: str, cells: list[Cell]) -> Graded | Revision | None:
+        """The trial's result if it is known, or else the way to it if there is a short one."""
+        if not self._edited:
+            return last
+        if not self._solutions:
+            return Revision(last, last, self._edited, self._reliance)
+        solved, solution = self._solutions.get(student) or next(iter(self._solutions.values()))
+        if solution.report.state != "graded":
+            return None
+        revision = Revision(last, solution, self._edited, self._reliance)
+        pairs = (pair for pair in zip(solved, cells, strict=True) if pair[0] != pair[1])
+        return revision.unaffected([cell for pair in pairs for cell in pair]) or revision
+
+    def _grade(
+        self, submissions: Iterator[Submission], details: bool
+    ) -> Iterable[tuple[Submission, Graded]]:
+        first = next(submissions, None)
+        return self._ready.grade_all(chain([first], submissions), details=details) if first else ()
+
+    def _code(self, submission: Submission) -> list[Cell]:
         notebook = json.loads((submission.folder / self._draft.notebook.name).read_bytes())
-        return [cell.source for cell in read_cells(notebook) if cell.code]
+        return [cell for cell in read_cells(notebook) if cell.code]
 
-    def _note(self, submission: Submission, code: list[str], graded: Graded) -> None:
+    def _note(self, submission: Submission, code: list[Cell], graded: Graded) -> None:
         if submission.displays:
             self._solutions[submission.student] = code, graded
         if graded.report.state == "graded":
             lighter = graded.model_copy(update={"notebook": "", "reference_answers": {}})
             self._now.results[_key(submission, code)] = lighter
 
-    def _recall(self, submission: Submission, code: list[str]) -> Graded | None:
-        """The last result, if each edited check passed then, and must pass now.
 
-        It must if the solution passes it, and nothing that it read there may differ here.
-        """
-        last = self._last.results.get(_key(submission, code))
-        if last is None or not self._edited:
-            return last
-        if not self._solutions or any(o.failure for o in last.outcomes if self._is_edited(o)):
-            return None
-        first = next(iter(self._solutions.values()))
-        solved, solution = self._solutions.get(submission.student, first)
-        passed = [outcome for outcome in solution.outcomes if self._is_edited(outcome)]
-        if solution.report.state != "graded" or any(o.failure for o in solution.outcomes):
-            return None
-        read, differing = {name for o in passed for name in o.read}, may_differ(solved, code)
-        if read & differing or EVERYTHING in read | differing:
-            return None
-        kept = [outcome for outcome in last.outcomes if not self._is_edited(outcome)]
-        return last.model_copy(update={"outcomes": kept + passed})
-
-    def _is_edited(self, outcome: Outcome) -> bool:
-        return outcome.check.partition("[")[0] in self._edited
-
-
-def _key(submission: Submission, code: list[str]) -> str:
-    return digest(submission.student, submission.displays, code)
+def _key(submission: Submission, code: list[Cell]) -> str:
+    return digest(submission.student, submission.displays, [cell.source for cell in code])

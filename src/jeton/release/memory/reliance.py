@@ -1,0 +1,31 @@
+"""What the values of the solution's names rely on, statement by statement."""
+
+import ast
+from collections.abc import Iterable
+
+from jeton.grading.notebook.cells import Cell
+from jeton.grading.notebook.dependencies import Dependencies
+from jeton.grading.notebook.part import cells_behind, inputs
+from jeton.grading.notebook.steps import Step
+from jeton.grading.notebook.template import Template
+
+
+class Reliance:
+    def __init__(self, template: Template) -> None:
+        self.asked = template.questions
+        """By question, the names that it asks for."""
+        self.needs = Dependencies([Step(c, c) for c in template.solution], template).needs
+        """By question, the names that a second run would give it a stand-in for."""
+        self._statements = [
+            Cell(True, ast.unparse(statement))
+            for cell in template.solution
+            for statement in (cell.tree.body if cell.code else ())
+        ]
+        self._known: dict[frozenset[str], frozenset[str]] = {}
+
+    def of(self, names: Iterable[str]) -> frozenset[str]:
+        """These names, and all that their values rely on."""
+        if (key := frozenset(names)) not in self._known:
+            behind = cells_behind(self._statements, key)
+            self._known[key] = key.union(*(inputs(self._statements[p]) for p in behind))
+        return self._known[key]
