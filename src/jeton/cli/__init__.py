@@ -16,6 +16,8 @@ def main() -> None:
 
     sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     atexit.register(gc.freeze)  # Else Python spends half a second freeing what it imported.
+    if "--dry-run" in sys.argv:
+        gc.disable()  # It makes little garbage, and looking for it among the imports is slow.
     try:
         app()
     except JetonError as error:

@@ -1,6 +1,5 @@
 """The instructor's commands for writing and releasing a lab."""
 
-import gc
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
@@ -45,7 +44,6 @@ def release(
     ] = 15,
 ) -> None:
     """Run the gate, then write the student folder and its zip."""
-    gc.set_threshold(100_000)  # Else a sixth of a short dry run looks for garbage among imports.
     done = run_release(options.workspace(cohort), lab, dry_run, new_data, drop_marks, keep_warm)
     if done.stays_warm:
         output.tell(

@@ -62,7 +62,7 @@ def cleared_source(cell: Any) -> str:
 
 def sealed(notebook: Any, path: Path) -> Any:
     """The finished notebook: only what students may have, with nbgrader's checksums."""
-    return _apply(only_allowed(notebook), path, "ComputeChecksums", "CheckCellMetadata")
+    return _apply(only_allowed(notebook), path, "ComputeChecksums")
 
 
 def _apply(notebook: Any, path: Path, *steps: str) -> Any:

@@ -13,7 +13,7 @@ from pydantic import BaseModel, ValidationError
 from jeton.course import Workspace
 from jeton.course.files import write_file
 from jeton.grading.frozen.bundle import Bundle
-from jeton.grading.grader import Grader, Submission
+from jeton.grading.grader import Grader, Submission, all_cores
 from jeton.grading.notebook.cells import Cell, read_cells
 from jeton.grading.notebook.template import Template
 from jeton.grading.submission import Graded
@@ -118,7 +118,7 @@ class Recall(ExitStack):
     ) -> Iterator[tuple[Submission, Graded]]:
         """The solutions come first, and they alone have displays."""
         waiting = list(submissions)
-        split = 1 if self._edited and self.remembers and not self._solutions else 0
+        split = all_cores() if self._edited and self.remembers and not self._solutions else 0
         for batch in (waiting[:split], waiting[split:]):
             code = {submission: self._code(submission) for submission in batch}
             for submission, graded in self._results(code, details):
