@@ -7,7 +7,7 @@ import shutil
 import sysconfig
 import tempfile
 from pathlib import Path
-from statistics import median
+from statistics import mean, median
 
 from classroom import LAB, course_with_class, released_course
 from floor import floor_seconds, record
@@ -35,8 +35,7 @@ class Benchmark:
         self.scratch, self.size, self.cores = scratch, size, all_cores()
         self.released = released_course(scratch / "released")
         self.graded = course_with_class(self.released, scratch / "first", size)
-        self.first = run(self.graded.root, "jeton", "grade", LAB, memory=True)
-        show("jeton grade, on all cores", self.first.seconds, size, f"{self.first.peak_mb:.0f} MB")
+        run(self.graded.root, "jeton", "grade", LAB)  # Every later run must give these reports.
         self.start_up = median(self.grade(1, 1)[0].seconds for _ in range(3))
         show("jeton grade, start-up and one submission", self.start_up)
 
@@ -52,26 +51,35 @@ class Benchmark:
         show(f"jeton grade, {jobs} at a time", cost.seconds, self.size, f"{cost.peak_mb:.0f} MB")
         return cost
 
-    def beside_the_floor(self, jobs: int) -> Cost:
+    def beside_the_floor(self, jobs: int) -> None:
         """Grade the class, then time its floor at once: a machine's speed drifts."""
         cost = self.again(jobs)
         floor = floor_seconds(self.graded, self.scratch / "recordings", jobs)
         whole, apart = cost.seconds / floor, (cost.seconds - self.start_up) / floor
         show("  floor", floor, self.size, f"jeton: {whole:.2f} times, {apart:.2f} start-up apart")
-        return cost
 
-    def beside_stock(self, sample: int, seconds_by_jobs: dict[int, float]) -> None:
+    def stock(self, sample: int) -> float:
+        """Stock nbgrader's time for the whole class, worked out from a sample."""
+        shutil.rmtree(self.scratch / "stock", ignore_errors=True)
         start_up, total = stock_seconds(self.graded, self.scratch / "stock", sample)
-        each = (total - start_up) / sample
-        show("stock nbgrader, start-up", start_up)
-        show(f"stock nbgrader, {sample} submissions, start-up apart", total - start_up, sample)
-        for jobs, seconds in seconds_by_jobs.items():
-            ratio = (start_up + each * self.size) / seconds
-            print(f"  jeton, {jobs} at a time: {ratio:.1f} times its throughput")
+        whole = start_up + (total - start_up) / sample * self.size
+        show(f"stock nbgrader, from {sample}", whole, self.size, f"start-up {start_up:.1f} s")
+        return whole
+
+    def in_turns(self, rounds: int, sample: int) -> None:
+        """A machine's speed drifts, so each run of Jeton stands between two of stock nbgrader."""
+        stock, ratios = [self.stock(sample)], []
+        for _ in range(rounds):
+            seconds = self.again(self.cores).seconds
+            stock.append(self.stock(sample))
+            ratios.append(mean(stock[-2:]) / seconds)
+        each = ", ".join(f"{ratio:.1f}" for ratio in ratios)
+        print(f"Jeton has {median(ratios):.1f} times stock nbgrader's throughput ({each}).")
+
+    def all_graded(self) -> None:
         for command in QUICK:
             seconds = median(run(self.graded.root, "jeton", *command).seconds for _ in range(3))
-            share = f"{seconds / each:.0%} of one stock submission"
-            show(f"jeton {command[0]}, all graded", seconds, more=share)
+            show(f"jeton {command[0]}, all graded", seconds)
 
     def from_inside(self) -> None:
         for name, seconds in cpu_by_process(self.graded).items():
@@ -84,7 +92,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--students", type=int, default=300)
     parser.add_argument("--rounds", type=int, default=3, help="how many runs on all cores")
-    parser.add_argument("--sample", type=int, default=10, help="how many stock nbgrader grades")
+    parser.add_argument("--sample", type=int, default=6, help="how many stock grades each time")
     parser.add_argument("--large", type=int, default=0, help="also grade a class of this size")
     parser.add_argument("--brief", action="store_true", help="only all cores, beside nbgrader")
     options = parser.parse_args()
@@ -97,16 +105,14 @@ def main() -> None:
     with tempfile.TemporaryDirectory(prefix="benchmark-") as scratch:
         benchmark = Benchmark(Path(scratch), options.students)
         cores = benchmark.cores
+        benchmark.in_turns(options.rounds, options.sample)
+        benchmark.all_graded()
         if options.brief:
-            again = [benchmark.again(cores).seconds for _ in range(options.rounds - 1)]
-            seconds = median([benchmark.first.seconds, *again])
-            benchmark.beside_stock(options.sample, {cores: seconds})
             return
         record(benchmark.graded, benchmark.scratch / "recordings")
-        one_job = benchmark.beside_the_floor(1).seconds
-        many = median(benchmark.beside_the_floor(cores).seconds for _ in range(options.rounds))
+        for jobs in (1, cores):
+            benchmark.beside_the_floor(jobs)
         print("The reports of all these runs are identical.")
-        benchmark.beside_stock(options.sample, {1: one_job, cores: many})
         benchmark.from_inside()
         if size := options.large:
             cost, _ = benchmark.grade(size, cores)

@@ -1,14 +1,21 @@
 """A dry run repeats only what an edit touched, and refuses what a whole gate refuses."""
 
+import json
+import shutil
+
 import pytest
 
 from jeton.errors import JetonError
 from jeton.grading.grader import Grader
-from jeton.release.memory.spread import may_differ
+from jeton.grading.notebook.cells import Cell
+from jeton.grading.notebook.part import cells_behind
 from jeton.workflow.release import release
 
 CHECKS = "tests/hidden/toy/test_toy.py"
 EXACT = "expect(student.n_chunks(6, 3), 2)"
+ONE_WORD = 'expect(student.count("chat"), 1)'
+CAPITALS = 'assert student.split("Le Chat") == ["le", "chat"]'
+LENGTH = "expect(student.my_length, reference.my_length"
 
 
 @pytest.fixture
@@ -19,30 +26,72 @@ def graded(monkeypatch):
     return seen
 
 
+def dry_run(toy):
+    """The refusal, if any, and how each trial met each check."""
+    try:
+        release(toy.workspace, "toy", dry_run=True)
+        refusal = ""
+    except JetonError as error:
+        refusal = str(error)
+    path = toy.root / "state/demo/gate/toy.json"
+    results = json.loads(path.read_bytes())["results"] if path.exists() else {}
+    facts = ("check", "points", "signature", "evidence")
+    return refusal, {
+        trial: [(bool(o["failure"]), *(o[fact] for fact in facts)) for o in result["outcomes"]]
+        for trial, result in results.items()
+    }
+
+
 @pytest.mark.parametrize(
-    ("name", "old", "new", "trials"),
+    ("name", "old", "new", "whole", "in_part"),
     [
-        ("source/toy/toy.ipynb", "Small and quick", "Short and quick", 0),
-        ("tests/hidden/toy/mistakes.py", '1)": "n_tokens"', '1)": "(n_tokens + 0)"', 1),
-        (CHECKS, EXACT, "expect(student.n_chunks(9, 3), 3)", 7),
-        ("source/toy/data/text.txt", "e", "é", 12),
+        ("source/toy/toy.ipynb", "Small and quick", "Short and quick", 0, 0),
+        (CHECKS, "Mind the capitals.", "Mind capital letters.", 0, 0),
+        ("tests/hidden/toy/mistakes.py", '1)": "n_tokens"', '1)": "(n_tokens + 0)"', 1, 0),
+        (CHECKS, EXACT, "expect(student.n_chunks(9, 3), 3)", 0, 7),
+        ("source/toy/data/text.txt", "e", "é", 12, 0),
     ],
 )
-def test_only_what_an_edit_touched_is_graded_again(toy, graded, name, old, new, trials):
+def test_only_what_an_edit_touched_is_graded_again(
+    toy, graded, monkeypatch, name, old, new, whole, in_part
+):
+    monkeypatch.setattr("jeton.release.memory.recall.all_cores", lambda: 1)
     toy.edit(name, old, new)
     assert release(toy.workspace, "toy", dry_run=True, new_data=True).checks == 6
-    assert len(graded) == trials
+    parts = [submission.part.questions for submission in graded if submission.part]
+    assert (len(graded) - len(parts), parts) == (whole, [("n_chunks",)] * in_part)
 
 
-def test_an_edited_check_that_reads_another_answer_is_refused_each_time(toy):
-    toy.edit(CHECKS, EXACT, f'{EXACT}; expect(student.split("A"), ["a"])')
-    for _ in range(2):
-        with pytest.raises(JetonError, match="`capitals_kept` also costs `n_chunks`"):
-            release(toy.workspace, "toy", dry_run=True)
+@pytest.mark.parametrize(
+    ("old", "new", "refusal"),
+    [
+        (ONE_WORD, 'expect(student.count("A a"), 1)', ""),
+        (CAPITALS, 'assert student.split("Un Chien") == ["un", "chien"]', ""),
+        (LENGTH, f"expect(student.MY_TEXT, reference.MY_TEXT); {LENGTH}", ""),
+        (CAPITALS, 'assert student.split("le chat") == ["le", "chat"]', "loses no point"),
+        (EXACT, "pass", "The blank notebook earns points"),
+        (EXACT, f'{EXACT}; expect(student.split("A"), ["a"])', "also costs `n_chunks`"),
+        (ONE_WORD, f"{ONE_WORD}; expect(student.n_chunks(1, 2), 1)", "also costs `count`"),
+        ('("",)])', '("",)]); assert reference.VARIANT.number != 2', "solution on variant 2"),
+        (EXACT, f"{EXACT}; assert student.VARIANT.number != 2", "solution on variant 2"),
+        (
+            '"n_chunks", points=1)\ndef test_exact_multiple(student):',
+            '"n_chunks", points=0.5)\ndef test_new(student):\n    student.my_length\n'
+            '@check("n_chunks", points=0.5)\ndef test_exact_multiple(student):',
+            "earns points from `test_toy.py::test_new`",
+        ),
+    ],
+)
+def test_after_an_edit_to_a_check_it_finds_what_a_whole_gate_finds(toy, old, new, refusal):
+    toy.edit(CHECKS, old, new)
+    revised, again = dry_run(toy), dry_run(toy)
+    shutil.rmtree(toy.root / "state/demo/gate")
+    whole = dry_run(toy)
+    assert revised[0] == again[0] == whole[0]
+    assert refusal in whole[0] and bool(refusal) == bool(whole[0])
+    assert revised[1] == whole[1] or "solution" in refusal  # Such a run is not remembered.
 
 
-def test_a_difference_spreads_through_calls_arguments_and_errors():
-    cells = ["END = 1\nwords = []", "f(words)\nlater = 2", "def g(): return END", "n = len(words)"]
-    spread = may_differ(["def f(x): pass", *cells], ["def f(x): x.append(END)", *cells])
-    assert spread >= {"f", "words", "later", "n"}
-    assert not spread & {"g", "END"}
+def test_a_part_has_what_functions_call_later_and_no_other_loop_of_the_same_name():
+    sources = ["for x in a: pass", "g = 1", "def f(): return g", "for x in b: y = f()", "g = 2"]
+    assert cells_behind([Cell(True, source) for source in sources], ["y"]) == {1, 2, 3, 4}

@@ -53,7 +53,9 @@ def start_warm(workspace: Workspace, bundle: Bundle, standby: Standby | None = N
     cache = fetched[0].parents[2] if fetched else None  # <cache>/<model>/snapshots/<revision>
     off = workspace.course.protections_off
     imports = [*bundle.manifest.imports, EXPLORER]
-    return WarmProcess(bundle.files, imports, cache, workspace.root, off, standby)
+    return WarmProcess(
+        bundle.files, imports, cache, workspace.root, off, bundle.notebook.name, standby
+    )
 
 
 class Grader(ExitStack):

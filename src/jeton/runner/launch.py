@@ -45,9 +45,10 @@ class WarmProcess(Server):
         hub_cache: Path | None,
         course: Path,
         off: Sequence[str] = (),
+        notebook: str = "",
         standby: Standby | None = None,
     ) -> None:
-        """With `standby`, it waits for another command once it is closed."""
+        """It compiles the cells of `notebook`. With `standby`, it waits for another command."""
         self._standby = standby
         self._greeted = False
         self.home = folders.name_home()
@@ -67,6 +68,7 @@ class WarmProcess(Server):
             "home": str(self.home),
             "imports": list(imports),
             "files": str(files.resolve()),
+            "notebook": notebook,
             "course": str(course),
             "off": list(off),
             "by_modes": BY_MODES in os.environ,

@@ -134,6 +134,8 @@ class Shell(InteractiveShell):
 
     def should_run_async(self, raw_cell: str, **options: Any) -> bool:
         """IPython compiles a cell once more to tell."""
+        if self.compile.remembering:  # An event loop made now would be shared by all forks.
+            return False
         possible = "await" in raw_cell or "async" in raw_cell
         return possible and super().should_run_async(raw_cell, **options)
 

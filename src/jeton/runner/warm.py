@@ -43,7 +43,7 @@ def main() -> None:
         sys.path.append(str(home / "lab"))
         labkit = importlib.import_module("labkit")
         _load_tokenizers(labkit)
-        shell = _warm_shell(settings["imports"], home / "lab")
+        shell = _warm_shell(settings["imports"], home / "lab" / settings["notebook"])
         readable = [home / "lab", *_tokenizer_files(labkit)]
         confinement = Confinement(
             readable,
@@ -100,7 +100,7 @@ def _load_tokenizers(labkit: ModuleType) -> None:
         tokenizer.decode(tokenizer.encode("a"))
 
 
-def _warm_shell(imports: list[str], lab: Path) -> Shell:
+def _warm_shell(imports: list[str], notebook: Path) -> Shell:
     """A shell that has already paid for whatever is slow the first time."""
     for name in imports:
         with suppress(ImportError):
@@ -108,7 +108,7 @@ def _warm_shell(imports: list[str], lab: Path) -> Shell:
     shell = new_shell()
     for _ in range(_REHEARSALS):
         shell.run_cell(_FIRST_PLOT if "matplotlib" in sys.modules else "pass")
-    for notebook in lab.glob("*.ipynb"):
+    if notebook.is_file():
         cells = json.loads(notebook.read_bytes())["cells"]
         shell.precompile("".join(c["source"]) for c in cells if c["cell_type"] == "code")
     outputs.take()
