@@ -86,7 +86,7 @@ def replay(bundle: Bundle, recordings: list[str]) -> float:
     sys.path.append(str(bundle.files))
     sys.dont_write_bytecode = True
     warm._load_tokenizers(__import__("labkit"))
-    ipython = warm._warm_shell(bundle.manifest.imports)
+    ipython = warm._warm_shell(bundle.manifest.imports, bundle.notebook)
     gc.freeze()
     shell.capture_streams()
     spent, pristine = 0.0, dict(ipython.user_ns)
