@@ -35,20 +35,22 @@ class Benchmark:
         self.scratch, self.size, self.cores = scratch, size, all_cores()
         self.released = released_course(scratch / "released")
         self.graded = course_with_class(self.released, scratch / "first", size)
-        run(self.graded.root, "jeton", "grade", LAB)  # Every later run must give these reports.
+        # Every later run must give these reports. Reading memory takes time, so only this does.
+        first = run(self.graded.root, "jeton", "grade", LAB, memory=True)
+        show("jeton grade, watched for memory", first.seconds, size, f"{first.peak_mb:.0f} MB")
         self.start_up = median(self.grade(1, 1)[0].seconds for _ in range(3))
         show("jeton grade, start-up and one submission", self.start_up)
 
-    def grade(self, size: int, jobs: int) -> tuple[Cost, Workspace]:
+    def grade(self, size: int, jobs: int, memory: bool = False) -> tuple[Cost, Workspace]:
         shutil.rmtree(self.scratch / "timed", ignore_errors=True)
         workspace = course_with_class(self.released, self.scratch / "timed", size)
-        return run(workspace.root, "jeton", "grade", LAB, "--jobs", jobs, memory=True), workspace
+        return run(workspace.root, "jeton", "grade", LAB, "--jobs", jobs, memory=memory), workspace
 
     def again(self, jobs: int) -> Cost:
         cost, workspace = self.grade(self.size, jobs)
         if list(standings(workspace, LAB)) != list(standings(self.graded, LAB)):
             raise SystemExit(f"With {jobs} at a time, the reports differ from the first run's.")
-        show(f"jeton grade, {jobs} at a time", cost.seconds, self.size, f"{cost.peak_mb:.0f} MB")
+        show(f"jeton grade, {jobs} at a time", cost.seconds, self.size)
         return cost
 
     def beside_the_floor(self, jobs: int) -> None:
@@ -115,7 +117,7 @@ def main() -> None:
         print("The reports of all these runs are identical.")
         benchmark.from_inside()
         if size := options.large:
-            cost, _ = benchmark.grade(size, cores)
+            cost, _ = benchmark.grade(size, cores, memory=True)
             show(f"jeton grade, {size} students", cost.seconds, size, f"{cost.peak_mb:.0f} MB")
 
 

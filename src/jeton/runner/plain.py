@@ -141,7 +141,8 @@ class _Reader:
 def decode(data: bytes, resolve: Callable[[str, Any], object]) -> Any:
     """Read a value. `resolve` turns a `handle` or `callback` tag and its content into an object."""
     try:
-        value = json.loads(data.decode(), object_hook=_Reader(len(data), resolve))
+        reader = _Reader(len(data), resolve) if b"{" in data else None
+        value = json.loads(data.decode(), object_hook=reader)
     except Exception as error:
         raise NotPlain(f"not plain data ({type(error).__name__})") from None
     if data.count(b"[") > MAX_DEPTH:

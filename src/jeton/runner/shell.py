@@ -74,6 +74,9 @@ class Shell(InteractiveShell):
     """Runs cells as a Jupyter kernel does."""
 
     compile: Compiler
+    # IPython sets these traits at each cell, which is slower than a plain attribute.
+    last_execution_succeeded: Any = True
+    last_execution_result: Any = None
     stand_in = staticmethod(absent.stand_in)
     own_cell: OwnCell | None = None
     _unbound: tuple[str, ...] = ()

@@ -98,7 +98,9 @@ class Dependencies:
         }
         while True:
             running = {p: step.cell for p, step in code.items() if p not in idle}
-            used = {name for cell in running.values() for name in cell.mentions - cell.names}
+            given = {name for position in idle for name in code[position].cell.names}
+            readers = (c for c in running.values() if any(name in c.source for name in given))
+            used = {name for cell in readers for name in cell.mentions - cell.names}
             needed = {
                 position
                 for position in idle
