@@ -53,6 +53,7 @@ def test_a_function_keeps_its_parameters(name, parameters, user):
     ("name", "words", "user"),
     [
         ("IPython.core.displayhook:DisplayHook", "self._is_active", "runner/shell.py"),
+        ("_pytest.assertion.rewrite", "util._reprcompare(", "grading/examiner.py"),
         (SHELL, "self._showtraceback(", "runner/shell.py"),
         (SHELL, "await self.run_code(", "runner/shell.py"),
         (SHELL, "compiler.ast_parse(cell, filename=", "runner/compiler.py"),

@@ -11,12 +11,13 @@ import signal
 import socket
 import sys
 import traceback
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import pytest
+from _pytest.assertion import util as assertions
 from _pytest.runner import runtestprotocol
 
 from jeton.course import Limits
@@ -50,6 +51,7 @@ class Examiner:
         self._checks: dict[pytest.Item, Check] = {}
         self._errors: list[BaseException] = []
         self._skipped: list[str] = []
+        self._plain: dict[pytest.Item, Callable[..., object]] = {}
 
     def pytest_collectreport(self, report: pytest.CollectReport) -> None:
         """A file that skips itself has no checks, so its questions would be given away."""
@@ -66,6 +68,8 @@ class Examiner:
             self._checks = {
                 item: check for item in session.items if (check := plugin.check_of(item))
             }
+            self._plain = _plain_functions(self._checks, self._context.bundle.checks)
+            assertions._reprcompare = plugin.pytest_assertrepr_compare  # As pytest's own loop does.
             unmarked = [item.name for item in session.items if item not in self._checks]
             points = [(check.question, check.points) for check in self._checks.values()]
             displays = bool(self._context.template.displays)
@@ -133,17 +137,43 @@ class Examiner:
         self._errors.clear()
         student, reference = self._notebook_run.student, self._notebook_run.reference
         student.read, reference.read = set(), set()
-        runtestprotocol(item, log=False, nextitem=after)
+        if function := self._plain.get(item):
+            sides = {"student": student.namespace, "reference": reference.namespace}
+            try:
+                plugin.call_check(function, check, sides | {"jeton_run": self._notebook_run})
+            except BaseException as error:
+                self._errors.append(error)
+        else:
+            runtestprotocol(item, log=False, nextitem=after)
         outcome = Outcome(check=_name(item), question=check.question, points=check.points)
         outcome.read, outcome.reference_read = sorted(student.read), sorted(reference.read)
         outcome.checked_with = self._notebook_run.checked_with
-        for error in self._errors:
-            if not isinstance(error, StudentFailure):
-                raise CheckFault(f"The check `{outcome.check}` broke. {_describe(error)}")
-            str(error.what)  # A template that lacks a value is the check's fault too.
-            outcome.hint = check.hint if error.attempted else ""
-            observe(outcome, error, self._notebook_run)
+        for raised in self._errors:
+            if not isinstance(raised, StudentFailure):
+                raise CheckFault(f"The check `{outcome.check}` broke. {_describe(raised)}")
+            str(raised.what)  # A template that lacks a value is the check's fault too.
+            outcome.hint = check.hint if raised.attempted else ""
+            observe(outcome, raised, self._notebook_run)
         return outcome
+
+
+def _plain_functions(
+    items: Collection[pytest.Item], folder: Path
+) -> dict[pytest.Item, Callable[..., object]]:
+    """The checks, if all can be called without pytest's set-up and teardown, which are slow.
+
+    A mark, a fixture or a hook of the lab's own would name pytest.
+    """
+    ours = {"jeton_run", "student", "reference"}
+    functions: dict[pytest.Item, Callable[..., object]] = {
+        item: item.obj
+        for item in items
+        if isinstance(item, pytest.Function)
+        and item.cls is None
+        and plugin.parameters(item.obj).union(item.fixturenames) <= ours
+    }
+    names_pytest = any(b"pytest" in path.read_bytes() for path in folder.rglob("*.py"))
+    return {} if names_pytest or len(functions) < len(items) else functions
 
 
 def _name(item: pytest.Item) -> str:

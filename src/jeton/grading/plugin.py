@@ -3,7 +3,12 @@
 pytest loads this module in every run, so it imports the grader only when a check needs it.
 """
 
+import ast
 import inspect
+import traceback
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from functools import cache
 from typing import TYPE_CHECKING, Any
 
 import pytest
@@ -43,28 +48,39 @@ def pytest_assertrepr_compare(op: str, left: object, right: object) -> None:
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_pyfunc_call(pyfuncitem: pytest.Function) -> bool | None:
-    check = check_of(pyfuncitem)
-    if check is None:
+    if (check := check_of(pyfuncitem)) is None:
         return None
+    call_check(pyfuncitem.obj, check, pyfuncitem.funcargs)
+    return True
+
+
+@cache
+def parameters(function: Callable[..., object]) -> frozenset[str]:
+    return frozenset(inspect.signature(function).parameters)
+
+
+def call_check(
+    function: Callable[..., object], check: "Check", fixtures: Mapping[str, Any]
+) -> None:
+    """Call a check with the `fixtures` that it names. Raise StudentFailure if the student fails."""
     from jeton.course.reasons import REASONS
     from jeton.grading.checks import StudentFailure, expect, fail
 
-    notebook_run: Any = pyfuncitem.funcargs["jeton_run"]
-    wanted = inspect.signature(pyfuncitem.obj).parameters
-    arguments = {name: value for name, value in pyfuncitem.funcargs.items() if name in wanted}
+    notebook_run = fixtures["jeton_run"]
+    arguments = {name: value for name, value in fixtures.items() if name in parameters(function)}
 
     def run() -> None:
         _compared.clear()
         try:
-            result = pyfuncitem.obj(**arguments)
+            result = function(**arguments)
         except (StudentFailure, pytest.xfail.Exception):
             raise
-        except (AssertionError, pytest.fail.Exception):  # Its own text would quote the check.
+        except (AssertionError, pytest.fail.Exception) as error:  # Its text would quote the check.
+            got = notebook_run.student.last_value
             for left, right in _compared:
-                if right is notebook_run.student.last_value is not left:
-                    left, right = right, left
-                expect(left, right, about=None if left is notebook_run.student.last_value else "…")
-            fail(REASONS["not_right"], got=notebook_run.student.last_value)
+                if (got is left or got is right) and _compares_itself(got, error):
+                    expect(got, right if got is left else left)
+            fail(REASONS["not_right"], got=got)
         except (TypeError, AttributeError) as error:
             if not notebook_run.student.explains(error):
                 raise
@@ -76,4 +92,17 @@ def pytest_pyfunc_call(pyfuncitem: pytest.Function) -> bool | None:
             raise TypeError("a check must be a plain function that returns nothing")
 
     notebook_run.run_check(run, check.uses)
-    return True
+
+
+def _compares_itself(got: object, error: BaseException) -> bool:
+    """Whether a failed `assert` compared the student's value, and not one computed from it.
+
+    Equal numbers or strings may be one object by chance, so for these the line must show it.
+    """
+    if isinstance(got, list | dict | set):
+        return True
+    with suppress(SyntaxError):
+        match ast.parse(traceback.extract_tb(error.__traceback__)[-1].line or "").body:
+            case [ast.Assert(ast.Compare(ast.Call(left) | left))]:
+                return isinstance(left, ast.Attribute) and ast.unparse(left.value) == "student"
+    return False
