@@ -9,6 +9,7 @@ from jeton.errors import JetonError
 from jeton.grading.grader import Grader
 from jeton.grading.notebook.cells import Cell
 from jeton.grading.notebook.part import cells_behind
+from jeton.release.memory.digests import check_digests
 from jeton.workflow.release import release
 
 CHECKS = "tests/hidden/toy/test_toy.py"
@@ -90,6 +91,30 @@ def test_after_an_edit_to_a_check_it_finds_what_a_whole_gate_finds(toy, old, new
     assert revised[0] == again[0] == whole[0]
     assert refusal in whole[0] and bool(refusal) == bool(whole[0])
     assert revised[1] == whole[1] or "solution" in refusal  # Such a run is not remembered.
+
+
+def test_a_value_computed_later_from_a_wrong_answer_has_no_stand_in(toy):
+    toy.edit("source/toy/toy.ipynb", "assert my_length > 0", "later = split('A')")
+    assert dry_run(toy)[0] == ""
+    toy.edit(CHECKS, ONE_WORD, f"{ONE_WORD}; expect(student.later, ['a'])")
+    assert "`capitals_kept` also costs `count`" in dry_run(toy)[0]
+
+
+def test_a_check_that_another_relies_on_is_not_graded_alone(toy):
+    toy.edit(CHECKS, "check, expect\n", "check, expect\nSEEN = []\n")
+    toy.edit(CHECKS, CAPITALS, f"SEEN.append(1); {CAPITALS}")
+    toy.edit(CHECKS, EXACT, f"{EXACT}; assert SEEN")
+    assert dry_run(toy)[0] == ""
+    toy.edit(CHECKS, "SEEN.append(1); ", "")
+    assert "fails `test_toy.py::test_exact_multiple`" in dry_run(toy)[0]
+
+
+def test_checks_of_one_name_in_two_files_are_told_apart_unless_one_is_called(tmp_path):
+    for name in ("test_a.py", "test_b.py"):
+        (tmp_path / name).write_text("def test_size(student): ...")
+    assert list(check_digests(tmp_path)[1]) == ["test_a.py::test_size", "test_b.py::test_size"]
+    (tmp_path / "helper.py").write_text("from .test_a import test_size")
+    assert check_digests(tmp_path)[1] == {}
 
 
 def test_a_part_has_what_functions_call_later_and_no_other_loop_of_the_same_name():

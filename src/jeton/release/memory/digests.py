@@ -12,6 +12,7 @@ import jeton
 from jeton.course import Course
 from jeton.grading.frozen.bundle import Bundle
 from jeton.grading.frozen.seal import file_names, hash_of
+from jeton.grading.notebook.cells import Cell
 
 _LISTS = {"mistakes", "correct", "equivalent"}
 
@@ -46,7 +47,8 @@ def ground_digest(course: Course, draft: Bundle) -> str:
 def check_digests(folder: Path) -> tuple[str, dict[str, str]]:
     """One digest of what the checks share, and one of each check, by `file::name` and in order.
 
-    The files that list answers count only if another file names them.
+    The files that list answers count only if another file names them. A check that changes a global
+    variable is shared, since the next check may read it.
     """
     content = {name: (folder / name).read_bytes() for name in file_names(folder)}
     lists = {f"{stem}.py" for stem in _LISTS}
@@ -57,17 +59,23 @@ def check_digests(folder: Path) -> tuple[str, dict[str, str]]:
     imported = set(re.findall(r"\w+", b" ".join(imports).decode(errors="replace")))
     unread = set() if imported & _LISTS else lists
     shared = {n: hash_of(c) for n, c in content.items() if n not in unread and n not in trees}
+    words.subtract(getattr(node, "name", "") for tree in trees.values() for node in tree.body)
     checks = {}
     for name, tree in trees.items():
         rest = []
         for node in tree.body:
             own = node.name if isinstance(node, ast.FunctionDef) else ""
-            if own.startswith("test") and words[own] == 1:
+            if own.startswith("test") and not words[own] and not _changes_a_global(node):
                 checks[f"{name}::{own}"] = digest(ast.dump(_without_hint(node)))
             else:
                 rest.append(ast.dump(node))
         shared[name] = digest(rest)
     return digest(shared), checks
+
+
+def _changes_a_global(check: ast.stmt) -> bool:
+    cell = Cell(True, ast.unparse(check))
+    return bool(cell.changes - cell.names)
 
 
 def _without_hint(check: ast.stmt) -> ast.stmt:

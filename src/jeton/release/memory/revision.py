@@ -27,7 +27,8 @@ class Revision:
         """The result, if the edited questions were won then, and must be won now.
 
         They must if the solution wins them, and they rely on nothing in the `differing` cells but
-        wrong answers that a second run replaces with the solution's.
+        wrong answers that a second run replaces with the solution's. That replaces nothing computed
+        too early or too late, so it is trusted only for the names that they read before.
         """
         outcomes = _of(self._solution.outcomes, self._questions)
         part, reliance = _part_for(outcomes), self._reliance
@@ -41,6 +42,9 @@ class Revision:
             return None
         touched = changed & reliance.of(part.student)
         for question in self._questions:
+            then, now = (_part_for(_of(o, [question])) for o in (self._last.outcomes, outcomes))
+            if changed & reliance.of(set(now.student).difference(then.student)):
+                return None
             wrong = {name for q in self._lost_before(question) for name in reliance.asked[q]}
             if not touched <= wrong & reliance.needs[question]:
                 return None
