@@ -109,6 +109,14 @@ def test_each_question_has_its_own_numbered_title(tmp_path, lab, language):
         assert str(titles["build_trie"]) == want[language]
 
 
+def test_a_title_does_not_repeat_its_section(toy):
+    bundle = open_bundle(toy.workspace, "toy")
+    notebook = json.loads(bundle.notebook.read_bytes())
+    notebook["cells"][0]["source"] = "## `split` (2 points)"
+    bundle.notebook.write_text(json.dumps(notebook))
+    assert str(question_titles(bundle)["split"]) == "`split`"
+
+
 def test_gradescope_keeps_the_name_and_shows_the_title(marked):
     bundle, report = open_bundle(marked.workspace, "toy"), class_of(marked)["s01"].report
     titles = question_titles(bundle) | {"split": Title("1. Words", "Cut them")}

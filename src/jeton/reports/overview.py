@@ -119,4 +119,4 @@ def _success(question: Question, graded: Sequence[Standing]) -> Success:
         "none": len(points) - full - part,
         "wait": len(graded) - len(points),
     }
-    return Success(question, shares, round(statistics.fmean(points), 2) if points else None)
+    return Success(question, shares, statistics.fmean(points) if points else None)

@@ -47,7 +47,7 @@ def question_titles(bundle: Bundle) -> dict[str, Title]:
             answer = "\n".join(solved.get(cell, "") for cell in question.cells)
             name = _asked_for(question.name, answer, released.get(question.name, ""))
             text = name if name in place.text or not place.text else f"{place.text} ({name})"
-        titles[question.name] = replace(place, text=text)
+        titles[question.name] = Title("" if place.section == text else place.section, text)
     repeats, seen = Counter(titles.values()), Counter[Title]()
     for name, title in titles.items():
         if repeats[title] > 1:
