@@ -134,6 +134,8 @@ def download(name: str, revision: str | None, complete: bool = False) -> Path:
 def tokenizer_folder(name: str) -> Path:
     """The folder of one of this lab's tokenizers, once it is known to be the right one."""
     pins = settings()["tokenizers"]
+    if not pins:
+        raise LookupError(_say("This lab was released without a tokenizer."))
     if name not in pins:
         message = _say(
             "This lab has no tokenizer {name}. It has: {names}.", name=name, names=", ".join(pins)
@@ -175,7 +177,7 @@ def _load(name: str) -> Any:
 
 def tokenizer(name: str | None = None) -> Any:
     """A real tokenizer by its name. Without a name, the lab's main one."""
-    return _load(name or next(iter(settings()["tokenizers"])))
+    return _load(name or next(iter(settings()["tokenizers"]), ""))
 
 
 def tokenizers() -> dict[str, Any]:

@@ -1,5 +1,6 @@
 """From `jeton new-lab`, or from an nbgrader assignment, to a release."""
 
+import re
 import shutil
 from pathlib import Path
 
@@ -106,6 +107,42 @@ def test_every_fault_that_reading_shows_is_in_one_message(course):
 def test_a_broken_file_is_named(course, name, content, expected):
     (course.root / name).write_text(content)
     assert expected in refusal(course)
+
+
+def test_slips_in_known_answers_and_helpers_are_found_by_reading(course):
+    checks = "tests/hidden/words"
+    (course.root / checks / "mistakes.py").write_text(
+        "from jeton.grading.answers import Correct\n"
+        'CORRECT = [Correct("typo", edits={"word.lower()": "word.lower() +"})]'
+    )
+    with (course.root / checks / "test_words.py").open("a") as file:
+        file.write('\n@check("count_words", uses=["count_word"])\ndef test_more(student): ...')
+    message = refusal(course)
+    assert re.search(r"line 2, `typo`: line \d+ of the cell `count_words_answer` is then", message)
+    assert "`uses` names `count_word`, which the notebook does not define" in message
+    assert len(re.findall(r"test_words.py`, line \d+: 1\n", message)) == 3, message
+
+
+@pytest.mark.parametrize(
+    ("slip", "expected"),
+    [
+        ("len(count_words(mywords))", "line 3: NameError: name 'mywords' is not defined"),
+        ("labkit.tokenizer()", "line 3: LookupError: This lab was released without a tokenizer."),
+    ],
+)
+def test_a_cell_that_raises_is_named_with_its_line_and_no_check_is(course, slip, expected):
+    course.edit("source/words/words.ipynb", "len(count_words(my_words))", slip)
+    (course.root / "tests/hidden/words/mistakes.py").unlink()
+    message = refusal(course)
+    assert f"`vocabulary_answer` of the instructor's notebook failed at {expected}" in message
+    assert "test_words.py" not in message
+
+
+def test_a_refusal_says_which_changes_wait_for_new_data(toy):
+    toy.edit("course_config.py", "variants=3", "variants=4")
+    toy.edit("source/toy/toy.ipynb", "my_length > 0", "labkit.settings()['variants'] == 4")
+    assert "`--new-data` applies" in refusal(toy, "toy")
+    assert release(toy.workspace, "toy", dry_run=True, new_data=True).variants == 4
 
 
 def test_nbgraders_own_assignment_is_released_once_the_refusal_is_followed(course):

@@ -24,6 +24,7 @@ from jeton.course import Limits
 from jeton.course.store.report import Report
 from jeton.grading import plugin
 from jeton.grading.checking.proxy import StudentFailure
+from jeton.grading.checking.reference import BrokenCell
 from jeton.grading.checks import Check
 from jeton.grading.frozen.bundle import Bundle
 from jeton.grading.notebook.part import Part
@@ -149,6 +150,8 @@ class Examiner:
         outcome.read, outcome.reference_read = sorted(student.read), sorted(reference.read)
         outcome.checked_with = self._notebook_run.checked_with
         for raised in self._errors:
+            if isinstance(raised, BrokenCell):
+                raise CheckFault(str(raised))
             if not isinstance(raised, StudentFailure):
                 raise CheckFault(f"The check `{outcome.check}` broke. {_describe(raised)}")
             str(raised.what)  # A template that lacks a value is the check's fault too.

@@ -17,6 +17,7 @@ from jeton.grading.scoring.diagnosis import investigate
 from jeton.grading.scoring.outcomes import Outcome, code_result, written_result
 from jeton.grading.scoring.second_run import RunChecks, SecondRun
 from jeton.grading.search.repair import Search, search_key
+from jeton.runner.session import Raised
 
 
 class Graded(BaseModel):
@@ -90,7 +91,7 @@ def grade_submission(
         notebook=autograded_notebook(context, notebook_run.execution, report),
         outcomes=[outcome for own in outcomes.values() for outcome in own],
         cell_errors=[
-            ascii(f"{work.steps[position].cell.id}: {error}")
+            _cell_error(work.steps[position].cell.id, error)
             for position, result in results.items()
             for error in [
                 result.error,
@@ -118,6 +119,11 @@ def draw_submission(context: GradingContext, folder: Path, student_id: str, repo
     work = find_work(folder, context.template, context.limits)
     with NotebookRun(context, work, student_id) as notebook_run:
         return autograded_notebook(context, notebook_run.execution, report)
+
+
+def _cell_error(cell: str, error: Exception) -> str:
+    line = f", line {error.line}" if isinstance(error, Raised) and error.line else ""
+    return f"`{cell}`{line}: {error}".encode(errors="replace").decode()
 
 
 def _failed(outcomes: dict[str, list[Outcome]]) -> list[str]:

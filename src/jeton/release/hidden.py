@@ -44,6 +44,8 @@ class Hidden:
     faults: list[str] = field(default_factory=list)
     """What could not be read."""
     has_all_checks: bool = True
+    uses: list[tuple[str, str]] = field(default_factory=list)
+    """The place of each check that names a helper, and that name."""
 
 
 def load_hidden(folder: Path) -> Hidden:
@@ -116,6 +118,8 @@ def _read_checks(hidden: Hidden, module: ModuleType, path: Path) -> None:
                 hidden.faults.append(f"{place}: the name of a check starts with `test_`.")
             if isinstance(check.uses, str):
                 hidden.faults.append(f"{place}: `uses` is a list of names.")
+            else:
+                hidden.uses += ((place, helper) for helper in check.uses)
             hidden.checks.append((place, check.question, check.points * times))
             hidden.hints.append(check.hint)
 

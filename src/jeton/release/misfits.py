@@ -8,6 +8,7 @@ from pathlib import Path
 from jeton.grading.answers import Correct, Mistake
 from jeton.grading.notebook.cells import Cell
 from jeton.release.hidden import Hidden, place_of
+from jeton.release.notebook_faults import syntax_error
 from jeton.release.samples import laid_over
 
 
@@ -19,14 +20,28 @@ def misfits(cells: list[Cell], hidden: Hidden, folder: Path) -> Iterator[str]:
             yield f"{place}: {_unknown('the check', question)}"
     if hidden.has_all_checks:
         yield from _point_misfits(tests, hidden, folder.name)
+    defined = {name for cell in cells if cell.code for name in cell.names | cell.mentions}
+    for place, helper in hidden.uses:
+        if helper not in defined:
+            yield f"{place}: `uses` names `{helper}`, which the notebook does not define."
     solution = {cell.id: cell.source for cell in cells if cell.role == "answer"}
     answers: list[Correct | Mistake] = [*hidden.mistakes, *hidden.correct]
     listed = Counter((type(answer), answer.name) for answer in answers)
     for answer in answers:
-        faults = laid_over(solution, answer)[1]
+        sources, faults = laid_over(solution, answer)
+        faults += _syntax_faults(sources, solution)
         faults += (_unknown("`costs`", q) for q in getattr(answer, "costs", ()) if q not in tests)
         faults += ["this name is listed twice."] * (listed[type(answer), answer.name] > 1)
         yield from (f"{place_of(folder, answer)}, `{answer.name}`: {fault}" for fault in faults)
+
+
+def _syntax_faults(sources: dict[str, str], solution: dict[str, str]) -> Iterator[str]:
+    """Where the solution's own cell is not Python, that is reported instead."""
+    for name, source in sources.items():
+        edited = source != solution.get(name, source)
+        error = syntax_error(Cell(True, source)) if edited else None
+        if error and not syntax_error(Cell(True, solution[name])):
+            yield f"line {error.lineno} of the cell `{name}` is then not Python: {error.msg}."
 
 
 def _unknown(subject: str, question: str) -> str:
@@ -37,11 +52,17 @@ def _point_misfits(tests: dict[str, Cell], hidden: Hidden, lab: str) -> Iterator
     unchecked = {}
     for name, cell in tests.items():
         wanted = cell.metadata["nbgrader"].get("points")
-        worths = [worth for _, question, worth in hidden.checks if question == name]
-        if not isinstance(wanted, int | float) or math.isclose(sum(worths), wanted):
+        worths = [(place, worth) for place, question, worth in hidden.checks if question == name]
+        total = sum(worth for _, worth in worths)
+        if not isinstance(wanted, int | float) or math.isclose(total, wanted):
             continue
         if worths:
-            yield f"The checks of `{name}` are worth {sum(worths):g}, and its test cell {wanted:g}."
+            yield "\n    ".join(
+                [
+                    f"The checks of `{name}` are worth {total:g}, and its test cell {wanted:g}.",
+                    *(f"{place}: {worth:g}" for place, worth in worths),
+                ]
+            )
         else:
             unchecked[name] = f'@check("{name}", points={wanted:g})'
     if unchecked:

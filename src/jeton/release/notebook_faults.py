@@ -109,7 +109,7 @@ def _metadata_faults(raw: Any, cell: Cell) -> Iterator[str]:
 
 
 def _source_faults(raw: Any, cell: Cell) -> Iterator[str]:
-    error = _syntax_error(cell)
+    error = syntax_error(cell)
     if error:
         yield f"line {error.lineno} is not Python: {error.msg}."
     try:
@@ -124,7 +124,7 @@ def _source_faults(raw: Any, cell: Cell) -> Iterator[str]:
         yield "it is not Python once its solution is removed. Put whole statements in the markers."
 
 
-def _syntax_error(cell: Cell) -> SyntaxError | None:
+def syntax_error(cell: Cell) -> SyntaxError | None:
     if not cell.code or cell.python or not cell.source:
         return None
     from IPython.core.inputtransformer2 import TransformerManager

@@ -87,6 +87,11 @@ def release(
             refuse(lab, faults)
             problems = Gate(draft, source.hidden, scratch / "trials", progress).problems(grader)
             grader.save()
+            if problems and draft.unapplied:
+                problems.append(
+                    "These are as first released, and not as you have them now: "
+                    f"{', '.join(draft.unapplied)}. `--new-data` applies your changes."
+                )
             refuse(lab, problems)
         released = Released(
             folder=workspace.release(lab),

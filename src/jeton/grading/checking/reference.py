@@ -24,6 +24,10 @@ class ReferenceFault(Exception):
         self.error = error
 
 
+class BrokenCell(ReferenceFault):
+    """A cell of the instructor's notebook failed, whichever check happened to need it."""
+
+
 class ReferenceSide(Side):
     """An answer is stored under all the requests of its check so far, as objects have state."""
 

@@ -16,7 +16,7 @@ from jeton.course.messages import reason
 from jeton.grading.checking.compare import same
 from jeton.grading.checking.display import spell
 from jeton.grading.checking.proxy import NOT_TAKEN, UPSETS, Code, StudentFailure
-from jeton.grading.checking.reference import ReferenceFault, ReferenceSide
+from jeton.grading.checking.reference import BrokenCell, ReferenceSide
 from jeton.grading.checking.student import StudentSide
 from jeton.grading.frozen.bundle import Bundle
 from jeton.grading.notebook.cells import NO_PICTURES, with_student_id
@@ -27,7 +27,7 @@ from jeton.grading.notebook.template import Template
 from jeton.grading.running.execution import Execution
 from jeton.grading.running.explanations import why_undefined
 from jeton.runner.meter import Meter
-from jeton.runner.session import Session
+from jeton.runner.session import Raised, Session
 
 current_student: ContextVar[StudentSide] = ContextVar("current_student")
 
@@ -230,9 +230,17 @@ class NotebookRun(ExitStack):
         cells = self.context.template.solution
         if part := self.context.part:
             cells = [cells[position] for position in sorted(cells_behind(cells, part.reference))]
-        for cell in cells:
-            if cell.code and (error := session.run(with_student_id(cell, student_id).source).error):
-                raise ReferenceFault(
-                    f"The cell `{cell.id}` of the instructor's notebook failed: {error}"
+        for cell in (with_student_id(cell, student_id) for cell in cells if cell.code):
+            if error := session.run(cell.source).error:
+                raise BrokenCell(
+                    f"The cell `{cell.id}` of the instructor's notebook failed"
+                    f"{_at_line(session, cell.source, error)}: {error}"
                 )
         return session
+
+
+def _at_line(session: Session, source: str, error: Exception) -> str:
+    """Only a numbered cell's errors have a line, so the cell is run again as one."""
+    again = session.run(source, number=0).error if isinstance(error, Raised) else None
+    found = isinstance(again, Raised) and str(again) == str(error) and again.line
+    return f" at line {found}" if found else ""
