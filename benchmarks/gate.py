@@ -33,7 +33,8 @@ def edit_mistake(path: Path, number: int) -> None:
         file.write(
             f"\nfor changes in (MISTAKES[{number}].cells, MISTAKES[{number}].edits):\n"
             "    for key in list(changes)[-1:]:\n"
-            "        changes[key] = changes[key].replace(' = ', '  = ', 1) + ' '\n"
+            "        line, end, rest = changes[key].partition('\\n')\n"
+            "        changes[key] = f'{line} {end}{rest}' if changes[key] else '\\f'\n"
         )
 
 

@@ -127,7 +127,11 @@ class Examiner:
         if self._skipped:
             raise CheckFault(f"The checks in `{self._skipped[0]}` were skipped.")
         self._notebook_run = notebook_run
-        items = [i for i, c in self._checks.items() if c.question in wanted or _name(i) in wanted]
+        items = [
+            item
+            for item, check in self._checks.items()
+            if {check.question, _name(item), _name(item).partition("[")[0]}.intersection(wanted)
+        ]
         return [
             self._run_check(item, after)
             for item, after in zip(items, [*items[1:], None], strict=False)

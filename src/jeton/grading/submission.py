@@ -42,7 +42,7 @@ def grade_submission(
         outcomes: dict[str, list[Outcome]] = {
             question: [] for question in context.template.questions
         }
-        wanted = context.part.questions if context.part else list(outcomes)
+        wanted = (part.checks or part.questions) if (part := context.part) else list(outcomes)
         for outcome in run_checks(notebook_run, wanted):
             outcomes[outcome.question].append(outcome)
         at_fault = _failed(outcomes)

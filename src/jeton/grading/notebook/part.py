@@ -16,6 +16,8 @@ class Part(NamedTuple):
     questions: Sequence[str]
     student: Sequence[str]
     reference: Sequence[str]
+    checks: Sequence[str] = ()
+    """If there are any, only these checks run, each as `file::name`."""
 
 
 def cells_behind(

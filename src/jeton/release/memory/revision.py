@@ -52,12 +52,17 @@ class Revision:
 
     @cached_property
     def part(self) -> Part:
-        """The edited questions, and the lost ones that they rely on, which decide on stand-ins."""
+        """The edited questions, and the lost ones that they rely on, which decide on stand-ins.
+
+        Where none of them was lost, no check bears on another, and the edited ones are enough.
+        """
         both, asked = self._last.outcomes + self._solution.outcomes, self._reliance.asked
         read = _part_for(_of(both, self._questions)).student
         relied_on = self._reliance.of(set(read).union(*(asked[q] for q in self._questions)))
         lost = (q for question in self._questions for q in self._lost_before(question))
-        return _part_for(_of(both, self._questions | {q for q in lost if asked[q] & relied_on}))
+        part = _part_for(_of(both, self._questions | {q for q in lost if asked[q] & relied_on}))
+        alone = self._lost.isdisjoint(part.questions)
+        return part._replace(checks=tuple(sorted(self._edited))) if alone else part
 
     def completed(self, graded: Graded) -> Graded | None:
         """The result, from that of the part. None if only the whole notebook can tell.
@@ -66,6 +71,7 @@ class Revision:
         later ones may feel, or if a check that was not edited saw something else than before.
         """
         before, seen = _of(self._last.outcomes, self.part.questions), _part_for(graded.outcomes)
+        before = self._of_edited(self._last) if self.part.checks else before
         if (
             graded.report.state != "graded"
             or not set(seen.student).issubset(self.part.student)
