@@ -50,7 +50,7 @@ class Benchmark:
         cost, workspace = self.grade(self.size, jobs)
         if list(standings(workspace, LAB)) != list(standings(self.graded, LAB)):
             raise SystemExit(f"With {jobs} at a time, the reports differ from the first run's.")
-        show(f"jeton grade, {jobs} at a time", cost.seconds, self.size)
+        show(f"jeton grade, {jobs} at a time", cost.seconds, self.size, f"steal {cost.stolen:.0%}")
         return cost
 
     def beside_the_floor(self, jobs: int) -> None:

@@ -15,13 +15,15 @@ import psutil
 class Cost:
     seconds: float
     peak_mb: float
+    stolen: float
+    """The share of the cores' time that a virtual machine's host gave to others."""
 
 
 def run(folder: Path, *command: object, memory: bool = False) -> Cost:
     """Wall time and, if asked, the peak of the summed proportional set sizes, every 2 seconds."""
     path = os.pathsep.join([sysconfig.get_path("scripts"), os.environ["PATH"]])
     log = folder / "benchmark.log"
-    start, peak = time.perf_counter(), 0
+    start, peak, stolen = time.perf_counter(), 0, _stolen()
     with log.open("wb") as output:
         process = subprocess.Popen(
             list(map(str, command)),
@@ -37,7 +39,12 @@ def run(folder: Path, *command: object, memory: bool = False) -> Cost:
                 peak = max(peak, _memory(psutil.Process(process.pid)))
     if process.returncode not in (0, 1) or (process.returncode and "export" not in command):
         raise SystemExit(f"{command} failed:\n{log.read_text()[-3000:]}")
-    return Cost(time.perf_counter() - start, peak / 1e6)
+    seconds = time.perf_counter() - start
+    return Cost(seconds, peak / 1e6, (_stolen() - stolen) / seconds)
+
+
+def _stolen() -> float:
+    return getattr(psutil.cpu_times(), "steal", 0.0) / (os.cpu_count() or 1)
 
 
 def _memory(parent: psutil.Process) -> int:
