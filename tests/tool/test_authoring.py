@@ -102,6 +102,12 @@ def test_every_fault_that_reading_shows_is_in_one_message(course):
         ("source/toy/toy.ipynb", "<<<<<<<", "toy.ipynb` cannot be read as a notebook"),
         ("tests/hidden/words/mistakes.py", "MISTAKES = [3]", "is a list of `Mistake(...)`"),
         ("tests/hidden/words/mistakes.py", "raise SystemExit", "line 1: SystemExit"),
+        (
+            "tests/hidden/words/test_more.py",
+            "from jeton.grading.checks import check\n"
+            '@check("count_words", points=0, uses=None)\ndef test_more(student): ...',
+            "line 2: `uses` is a list of names",
+        ),
     ],
 )
 def test_a_broken_file_is_named(course, name, content, expected):

@@ -6,7 +6,7 @@ import re
 import sys
 import traceback
 import uuid
-from collections.abc import Iterator, Sized
+from collections.abc import Iterable, Iterator, Sized
 from contextlib import suppress
 from dataclasses import dataclass, field
 from importlib.machinery import ModuleSpec
@@ -116,7 +116,7 @@ def _read_checks(hidden: Hidden, module: ModuleType, path: Path) -> None:
                 continue
             if not name.startswith("test"):
                 hidden.faults.append(f"{place}: the name of a check starts with `test_`.")
-            if isinstance(check.uses, str):
+            if isinstance(check.uses, str) or not isinstance(check.uses, Iterable):
                 hidden.faults.append(f"{place}: `uses` is a list of names.")
             else:
                 hidden.uses += ((place, helper) for helper in check.uses)
