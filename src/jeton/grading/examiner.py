@@ -50,6 +50,8 @@ class Examiner:
     def __init__(self, context: GradingContext) -> None:
         self._context = context
         self._checks: dict[pytest.Item, Check] = {}
+        self._names: dict[pytest.Item, set[str]] = {}
+        """What asks for each check: its question, and its name with or without its case."""
         self._errors: list[BaseException] = []
         self._skipped: list[str] = []
         self._plain: dict[pytest.Item, Callable[..., object]] = {}
@@ -69,6 +71,9 @@ class Examiner:
             self._checks = {
                 item: check for item in session.items if (check := plugin.check_of(item))
             }
+            for item, marked in self._checks.items():
+                name = _name(item)
+                self._names[item] = {marked.question, name, name.partition("[")[0]}
             self._plain = _plain_functions(self._checks, self._context.bundle.checks)
             assertions._reprcompare = plugin.pytest_assertrepr_compare  # As pytest's own loop does.
             unmarked = [item.name for item in session.items if item not in self._checks]
@@ -127,11 +132,7 @@ class Examiner:
         if self._skipped:
             raise CheckFault(f"The checks in `{self._skipped[0]}` were skipped.")
         self._notebook_run = notebook_run
-        items = [
-            item
-            for item, check in self._checks.items()
-            if {check.question, _name(item), _name(item).partition("[")[0]}.intersection(wanted)
-        ]
+        items = [item for item, names in self._names.items() if not names.isdisjoint(wanted)]
         return [
             self._run_check(item, after)
             for item, after in zip(items, [*items[1:], None], strict=False)

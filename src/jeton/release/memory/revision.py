@@ -70,12 +70,12 @@ class Revision:
         That is so if a check read more than was run, if a question is newly lost or won, which
         later ones may feel, or if a check that was not edited saw something else than before.
         """
-        before, seen = _of(self._last.outcomes, self.part.questions), _part_for(graded.outcomes)
-        before = self._of_edited(self._last) if self.part.checks else before
+        part, last, seen = self.part, self._last, _part_for(graded.outcomes)
+        before = self._of_edited(last) if part.checks else _of(last.outcomes, part.questions)
         if (
             graded.report.state != "graded"
-            or not set(seen.student).issubset(self.part.student)
-            or not set(seen.reference).issubset(self.part.reference)
+            or not set(seen.student).issubset(part.student)
+            or not set(seen.reference).issubset(part.reference)
             or _lost(graded.outcomes) != _lost(before)
             or self._unedited(graded.outcomes) != self._unedited(before)
         ):
