@@ -170,9 +170,10 @@ def tokenizer_folder(name: str) -> Path:
 
 @cache
 def _load(name: str) -> Any:
+    folder = tokenizer_folder(name)  # A wrong name is refused before the slow import.
     from transformers import AutoTokenizer
 
-    return AutoTokenizer.from_pretrained(tokenizer_folder(name))
+    return AutoTokenizer.from_pretrained(folder)
 
 
 def tokenizer(name: str | None = None) -> Any:
