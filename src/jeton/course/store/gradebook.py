@@ -3,11 +3,12 @@
 import os
 import sqlite3
 import sysconfig
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
 from datetime import UTC, datetime
-from typing import Any
+from functools import cached_property
+from typing import Any, NamedTuple
 
 from nbgrader import api
 from sqlalchemy import URL, select, text
@@ -18,6 +19,26 @@ from jeton.course.store.records import BUSY_SECONDS, Record, Records
 from jeton.course.store.report import QuestionResult, Report
 from jeton.course.students.roster import Student
 from jeton.course.workspace import Workspace
+
+_SAVE_STUDENT = text(
+    "INSERT INTO student (id, first_name, last_name, email) "
+    "VALUES (:id, :first_name, :last_name, :email) ON CONFLICT (id) "
+    "DO UPDATE SET first_name = :first_name, last_name = :last_name, email = :email"
+)
+_FIND_SUBMISSION = text(
+    "SELECT id FROM submitted_assignment "
+    "WHERE assignment_id = :assignment_id AND student_id = :student_id"
+)
+
+
+class _Layout(NamedTuple):
+    """The ids of a lab's rows."""
+
+    assignment: str
+    notebook: str
+    questions: dict[str, str]
+    """The name of each graded cell."""
+    answers: list[str]
 
 
 def database_url(workspace: Workspace) -> str:
@@ -42,7 +63,6 @@ class Gradebook:
         except DBAPIError as error:
             raise trouble(workspace, error.orig) from error
         self.db: Any = self._book.db
-        self._layout: tuple[str, str, dict[str, str], list[str]] | None = None
 
     def close(self) -> None:
         self._book.close()
@@ -68,7 +88,16 @@ class Gradebook:
         same_work: bool,
     ) -> Record:
         """In a transaction, write the scores. A person's mark stays unless its question changed."""
-        grades = self._grades(student, handed_in)
+        row = {name: getattr(student, name) for name in ("id", "first_name", "last_name", "email")}
+        self.db.execute(_SAVE_STUDENT, row)
+        timestamp = handed_in.astimezone(UTC).replace(tzinfo=None) if handed_in else None
+        key = {"assignment_id": self._layout.assignment, "student_id": student.id}
+        if (found := self.db.scalar(_FIND_SUBMISSION, key)) is None:
+            self._add(key | {"timestamp": timestamp}, report)
+            return replace(before, report=report, problem=None, set_aside={})
+        submission = self.db.get(api.SubmittedAssignment, found)
+        submission.timestamp = timestamp
+        grades = self._grades(submission)
         # Where the report was lost, the same work with the same score is taken to be unchanged.
         known = report if before.damaged and same_work else before.report
         earlier = {question.name: question for question in known.questions} if known else {}
@@ -97,45 +126,43 @@ class Gradebook:
         grade.manual_score, grade.needs_manual_grade = points, False
         self._book.find_comment(question, self._lab, self._lab, student).manual_comment = comment
 
-    def _grades(self, student: Student, handed_in: datetime | None) -> dict[str, Any]:
-        """The student's grade rows by question, made if this is the first submission."""
-        if self._layout is None:
-            notebook = self._book.find_notebook(self._lab, self._lab)
-            questions = {cell.id: cell.name for cell in notebook.grade_cells}
-            self._layout = (
-                notebook.assignment_id,
-                notebook.id,
-                questions,
-                [c.id for c in notebook.solution_cells],
-            )
-        assignment_id, notebook_id, questions, answers = self._layout
-        self.db.merge(
-            api.Student(
-                id=student.id,
-                first_name=student.first_name,
-                last_name=student.last_name,
-                email=student.email,
+    @cached_property
+    def _layout(self) -> _Layout:
+        notebook = self._book.find_notebook(self._lab, self._lab)
+        questions = {cell.id: cell.name for cell in notebook.grade_cells}
+        answers = [cell.id for cell in notebook.solution_cells]
+        return _Layout(notebook.assignment_id, notebook.id, questions, answers)
+
+    def _add(self, submission: Mapping[str, object], report: Report) -> None:
+        """Insert a first submission table by table, several times as fast as object by object."""
+        layout, results = self._layout, {question.name: question for question in report.questions}
+        assignment, notebook = api.new_uuid(), api.new_uuid()
+        rows: dict[Any, list[dict[str, object]]] = {
+            api.SubmittedAssignment: [{"id": assignment, **submission}],
+            api.SubmittedNotebook: [
+                {"id": notebook, "assignment_id": assignment, "notebook_id": layout.notebook}
+            ],
+            api.Grade: [
+                {"notebook_id": notebook, "cell_id": cell}
+                | {"auto_score": results[name].points, "needs_manual_grade": results[name].review}
+                for cell, name in layout.questions.items()
+            ],
+            api.Comment: [{"notebook_id": notebook, "cell_id": cell} for cell in layout.answers],
+        }
+        for kind, values in rows.items():
+            if values:
+                self.db.execute(kind.__table__.insert(), values)
+
+    def _grades(self, submission: Any) -> dict[str, Any]:
+        """Its grade rows, by question."""
+        questions = self._layout.questions
+        owner = self.db.scalar(
+            select(api.SubmittedNotebook).filter_by(
+                assignment_id=submission.id, notebook_id=self._layout.notebook
             )
         )
-        key = {"assignment_id": assignment_id, "student_id": student.id}
-        submission = self.db.scalar(select(api.SubmittedAssignment).filter_by(**key))
-        if submission is None:
-            submission = api.SubmittedAssignment(id=api.new_uuid(), **key)
-            owner = api.SubmittedNotebook(
-                id=api.new_uuid(), assignment_id=submission.id, notebook_id=notebook_id
-            )
-            grades = [api.Grade(cell_id=cell, notebook_id=owner.id) for cell in questions]
-            comments = [api.Comment(cell_id=cell, notebook_id=owner.id) for cell in answers]
-            self.db.add_all([submission, owner, *grades, *comments])
-        else:
-            owner = self.db.scalar(
-                select(api.SubmittedNotebook).filter_by(
-                    assignment_id=submission.id, notebook_id=notebook_id
-                )
-            )
-            own = select(api.Grade).filter_by(notebook_id=owner.id)
-            grades = self.db.scalars(own.where(api.Grade.cell_id.in_(questions))).all()
-        submission.timestamp = handed_in.astimezone(UTC).replace(tzinfo=None) if handed_in else None
+        own = select(api.Grade).filter_by(notebook_id=owner.id)
+        grades = self.db.scalars(own.where(api.Grade.cell_id.in_(questions)))
         return {questions[grade.cell_id]: grade for grade in grades}
 
 
