@@ -35,6 +35,7 @@ def find(name, user):
         (f"{SHELL}.run_line_magic", "self magic_name line _stack_depth", "runner/shell.py"),
         (f"{SHELL}.should_run_async", "self raw_cell", "runner/shell.py"),
         (f"{SHELL}.transform_ast", "self node", "runner/shell.py"),
+        (f"{SHELL}._tee", "self channel", "runner/shell.py"),
         (f"{SHELL}.init_virtualenv", "self", "runner/shell.py"),
         (
             "IPython.core.compilerop:CachingCompiler.get_code_name",

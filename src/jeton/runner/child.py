@@ -15,6 +15,7 @@ import sys
 import tempfile
 import traceback
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -48,7 +49,8 @@ def run_child(connection: socket.socket, shell: Shell, confinement: Confinement)
         os.dup2(nowhere.fileno(), 2)
     capture_streams()
     starting.send(b"")
-    _Namespace(Channel(connection), shell).answer_forever()
+    with suppress(EOFError):
+        _Namespace(Channel(connection), shell).answer_forever()
 
 
 class _Namespace:

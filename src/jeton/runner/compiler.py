@@ -18,6 +18,19 @@ class Compiler(CachingCompiler):
         """Gives the number of the student's cell that is running, if one is."""
         self._trees: dict[tuple[str, str, int], ast.AST] = {}
         self._codes: dict[tuple[ast.AST, str, int], CodeType] = {}
+        self._plain: set[str] = set()
+        self._just_read: dict[str, ast.AST] = {}
+
+    def is_plain(self, source: str) -> bool:
+        """Whether it is Python with no magic. If so, its tree is ready for `ast_parse`."""
+        if source not in self._plain:
+            try:
+                self._just_read = {source: super().ast_parse(source)}
+            except (SyntaxError, ValueError):
+                return False
+            if self.remembering:
+                self._plain.add(source)
+        return True
 
     def get_code_name(self, raw_code: str, transformed_code: str, number: int) -> str:
         """Name a student's cell so that a traceback tells which one it is."""
@@ -27,7 +40,8 @@ class Compiler(CachingCompiler):
 
     def ast_parse(self, source: str, filename: str = "<unknown>", symbol: str = "exec") -> ast.AST:
         key = source, filename, self.flags
-        tree = self._trees.get(key) or super().ast_parse(source, filename, symbol)
+        tree = self._trees.get(key) or (symbol == "exec" and self._just_read.pop(source, None))
+        tree = tree or super().ast_parse(source, filename, symbol)
         if self.remembering:
             self._trees[key] = tree
         return tree

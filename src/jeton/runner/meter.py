@@ -8,7 +8,8 @@ from typing import Literal, Protocol
 
 import psutil
 
-from jeton.runner import folders, gauge
+from jeton.runner import folders
+from jeton.runner.gauge import Gauge
 
 INTERVAL = 0.05
 # A longer gap between two looks is a pause of the machine, and the wall clock leaves it out.
@@ -68,10 +69,15 @@ class Meter:
 
     def follow(self, pid: int, scratch: Path) -> None:
         self._process = psutil.Process(pid)
+        self._gauge = Gauge(self._process)
         self._scratch = scratch
         self._given = folders.size(scratch)
         self._cpu = 0.0
         self._sampled = time.monotonic()
+
+    def release(self) -> None:
+        """Close what was opened to follow the present child."""
+        self._gauge.close()
 
     def forgive(self) -> None:
         """Give steps their full time again: the code that kept running out of it is gone."""
@@ -140,10 +146,10 @@ class Meter:
             raise Stopped("time", self._allowed)
 
     def _check_holdings(self, files: bool = True) -> None:
-        if gauge.threads(self._process) > self._limits.threads:
+        if self._gauge.threads() > self._limits.threads:
             raise Stopped("threads", self._limits.threads)
         used = folders.size(self._scratch) - self._given if files else 0
-        if max(used, gauge.written(self._process)) > self._limits.disk_mb * 1e6:
+        if max(used, self._gauge.written()) > self._limits.disk_mb * 1e6:
             raise Stopped("disk", self._limits.disk_mb)
 
     def _check_budget(self) -> None:

@@ -11,11 +11,12 @@ import re
 import time
 from collections import Counter, deque
 from collections.abc import Callable, Iterator, MappingView
+from contextvars import ContextVar
 from fractions import Fraction
 from functools import cached_property
 from itertools import accumulate, chain, islice
 from operator import mul
-from types import MappingProxyType
+from types import FunctionType, MappingProxyType
 from typing import Any
 
 import numpy as np
@@ -29,6 +30,7 @@ _WRITER = json.JSONEncoder(separators=(",", ":"), check_circular=False)
 _ATOMS = frozenset({str, int, float, bool, type(None)})
 _SEQUENCES = frozenset({list, tuple, set, frozenset})
 _MAPPINGS = frozenset({dict, Counter})
+_DICTS = (dict, MappingProxyType)
 _NUMERIC = "biuf"
 _DTYPE = re.compile(r"[<>|][biuf][1248]")
 _BATCH = 64
@@ -38,50 +40,56 @@ class NotPlain(ValueError):
     """The bytes are not plain data, or the value cannot be sent as such."""
 
 
+class Opaque:
+    """The base of objects that are never plain data."""
+
+
 def encode(value: object, refer: Callable[[Any], Tagged]) -> bytes:
     """Write `value`. `refer` gives the tag for whatever is not plain data."""
+    return _WRITER.encode(_tagged(value, 0, refer)).encode()
 
-    def walk(item: Any, depth: int) -> Any:
-        if type(item) in _ATOMS:
-            return item
-        if depth > MAX_DEPTH:
-            raise NotPlain(f"the value is nested more than {MAX_DEPTH} deep")
-        if isinstance(item, list):
-            return each(item, depth)
-        if isinstance(item, tuple):
-            return {"tuple": each(item, depth)}
-        if isinstance(item, dict | MappingProxyType):
-            tag = "counter" if isinstance(item, Counter) else "dict"
-            return {tag: [each(item.keys(), depth), each(item.values(), depth)]}
-        if isinstance(item, bytes | bytearray):
-            return {"bytes": item.decode("latin-1")}
-        if isinstance(item, set | frozenset):
-            return {"set" if isinstance(item, set) else "frozenset": each(item, depth)}
-        if isinstance(item, np.ndarray | np.generic) and item.dtype == np.longdouble:
-            return walk(item.astype(float), depth + 1) if item.ndim else float(item)
-        if isinstance(item, np.ndarray) and item.dtype.kind in _NUMERIC:
-            return {
-                "array": [item.dtype.str, item.shape, base64.b64encode(item.tobytes()).decode()]
-            }
-        if isinstance(item, np.ndarray | np.generic):
-            return walk(item.tolist(), depth + 1)
-        if isinstance(item, str | int | float):
-            return item  # JSON writes a subclass by its value and drops its methods.
-        if isinstance(item, Fraction):
-            return {"fraction": [item.numerator, item.denominator]}
-        if isinstance(item, Iterator | MappingView | range | deque) and not isinstance(
-            item, io.IOBase
-        ):
-            items = list(islice(item, MAX_ITERATED + 1))  # type: ignore[arg-type]
-            if len(items) > MAX_ITERATED:
-                raise NotPlain(f"the value has more than {MAX_ITERATED} items")
-            return each(items, depth)
+
+def _tagged(item: Any, depth: int, refer: Callable[[Any], Tagged]) -> Any:
+    if type(item) in _ATOMS:
+        return item
+    if depth > MAX_DEPTH:
+        raise NotPlain(f"the value is nested more than {MAX_DEPTH} deep")
+    if isinstance(item, list):
+        return _each(item, depth, refer)
+    if isinstance(item, tuple):
+        return {"tuple": _each(item, depth, refer)}
+    if isinstance(item, _DICTS):
+        tag = "counter" if isinstance(item, Counter) else "dict"
+        return {tag: [_each(item.keys(), depth, refer), _each(item.values(), depth, refer)]}
+    if isinstance(item, (FunctionType, Opaque)):  # Spare them the tests below, which are slow.
         return refer(item)
+    if isinstance(item, bytes | bytearray):
+        return {"bytes": item.decode("latin-1")}
+    if isinstance(item, set | frozenset):
+        return {"set" if isinstance(item, set) else "frozenset": _each(item, depth, refer)}
+    if isinstance(item, np.ndarray | np.generic) and item.dtype == np.longdouble:
+        return _tagged(item.astype(float), depth + 1, refer) if item.ndim else float(item)
+    if isinstance(item, np.ndarray) and item.dtype.kind in _NUMERIC:
+        return {"array": [item.dtype.str, item.shape, base64.b64encode(item.tobytes()).decode()]}
+    if isinstance(item, np.ndarray | np.generic):
+        return _tagged(item.tolist(), depth + 1, refer)
+    if isinstance(item, str | int | float):
+        return item  # JSON writes a subclass by its value and drops its methods.
+    if isinstance(item, Fraction):
+        return {"fraction": [item.numerator, item.denominator]}
+    if isinstance(item, Iterator | MappingView | range | deque) and not isinstance(item, io.IOBase):
+        items = list(islice(item, MAX_ITERATED + 1))  # type: ignore[arg-type]
+        if len(items) > MAX_ITERATED:
+            raise NotPlain(f"the value has more than {MAX_ITERATED} items")
+        return _each(items, depth, refer)
+    return refer(item)
 
-    def each(items: Any, depth: int) -> list[Any]:
-        return [x if type(x) in _ATOMS else walk(x, depth + 1) for x in items]
 
-    return _WRITER.encode(walk(value, 0)).encode()
+def _each(items: Any, depth: int, refer: Callable[[Any], Tagged]) -> list[Any]:
+    listed = list(items)
+    if _ATOMS.issuperset(map(type, listed)):
+        return listed
+    return [x if type(x) in _ATOMS else _tagged(x, depth + 1, refer) for x in listed]
 
 
 class _Reader:
@@ -98,8 +106,6 @@ class _Reader:
 
     def __call__(self, tagged: Tagged) -> Any:
         ((tag, content),) = tagged.items()
-        if tag == "tuple" and type(content) is list:  # Most tags are this one.
-            return tuple(content)
         match tag, content:
             case "bytes", str(text):
                 return text.encode("latin-1")
@@ -138,13 +144,26 @@ class _Reader:
         return array.copy()
 
 
+def _untag(tagged: Tagged) -> Any:
+    content = tagged.get("tuple")
+    if type(content) is list and len(tagged) == 1:  # Most tags are this one.
+        return tuple(content)
+    return _reader.get()(tagged)
+
+
+_reader: ContextVar[_Reader] = ContextVar("reader")
+_PARSER = json.JSONDecoder(object_hook=_untag)  # Making one takes longer than most messages.
+
+
 def decode(data: bytes, resolve: Callable[[str, Any], object]) -> Any:
     """Read a value. `resolve` turns a `handle` or `callback` tag and its content into an object."""
+    outer = _reader.set(_Reader(len(data), resolve))
     try:
-        reader = _Reader(len(data), resolve) if b"{" in data else None
-        value = json.loads(data.decode(), object_hook=reader)
+        value = _PARSER.decode(data.decode())
     except Exception as error:
         raise NotPlain(f"not plain data ({type(error).__name__})") from None
+    finally:
+        _reader.reset(outer)
     if data.count(b"[") > MAX_DEPTH:
         _refuse_deep(value)
     return value

@@ -245,6 +245,7 @@ class Session:
             "output": int(self._limits.output_kb * 1000),
         }
         self.meter.follow(child.pid, scratch)
+        self._held.callback(self.meter.release)
         starting = Channel(child.socket)  # No cell has run yet, so this time is not the student's.
         try:
             starting.send(json.dumps(orders).encode())

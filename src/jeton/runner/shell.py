@@ -1,13 +1,10 @@
 """IPython's own shell, with its outputs collected and nothing installed or timed."""
 
 import re
-import symtable
 import sys
-import warnings
 from collections.abc import Callable, Collection, Iterable
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from dataclasses import dataclass
-from functools import cache
 from typing import Any
 
 from IPython.core.displayhook import DisplayHook
@@ -32,12 +29,15 @@ _PROGRAMS = {"bash", "sh", "shell", "cmd", "script", "python", "python3", "perl"
 _TIMEIT_OPTIONS = re.compile(r"(?:[ \t]*-[nrp]\s*\d+|[ \t]*-[oqtc]+\b)*")
 _COUNTS = re.compile(r"-[nr]\s*\d+")
 _TIMED_CELL = re.compile(rf"\A(\s*)%%(?:timeit|time|prun)\b{_TIMEIT_OPTIONS.pattern}[ \t]*")
+_NO_MAGIC = re.compile(r"\w+(?: *=|\.)|get_ipython\(")  # Another lone line may be a bare `ls`.
 _BLANK_LINES = re.compile(r"(?:[ \t]*\n)*")
 
 outputs = Outputs()
 
 
 class _Results(DisplayHook):
+    exec_result: Any = None  # As a trait, it would be slow to set at each cell.
+
     def write_output_prompt(self) -> None:
         pass
 
@@ -97,6 +97,10 @@ class Shell(InteractiveShell):
     def init_virtualenv(self) -> None:
         pass
 
+    def _tee(self, channel: str) -> Any:
+        """Keep no second copy of what cells print."""
+        return nullcontext()
+
     def show_only_text(self) -> None:
         """From now on, draw no plot and keep no HTML."""
         self.display_formatter.formatters["image/png"].enabled = False  # type: ignore[union-attr]
@@ -124,7 +128,8 @@ class Shell(InteractiveShell):
         """
         raw_cell = _TIMED_CELL.sub(r"\1", raw_cell)
         self._may_import = "import" in raw_cell
-        if _is_plain(raw_cell):
+        may_be_magic = "\n" not in raw_cell.strip() and not _NO_MAGIC.match(raw_cell)
+        if not may_be_magic and self.compile.is_plain(raw_cell + "\n"):
             return raw_cell + "\n"
         blank = _BLANK_LINES.match(raw_cell)  # IPython drops these, which would shift each line.
         return (blank[0] if blank else "") + str(super().transform_cell(raw_cell))
@@ -185,16 +190,6 @@ class Shell(InteractiveShell):
         if magic_name in _PROGRAMS:
             return None
         return super().run_cell_magic(magic_name, line, cell)
-
-
-@cache
-def _is_plain(source: str) -> bool:
-    """Whether it is Python with no magic. One line may be a bare `ls`."""
-    if "\n" in source.strip():
-        with suppress(SyntaxError, ValueError), warnings.catch_warnings(action="ignore"):
-            symtable.symtable(source, "", "exec")
-            return True
-    return False
 
 
 def _once(magic: str, line: str) -> str:

@@ -102,7 +102,7 @@ def _load_tokenizers(labkit: ModuleType) -> None:
 
 def _warm_shell(imports: list[str], notebook: Path) -> Shell:
     """A shell that has already paid for whatever is slow the first time."""
-    for name in imports:
+    for name in ["encodings.utf_8_sig", *imports]:  # `labkit.text` reads with that codec.
         with suppress(ImportError):
             importlib.import_module(name)
     shell = new_shell()
