@@ -49,11 +49,17 @@ def test_merges_of_the_new_corpus(student, reference):
 def test_comparison_with_the_lesson(student, reference):
     words, lesson_words = reference.my_words, reference.lesson_words
     mine, lesson = reference.my_merges, reference.lesson_merges
-    shared, rank = reference.shared_merges, reference.le_rank
+    shared, rank, symbol = reference.shared_merges, reference.le_rank, reference.my_symbol
 
     def own_shared():
-        own, taught = own_merges(student, words, 18), own_merges(student, lesson_words, 120)
-        return [merge for merge in own if merge in taught[:18]] if own and taught else None
+        """The first 18 of the lesson may come from a training of 18, or from the lab's of 120."""
+        own, found = own_merges(student, words, 18), None
+        for n in (18, 120) if own else ():
+            taught = own_merges(student, lesson_words, n)
+            found = taught and [merge for merge in own if merge in taught[:18]]
+            if same(student.shared_merges, found):
+                break
+        return found
 
     known = {
         "lesson_corpus_again": [lesson[:18]],
@@ -61,7 +67,6 @@ def test_comparison_with_the_lesson(student, reference):
     }
     expect_reported(student, "shared_merges", shared, own_shared, known)
     if not same(attempt(lambda: student.le_rank), rank):
-        symbol = reference.my_symbol
         own = attempt(own_merges, student, words, 18 if rank <= 18 else 120)
         if own and place_of(symbol, own) is None:
             return  # Their trainer makes no such symbol, which has already cost points.
