@@ -93,12 +93,12 @@ def test_after_an_edit_to_a_check_it_finds_what_a_whole_gate_finds(toy, old, new
     assert revised[1] == whole[1] or "solution" in refusal  # Such a run is not remembered.
 
 
-def test_a_notebook_that_won_the_question_meets_only_the_edited_check(toy, graded):
+def test_a_notebook_with_no_stand_in_meets_only_the_edited_check(toy, graded):
     toy.edit(CHECKS, EXACT, "expect(student.n_chunks(9, 3), 3)")
     assert dry_run(toy)[0] == ""
     solutions = [s.part.checks for s in graded[:2]]
     assert solutions == [("test_toy.py::test_exact_multiple",)] * 2
-    assert () in [s.part.checks for s in graded]
+    assert {s.part.checks for s in graded} == set(solutions)
 
 
 def test_a_value_computed_later_from_a_wrong_answer_has_no_stand_in(toy):

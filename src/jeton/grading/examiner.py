@@ -3,6 +3,7 @@
 A fork for each submission keeps one student's run from changing the next one's checks.
 """
 
+import gc
 import json
 import math
 import os
@@ -10,6 +11,7 @@ import resource
 import signal
 import socket
 import sys
+import time
 import traceback
 from collections.abc import Callable, Collection
 from dataclasses import replace
@@ -47,8 +49,9 @@ class CheckFault(Exception):
 class Examiner:
     """A pytest plugin that, instead of running the collected checks once, serves submissions."""
 
-    def __init__(self, context: GradingContext) -> None:
+    def __init__(self, context: GradingContext, control: socket.socket) -> None:
         self._context = context
+        self._control = control
         self._checks: dict[pytest.Item, Check] = {}
         self._names: dict[pytest.Item, set[str]] = {}
         """What asks for each check: its question, and its name with or without its case."""
@@ -79,7 +82,8 @@ class Examiner:
             unmarked = [item.name for item in session.items if item not in self._checks]
             points = [(check.question, check.points) for check in self._checks.values()]
             displays = bool(self._context.template.displays)
-            forks.serve({"points": points, "unmarked": unmarked, "displays": displays}, self._grade)
+            greeting = {"points": points, "unmarked": unmarked, "displays": displays}
+            forks.serve(greeting, self._grade, self._control)
             os._exit(0)
         return True
 
@@ -113,6 +117,7 @@ class Examiner:
             return
         part = Part(*job["part"]) if job["part"] else None
         context = replace(self._context, displays=job["displays"], part=part)
+        started = time.monotonic()
         try:
             graded = grade_submission(
                 context, Path(job["folder"]), job["student"], self._run_checks
@@ -122,6 +127,7 @@ class Examiner:
             graded = Graded(
                 report=Report(state="grader_error", error=cause.encode(errors="replace").decode())
             )
+        graded.seconds = time.monotonic() - started
         channel.send(
             graded.model_dump_json(
                 include=None if job["details"] else {"report", "notebook"}
@@ -133,6 +139,8 @@ class Examiner:
             raise CheckFault(f"The checks in `{self._skipped[0]}` were skipped.")
         self._notebook_run = notebook_run
         items = [item for item, names in self._names.items() if not names.isdisjoint(wanted)]
+        if (part := notebook_run.context.part) and part.checks:
+            items = [item for item in items if not self._names[item].isdisjoint(part.checks)]
         return [
             self._run_check(item, after)
             for item, after in zip(items, [*items[1:], None], strict=False)
@@ -153,7 +161,7 @@ class Examiner:
             runtestprotocol(item, log=False, nextitem=after)
         outcome = Outcome(check=_name(item), question=check.question, points=check.points)
         outcome.read, outcome.reference_read = sorted(student.read), sorted(reference.read)
-        outcome.checked_with = self._notebook_run.checked_with
+        outcome.uses, outcome.checked_with = list(check.uses), self._notebook_run.checked_with
         for raised in self._errors:
             if isinstance(raised, BrokenCell):
                 raise CheckFault(str(raised))
@@ -196,9 +204,9 @@ def _describe(error: BaseException) -> str:
 
 
 def main() -> None:
-    settings = forks.server_settings()
+    gc.disable()  # Until it serves: collecting the checks makes next to no garbage.
+    settings, warm = forks.instructions(control := forks.first_client())
     bundle = Bundle(Path(settings["bundle"]))
-    warm = socket.socket(fileno=settings["warm"])
     context = GradingContext(
         bundle, Template(bundle), warm, Path(settings["home"]), Limits(**settings["limits"])
     )
@@ -207,7 +215,7 @@ def main() -> None:
     options += ["-q", "--tb=short", "--import-mode=importlib", "--disable-plugin-autoload"]
     options += ["-c", os.devnull, "--rootdir", root, "--confcutdir", root, str(bundle.checks)]
     sys.dont_write_bytecode = True
-    sys.exit(pytest.main(options, plugins=[plugin, Examiner(context)]))
+    sys.exit(pytest.main(options, plugins=[plugin, Examiner(context, control)]))
 
 
 if __name__ == "__main__":

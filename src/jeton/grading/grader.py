@@ -58,13 +58,26 @@ def start_warm(workspace: Workspace, bundle: Bundle, standby: Standby | None = N
     )
 
 
+def start_examiner() -> Server:
+    """Start an examiner. It loads its libraries now, and a `Grader` tells it of the lab."""
+    label = {"temporary": tempfile.gettempdir()}  # Tells it from another run's in `ps`.
+    return Server("jeton.grading.examiner", label, bare_environment())
+
+
 class Grader(ExitStack):
     """Starts in the background. Call `ready` before grading, and close it afterwards."""
 
     def __init__(
-        self, workspace: Workspace, bundle: Bundle, standby: Standby | None = None
+        self,
+        workspace: Workspace,
+        bundle: Bundle,
+        standby: Standby | None = None,
+        examiner: Server | None = None,
     ) -> None:
-        """With `standby`, it takes over the last warm process, and leaves it for the next."""
+        """With `standby`, it takes over the last warm process, and leaves it for the next.
+
+        An `examiner` that was started early is taken over too.
+        """
         super().__init__()
         self._bundle = bundle
         self._searches: dict[str, Future[QuestionResult]] = {}
@@ -75,14 +88,11 @@ class Grader(ExitStack):
         self.callback(self._warm.close)
         settings = {
             "bundle": str(bundle.folder),
-            "warm": self._warm.control.fileno(),
             "home": str(self._warm.home),
             "limits": workspace.course.limits.model_dump(),
         }
-        examiner = Server(
-            "jeton.grading.examiner", settings, bare_environment(), [self._warm.control.fileno()]
-        )
-        self._examiner = self.enter_context(closing(examiner))
+        self._examiner = self.enter_context(closing(examiner or start_examiner()))
+        self._examiner.instruct(settings, self._warm.control)
 
     def ready(self) -> None:
         """Wait for both processes. Refuse a release that would not give true grades here."""

@@ -28,6 +28,7 @@ class Graded(BaseModel):
     outcomes: list[Outcome] = []
     cell_errors: list[str] = []
     reference_answers: dict[str, dict[str, str]] = {}
+    seconds: float = 0
 
 
 def grade_submission(
@@ -42,12 +43,13 @@ def grade_submission(
         outcomes: dict[str, list[Outcome]] = {
             question: [] for question in context.template.questions
         }
-        wanted = (part.checks or part.questions) if (part := context.part) else list(outcomes)
+        wanted = context.part.questions if context.part else list(outcomes)
         for outcome in run_checks(notebook_run, wanted):
             outcomes[outcome.question].append(outcome)
         at_fault = _failed(outcomes)
-        for question in at_fault:
-            investigate(notebook_run, outcomes[question], run_checks)
+        if not (context.part and context.part.checks):  # No other check waits for what it finds.
+            for question in at_fault:
+                investigate(notebook_run, outcomes[question], run_checks)
         second = SecondRun(notebook_run, outcomes, run_checks)
         second.run()
     failed = set(_failed(outcomes))

@@ -15,9 +15,11 @@ import subprocess
 import sys
 import tempfile
 import traceback
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from typing import Any
+
+from jeton.runner import linux
 
 _NUMBER = struct.Struct("!i")
 
@@ -64,7 +66,6 @@ class Server:
         module: str,
         settings: Mapping[str, Any],
         environment: Mapping[str, str],
-        share: Sequence[int] = (),
     ) -> None:
         self.control, theirs = socket.socketpair()
         self._log = tempfile.TemporaryFile()  # noqa: SIM115 - closed by close()
@@ -73,12 +74,17 @@ class Server:
                 [sys.executable, "-P", "-m", module, str(theirs.fileno()), json.dumps(settings)],
                 env=environment,
                 cwd="/",
-                pass_fds=[theirs.fileno(), *share],
+                pass_fds=[theirs.fileno()],
                 stdin=subprocess.DEVNULL,
                 stdout=self._log,
                 stderr=self._log,
                 start_new_session=True,
             )
+
+    def instruct(self, orders: Mapping[str, Any], share: socket.socket) -> None:
+        """Give the server what was not known when it started. It waits in `instructions`."""
+        with suppress(ConnectionError):  # `ready` will tell why it has gone.
+            socket.send_fds(self.control, [json.dumps(orders).encode()], [share.fileno()])
 
     def ready(self) -> Any:
         """Wait for the server, and return what it has to say of itself."""
@@ -109,11 +115,16 @@ def first_client() -> socket.socket:
     return socket.socket(fileno=int(sys.argv[1]))
 
 
-def serve(
-    greeting: object, work: Callable[[socket.socket], None], control: socket.socket | None = None
-) -> None:
+def instructions(control: socket.socket) -> tuple[Any, socket.socket]:
+    """In a server, wait for `Server.instruct`. It ends here if it proves needless."""
+    orders, fds, _, _ = socket.recv_fds(control, 1 << 16, 1)
+    if not fds:
+        os._exit(0)
+    return json.loads(orders), socket.socket(fileno=fds[0])
+
+
+def serve(greeting: object, work: Callable[[socket.socket], None], control: socket.socket) -> None:
     """In a server, run `work` in a new child for each request, until the client goes."""
-    control = control or first_client()
     children: dict[socket.socket, int] = {}
     dying: list[int] = []
     selector = selectors.PollSelector()
@@ -122,6 +133,7 @@ def serve(
     # leave holes in many pages, which each child would fill and so copy too.
     gc.freeze()
     gc.enable()
+    linux.use_huge_pages()
     try:
         control.sendall(json.dumps(greeting).encode() + b"\n")
         while True:

@@ -3,7 +3,7 @@
 import json
 import shutil
 import tempfile
-from contextlib import closing, nullcontext
+from contextlib import ExitStack, closing
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -15,6 +15,7 @@ from jeton.course.store.registration import connection_of, refuse_lost_marks, re
 from jeton.errors import JetonError
 from jeton.grading.frozen.bundle import Bundle, is_released
 from jeton.grading.frozen.seal import write_seal
+from jeton.grading.grader import start_examiner
 from jeton.release.draft import Source, build_draft
 from jeton.release.gate import Gate, Progress
 from jeton.release.leaks import find_leaks
@@ -65,12 +66,13 @@ def release(
     `drop_marks` allows deleting the marks and comments of cells that the notebook no longer has,
     and taking from answers the rubric items that it no longer has.
     """
-    source = Source(workspace, lab)
-    with (
-        nullcontext() if dry_run else workspace.lock(),
-        tempfile.TemporaryDirectory(prefix="jeton-draft-") as name,
-    ):
-        scratch = Path(name)
+    with ExitStack() as stack:
+        # It loads while the lab is built.
+        examiner = stack.enter_context(closing(start_examiner()))
+        source = Source(workspace, lab)
+        if not dry_run:
+            stack.enter_context(workspace.lock())
+        scratch = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="jeton-draft-")))
         if workspace.gradebook.exists() and not drop_marks:
             with closing(Gradebook(workspace, lab)) as gradebook, gradebook.transaction():
                 refuse_lost_marks(gradebook, workspace.name, lab, source.blank)
@@ -81,7 +83,8 @@ def release(
             if not source.misfits:
                 raise
             raise Refusal(lab, [*source.misfits, str(error)]) from None
-        with Recall(workspace, draft, not dry_run, 60 * keep_warm if dry_run else 0) as grader:
+        seconds = 60 * keep_warm if dry_run else 0
+        with Recall(workspace, draft, not dry_run, seconds, examiner) as grader:
             faults = [*source.misfits, *find_leaks(workspace, lab, draft.files)]
             faults += [] if grader.remembers else text_faults(workspace, lab, draft.files)
             refuse(lab, faults)

@@ -77,7 +77,7 @@ class Side(ABC):
         self.namespace = Namespace(self)
         self.epoch = 0
         self.read: set[str] = set()
-        """The global names that were asked for, and `*` if a module was."""
+        """The global names that were asked for, and the modules, each as `*name`."""
         self._callbacks: list[Callable[..., object]] = []
         self._calling_back = False
 
@@ -91,7 +91,7 @@ class Side(ABC):
         if self._calling_back:
             raise TypeError("a function of the grader takes only plain data")
         if operation in ("get", "module"):
-            self.read.add(str(arguments[0]) if operation == "get" else "*")
+            self.read.add(str(arguments[0]) if operation == "get" else f"*{arguments[0]}")
         value = self._answer(code, operation, plain.encode([operation, *arguments], self._refer))
         _name_handles(value, code)
         return value
@@ -139,7 +139,7 @@ class Side(ABC):
         return function(*args, **kwargs)
 
 
-class Handle:
+class Handle(plain.Opaque):
     """An object that stays in the notebook's process. It equals nothing but itself."""
 
     def __init__(self, side: Side, number: int, name: str) -> None:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 from jeton.course.messages import Message, reason
 from jeton.course.store.report import Finding, Line, QuestionResult
@@ -39,9 +39,11 @@ class Outcome(BaseModel):
     """False if the code that it needs is missing or not written."""
     stopped: bool = False
     is_number: bool = False
-    checked_with: list[str] = []
-    read: list[str] = []
-    reference_read: list[str] = []
+    uses: list[str] = Field(default_factory=list)
+    """The helpers for which ours may stand in."""
+    checked_with: list[str] = Field(default_factory=list)
+    read: list[str] = Field(default_factory=list)
+    reference_read: list[str] = Field(default_factory=list)
     """What the check read of each notebook, so that the gate knows what can change it."""
     blamed: str | None = None
     """A helper that passed its own checks, and is the cause."""

@@ -20,6 +20,7 @@ from jeton.grading.submission import Graded
 from jeton.release.memory.digests import check_digests, digest, ground_digest
 from jeton.release.memory.reliance import Reliance
 from jeton.release.memory.revision import Revision
+from jeton.runner.forks import Server
 from jeton.runner.standby import Standby
 
 
@@ -40,11 +41,16 @@ class Recall(ExitStack):
     """Starts a real grader only for a trial that needs one. If `afresh`, every trial does."""
 
     def __init__(
-        self, workspace: Workspace, draft: Bundle, afresh: bool, keep_warm: float = 0
+        self,
+        workspace: Workspace,
+        draft: Bundle,
+        afresh: bool,
+        keep_warm: float = 0,
+        examiner: Server | None = None,
     ) -> None:
         """The lab's tokenizers stay loaded for `keep_warm` seconds after the last trial."""
         super().__init__()
-        self._workspace, self._draft = workspace, draft
+        self._workspace, self._draft, self._examiner = workspace, draft, examiner
         self._file = workspace.folder("state") / "gate" / f"{draft.manifest.lab}.json"
         shared, checks = check_digests(draft.checks)
         ground = ground_digest(workspace.course, draft)
@@ -90,7 +96,7 @@ class Recall(ExitStack):
     @cached_property
     def _grader(self) -> Grader:
         standby = self._standby if self._standby.seconds else None
-        return self.enter_context(Grader(self._workspace, self._draft, standby))
+        return self.enter_context(Grader(self._workspace, self._draft, standby, self._examiner))
 
     @cached_property
     def _ready(self) -> Grader:
@@ -130,19 +136,20 @@ class Recall(ExitStack):
     ) -> Iterator[tuple[Submission, Graded]]:
         """Each trial is recalled, or else graded in part, or else graded whole."""
         recalled: dict[Submission, Graded] = {}
+        found_before = ((s, self._last.results.get(_key(s, cells))) for s, cells in code.items())
+        slowest_first = sorted(((s, g) for s, g in found_before if g), key=lambda k: -k[1].seconds)
         parts: dict[Submission, tuple[Submission, Revision]] = {}
         done: set[Submission] = set()
 
         def to_revise() -> Iterator[Submission]:
-            for submission, cells in code.items():
-                if last := self._last.results.get(_key(submission, cells)):
-                    found = self._revise(last, submission.student, cells)
-                    if isinstance(found, Graded):
-                        recalled[submission] = found
-                    elif found:
-                        partial = replace(submission, displays=False, part=found.part)
-                        parts[partial] = submission, found
-                        yield partial
+            for submission, last in slowest_first:
+                found = self._revise(last, submission.student, code[submission])
+                if isinstance(found, Graded):
+                    recalled[submission] = found
+                elif found:
+                    partial = replace(submission, displays=False, part=found.part)
+                    parts[partial] = submission, found
+                    yield partial
 
         for partial, graded in self._grade(to_revise(), details):
             submission, revision = parts[partial]

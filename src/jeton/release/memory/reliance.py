@@ -21,11 +21,13 @@ class Reliance:
             for cell in template.solution
             for statement in (cell.tree.body if cell.code else ())
         ]
-        self._known: dict[frozenset[str], frozenset[str]] = {}
+        self._known: dict[tuple[frozenset[str], frozenset[str]], frozenset[str]] = {}
 
-    def of(self, names: Iterable[str]) -> frozenset[str]:
-        """These names, and all that their values rely on."""
-        if (key := frozenset(names)) not in self._known:
-            behind = cells_behind(self._statements, key)
-            self._known[key] = key.union(*(inputs(self._statements[p]) for p in behind))
+    def of(self, names: Iterable[str], given: Iterable[str] = ()) -> frozenset[str]:
+        """These names, and all that their values rely on, but for what lies behind `given` ones."""
+        wanted, given = key = frozenset(names), frozenset(given)
+        if key not in self._known:
+            statements = [s for s in self._statements if not (s.names and s.names <= given)]
+            behind = cells_behind(statements, wanted)
+            self._known[key] = wanted.union(*(inputs(statements[p]) for p in behind))
         return self._known[key]

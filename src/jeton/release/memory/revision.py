@@ -5,11 +5,10 @@ from functools import cached_property
 
 from jeton.grading.notebook.cells import ID_NAME, Cell
 from jeton.grading.notebook.part import Part
+from jeton.grading.notebook.steps import Step
 from jeton.grading.scoring.outcomes import Outcome
 from jeton.grading.submission import Graded
 from jeton.release.memory.reliance import Reliance
-
-_A_MODULE = "*"  # How `Side.read` notes one.
 
 
 class Revision:
@@ -36,17 +35,17 @@ class Revision:
         if (
             _lost(outcomes)
             or self._lost & self._questions
-            or _A_MODULE in (*part.student, *part.reference)
+            or _sees_through_a_module((*part.student, *part.reference), differing)
             or ID_NAME in changed & reliance.of(part.reference)
         ):
             return None
-        touched = changed & reliance.of(part.student)
         for question in self._questions:
             then, now = (_part_for(_of(o, [question])) for o in (self._last.outcomes, outcomes))
             if changed & reliance.of(set(now.student).difference(then.student)):
                 return None
             wrong = {name for q in self._lost_before(question) for name in reliance.asked[q]}
-            if not touched <= wrong & reliance.needs[question]:
+            replaced = wrong & reliance.needs[question]
+            if changed & reliance.of(part.student, replaced) - replaced:
                 return None
         return self._with(self._of_edited(self._solution), self._of_edited(self._last))
 
@@ -54,15 +53,18 @@ class Revision:
     def part(self) -> Part:
         """The edited questions, and the lost ones that they rely on, which decide on stand-ins.
 
-        Where none of them was lost, no check bears on another, and the edited ones are enough.
+        A check bears on another only through a stand-in. Without any, the edited ones are enough.
         """
         both, asked = self._last.outcomes + self._solution.outcomes, self._reliance.asked
-        read = _part_for(_of(both, self._questions)).student
+        own = _of(both, self._questions)
+        read = _part_for(own).student
         relied_on = self._reliance.of(set(read).union(*(asked[q] for q in self._questions)))
-        lost = (q for question in self._questions for q in self._lost_before(question))
-        part = _part_for(_of(both, self._questions | {q for q in lost if asked[q] & relied_on}))
-        alone = self._lost.isdisjoint(part.questions)
-        return part._replace(checks=tuple(sorted(self._edited))) if alone else part
+        before = (q for question in self._questions for q in self._lost_before(question))
+        lost = {q for q in before if asked[q] & relied_on}
+        part = _part_for(_of(both, self._questions | lost))
+        if lost or (self._lost & self._questions and any(set(o.uses) & set(read) for o in own)):
+            return part
+        return part._replace(checks=tuple(sorted(self._edited)))
 
     def completed(self, graded: Graded) -> Graded | None:
         """The result, from that of the part. None if only the whole notebook can tell.
@@ -72,15 +74,15 @@ class Revision:
         """
         part, last, seen = self.part, self._last, _part_for(graded.outcomes)
         before = self._of_edited(last) if part.checks else _of(last.outcomes, part.questions)
+        revised = self._with(graded.outcomes, before)
         if (
             graded.report.state != "graded"
             or not set(seen.student).issubset(part.student)
             or not set(seen.reference).issubset(part.reference)
-            or _lost(graded.outcomes) != _lost(before)
+            or _lost(revised.outcomes) != self._lost
             or self._unedited(graded.outcomes) != self._unedited(before)
         ):
             return None
-        revised = self._with(graded.outcomes, before)
         return revised.model_copy(update={"reference_answers": graded.reference_answers})
 
     def _lost_before(self, question: str) -> set[str]:
@@ -106,6 +108,12 @@ class Revision:
         kept = [outcome for outcome in self._last.outcomes if outcome.check not in replaced]
         outcomes = sorted(kept + new, key=lambda outcome: place.get(outcome.check, 0))
         return self._last.model_copy(update={"outcomes": outcomes})
+
+
+def _sees_through_a_module(read: Collection[str], differing: list[Cell]) -> bool:
+    """Whether a module that a check imported may hold what these cells define."""
+    written = any(Step(cell).is_module for cell in differing)
+    return "*__main__" in read or (written and any(name.startswith("*") for name in read))
 
 
 def _of(outcomes: list[Outcome], questions: Collection[str]) -> list[Outcome]:
