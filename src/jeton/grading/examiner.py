@@ -49,7 +49,7 @@ class CheckFault(Exception):
 class Examiner:
     """A pytest plugin that, instead of running the collected checks once, serves submissions."""
 
-    def __init__(self, context: GradingContext, control: socket.socket) -> None:
+    def __init__(self, context: GradingContext, control: socket.socket | None = None) -> None:
         self._context = context
         self._control = control
         self._checks: dict[pytest.Item, Check] = {}

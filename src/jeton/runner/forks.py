@@ -15,7 +15,7 @@ import subprocess
 import sys
 import tempfile
 import traceback
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from typing import Any
 
@@ -66,6 +66,7 @@ class Server:
         module: str,
         settings: Mapping[str, Any],
         environment: Mapping[str, str],
+        share: Sequence[int] = (),
     ) -> None:
         self.control, theirs = socket.socketpair()
         self._log = tempfile.TemporaryFile()  # noqa: SIM115 - closed by close()
@@ -74,7 +75,7 @@ class Server:
                 [sys.executable, "-P", "-m", module, str(theirs.fileno()), json.dumps(settings)],
                 env=environment,
                 cwd="/",
-                pass_fds=[theirs.fileno()],
+                pass_fds=[theirs.fileno(), *share],
                 stdin=subprocess.DEVNULL,
                 stdout=self._log,
                 stderr=self._log,
@@ -123,8 +124,11 @@ def instructions(control: socket.socket) -> tuple[Any, socket.socket]:
     return json.loads(orders), socket.socket(fileno=fds[0])
 
 
-def serve(greeting: object, work: Callable[[socket.socket], None], control: socket.socket) -> None:
+def serve(
+    greeting: object, work: Callable[[socket.socket], None], control: socket.socket | None = None
+) -> None:
     """In a server, run `work` in a new child for each request, until the client goes."""
+    control = control or first_client()
     children: dict[socket.socket, int] = {}
     dying: list[int] = []
     selector = selectors.PollSelector()
