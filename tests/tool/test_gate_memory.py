@@ -17,6 +17,8 @@ EXACT = "expect(student.n_chunks(6, 3), 2)"
 ONE_WORD = 'expect(student.count("chat"), 1)'
 CAPITALS = 'assert student.split("Le Chat") == ["le", "chat"]'
 LENGTH = "expect(student.my_length, reference.my_length"
+NOTEBOOK = "source/toy/toy.ipynb"
+MISTAKES = "tests/hidden/toy/mistakes.py"
 
 
 @pytest.fixture
@@ -46,9 +48,9 @@ def dry_run(toy):
 @pytest.mark.parametrize(
     ("name", "old", "new", "whole", "in_part"),
     [
-        ("source/toy/toy.ipynb", "Small and quick", "Short and quick", 0, 0),
+        (NOTEBOOK, "Small and quick", "Short and quick", 0, 0),
         (CHECKS, "Mind the capitals.", "Mind capital letters.", 0, 0),
-        ("tests/hidden/toy/mistakes.py", '1)": "n_tokens"', '1)": "(n_tokens + 0)"', 1, 0),
+        (MISTAKES, '1)": "n_tokens"', '1)": "(n_tokens + 0)"', 1, 0),
         (CHECKS, EXACT, "expect(student.n_chunks(9, 3), 3)", 0, 7),
         ("source/toy/data/text.txt", "e", "é", 12, 0),
     ],
@@ -101,8 +103,64 @@ def test_a_notebook_with_no_stand_in_meets_only_the_edited_check(toy, graded):
     assert {s.part.checks for s in graded} == set(solutions)
 
 
+def test_a_check_that_imports_a_library_is_spared_the_mistakes_of_other_questions(
+    toy, graded, monkeypatch
+):
+    monkeypatch.setattr("jeton.release.memory.recall.all_cores", lambda: 1)
+    toy.edit(CHECKS, "check, expect\n", "check, expect, imported\n")
+    toy.edit(CHECKS, EXACT, f'{EXACT}; imported(student, "math").ceil(1)')
+    assert dry_run(toy)[0] == ""
+    graded.clear()
+    toy.edit(CHECKS, "ceil(1)", "ceil(2)")
+    assert dry_run(toy)[0] == ""
+    assert len(graded) == 7  # One solution, `floor`, the blank and four of nonsense.
+
+
+THROUGH_A_MODULE = """
+    from contextlib import suppress
+    from jeton.grading.checks import StudentFailure, imported
+    found = ["a"]
+    with suppress(StudentFailure):
+        found = imported(student, "{module}").split("a")
+    expect(found, ["a"])"""
+IN_A_FILE = r"""
+MISTAKES[0] = Mistake("in_a_file", ["split", "count"], "Your code keeps capitals.", cells={
+    "split_answer": "%%writefile own.py\ndef split(text): return text.split()",
+    "count_answer": "from own import split\ndef count(text): return len(set(split(text)))",
+})
+CORRECT = ["""
+
+
+@pytest.mark.parametrize("module", ["__main__", "own"])
+def test_a_wrong_answer_is_seen_through_a_module(toy, module):
+    toy.edit(MISTAKES, "CORRECT = [", IN_A_FILE)
+    toy.edit(CHECKS, EXACT, EXACT + THROUGH_A_MODULE.format(module=module))
+    assert dry_run(toy)[0] == ""
+    toy.edit(CHECKS, '.split("a")', '.split("A")')
+    revised = dry_run(toy)[0]
+    shutil.rmtree(toy.root / "state/demo/gate")
+    assert revised == dry_run(toy)[0]
+    assert "`in_a_file` also costs `n_chunks`" in revised
+
+
+def test_a_helper_of_the_same_question_still_gets_its_stand_in(toy):
+    size = r"### BEGIN SOLUTION\ndef size(words): return len(words)\n### END SOLUTION\n"
+    toy.edit(NOTEBOOK, "def count(text):", f"{size}def count(text):")
+    toy.edit(NOTEBOOK, "len(set(split(text)))", "size(set(split(text)))")
+    first = '@check("count", points=1)\ndef test_size(student): expect(student.size([0]), 1)\n'
+    second = '@check("count", points=1, uses=["size"])'
+    toy.edit(CHECKS, '@check("count", points=2, uses=["split"])', first + second)
+    added = """Mistake("no_size", ["count"], "No.", edits={"len(words)": "0"}),"""
+    toy.edit(MISTAKES, "MISTAKES = [", f"MISTAKES = [{added}")
+    assert dry_run(toy)[0] == ""
+    toy.edit(CHECKS, ONE_WORD, 'expect(student.count("chien"), 1)')
+    revised = dry_run(toy)
+    shutil.rmtree(toy.root / "state/demo/gate")
+    assert revised == dry_run(toy)
+
+
 def test_a_value_computed_later_from_a_wrong_answer_has_no_stand_in(toy):
-    toy.edit("source/toy/toy.ipynb", "assert my_length > 0", "later = split('A')")
+    toy.edit(NOTEBOOK, "assert my_length > 0", "later = split('A')")
     assert dry_run(toy)[0] == ""
     toy.edit(CHECKS, ONE_WORD, f"{ONE_WORD}; expect(student.later, ['a'])")
     assert "`capitals_kept` also costs `count`" in dry_run(toy)[0]

@@ -9,6 +9,9 @@ from typing import NamedTuple
 
 from jeton.grading.notebook.cells import Cell
 
+WHOLE_NOTEBOOK = "*__main__"
+"""What a check is noted to read when it imports the notebook as a module."""
+
 
 class Part(NamedTuple):
     """Some of a lab's questions, and the global names that their checks read on each side."""
@@ -29,6 +32,8 @@ def cells_behind(
     >>> cells_behind([Cell(True, source) for source in sources], ["c"])
     {0, 2, 4}
     """
+    if WHOLE_NOTEBOOK in names:
+        return set(range(len(cells)))
     variables = {name for cell in cells if cell.code for name in cell.variables}
     makers: dict[str, list[int]] = {}
     for position, cell in enumerate(cells):
