@@ -72,6 +72,8 @@ def test_renaming_a_marked_question_is_refused_unless_the_marks_are_dropped(toy)
     with closing(Gradebook(toy.workspace, "toy")) as gradebook, gradebook.transaction():
         gradebook.mark("s01", "why", 0, "Not quite.")
     toy.edit("source/toy/toy.ipynb", '"grade_id": "why"', '"grade_id": "reason"')
+    with pytest.raises(JetonError, match="the mark or override of s01"):
+        release(toy.workspace, "toy", dry_run=True)
     steps = []
     with pytest.raises(JetonError) as error:
         release(toy.workspace, "toy", progress=lambda *step: steps.append(step))

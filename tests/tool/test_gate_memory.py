@@ -2,6 +2,7 @@
 
 import json
 import shutil
+import sys
 
 import pytest
 
@@ -164,6 +165,34 @@ def test_a_value_computed_later_from_a_wrong_answer_has_no_stand_in(toy):
     assert dry_run(toy)[0] == ""
     toy.edit(CHECKS, ONE_WORD, f"{ONE_WORD}; expect(student.later, ['a'])")
     assert "`capitals_kept` also costs `count`" in dry_run(toy)[0]
+
+
+def imports_nbgrader(toy):
+    """Whether a dry run in a new process does."""
+    code = (
+        "import pathlib, sys, jeton.course, jeton.workflow.release as r\n"
+        "r.release(jeton.course.Workspace.open(pathlib.Path.cwd()), 'toy', dry_run=True)\n"
+        "print('nbgrader' in sys.modules)"
+    )
+    return {"True": True, "False": False}[toy.run(sys.executable, "-c", code).stdout.strip()]
+
+
+def test_nbgrader_is_loaded_only_for_a_changed_notebook_or_a_damaged_memory(toy):
+    assert imports_nbgrader(toy)
+    toy.edit(CHECKS, EXACT, "expect(student.n_chunks(9, 3), 3)")
+    assert not imports_nbgrader(toy)
+    (toy.root / "state/demo/gate/toy.notebook.json").write_text('{"results": {"')
+    assert imports_nbgrader(toy)
+    toy.edit(NOTEBOOK, "Small and quick", "Short and quick")
+    assert imports_nbgrader(toy)
+
+
+def test_a_fault_put_into_a_remembered_notebook_is_found(toy):
+    assert dry_run(toy)[0] == ""
+    toy.edit(NOTEBOOK, "return len(set(split(text)))", "return len(set(split(text))")
+    assert "cell `count_answer` (number 8): line 3 is not Python" in dry_run(toy)[0]
+    toy.edit(NOTEBOOK, "return len(set(split(text))", "return len(split(text))")
+    assert "fails `test_toy.py::test_different_words`" in dry_run(toy)[0]
 
 
 def test_a_check_that_another_relies_on_is_not_graded_alone(toy):

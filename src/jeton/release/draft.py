@@ -20,6 +20,7 @@ from jeton.grading.notebook.cells import Cell, read_cells
 from jeton.release import student_folder
 from jeton.release.frozen import frozen_release
 from jeton.release.hidden import read_hidden
+from jeton.release.memory.memo import Memo
 from jeton.release.messages import translate_cell
 from jeton.release.misfits import misfits
 from jeton.release.notebook_faults import read_notebooks
@@ -36,12 +37,13 @@ def listing(lab: str) -> str:
 class Source:
     """A lab as the instructor wrote it. One that cannot be read is refused, with every cause."""
 
-    def __init__(self, workspace: Workspace, lab: str) -> None:
+    def __init__(self, workspace: Workspace, lab: str, memo: Memo | None = None) -> None:
+        self.memo = memo or Memo()
         if not workspace.source(lab).is_dir():
             workspace.lab(lab)
         self._checks = workspace.checks(lab)
         self.hidden = read_hidden(self._checks)
-        cells, faults = read_notebooks(workspace, lab)
+        cells, faults = read_notebooks(workspace, lab, self.memo)
         faults += self.hidden.faults
         self.misfits = [] if cells is None else list(misfits(cells, self.hidden, self._checks))
         """Where the checks and the known answers do not fit the notebook."""
@@ -51,8 +53,8 @@ class Source:
         if faults:
             raise Refusal(lab, faults + self.misfits)
         self.path = workspace.source(lab) / f"{lab}.ipynb"
-        self.solution = read_source(self.path)
-        self.blank = without_solutions(self.solution, self.path)
+        self.solution = self.memo(read_source, self.path)
+        self.blank = self.memo(without_solutions, self.solution, self.path)
 
     def check_messages(self) -> list[str]:
         return check_messages(self.hidden, self._checks)
@@ -152,7 +154,7 @@ def _translated(source: Source, translations: dict[str, str]) -> Any:
     notebook = nbformat.from_dict(source.blank)
     for cell, read in zip(notebook.cells, read_cells(notebook), strict=True):
         cell.source = translate_cell(read, lambda text: translations.get(text, text))
-    return sealed(notebook, source.path)
+    return source.memo(sealed, notebook, source.path)
 
 
 def _questions(cells: list[Cell]) -> list[Question]:

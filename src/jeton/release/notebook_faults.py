@@ -8,20 +8,20 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from nbgrader.nbgraderformat import MetadataValidator, ValidationError
-from nbgrader.nbgraderformat.common import SchemaMismatchError
-
 from jeton.course import Workspace
 from jeton.errors import JetonError
 from jeton.grading.frozen.rubric import read_items
 from jeton.grading.notebook.cells import Cell, read_cells, section
+from jeton.release.memory.memo import Memo
 from jeton.release.messages import translate_cell
 from jeton.release.student_version import cleared_source, read_notebook
 
 _WRITTEN = "a markdown cell of the type *Manually graded answer*"
 
 
-def read_notebooks(workspace: Workspace, lab: str) -> tuple[list[Cell] | None, list[str]]:
+def read_notebooks(
+    workspace: Workspace, lab: str, memo: Memo
+) -> tuple[list[Cell] | None, list[str]]:
     """The lab's cells, or None if they cannot be read, and all that must change in them.
 
     An nbgrader assignment may have several notebooks. They are read as the one to be made.
@@ -43,7 +43,7 @@ def read_notebooks(workspace: Workspace, lab: str) -> tuple[list[Cell] | None, l
             notebook = read_notebook(path)
         except JetonError as error:
             return None, [*faults, str(error)]
-        faults += (f"`{workspace.shown(path)}`{fault}" for fault in _faults(notebook))
+        faults += (f"`{workspace.shown(path)}`{fault}" for fault in memo(_faults, notebook))
         cells += read_cells(notebook)
     for name, count in Counter(cell.id for cell in cells).items():
         if count > 1:
@@ -60,12 +60,11 @@ def _has_answers(path: Path) -> bool:
         return False
 
 
-def _faults(notebook: Any) -> Iterator[str]:
+def _faults(notebook: Any) -> list[str]:
     language = section(notebook.metadata, "kernelspec").get("language", "python")
     if language != "python":
-        yield f": its kernel is for {language}. Choose a Python kernel."
-        return
-    cells = read_cells(notebook)
+        return [f": its kernel is for {language}. Choose a Python kernel."]
+    cells, found = read_cells(notebook), list[str]()
     last_test = max((n for n, cell in enumerate(cells, 1) if cell.role == "test"), default=0)
     for number, (raw, cell) in enumerate(zip(notebook.cells, cells, strict=True), 1):
         faults = list(_metadata_faults(raw, cell)) or list(_source_faults(raw, cell))
@@ -74,10 +73,14 @@ def _faults(notebook: Any) -> Iterator[str]:
         place = f"cell {number}, which starts {cell.source.strip()[:30]!r}"
         if section(cell.metadata, "nbgrader").get("grade_id"):
             place = f"cell `{cell.id}` (number {number})"
-        yield from (f", {place}: {fault}" for fault in faults)
+        found += (f", {place}: {fault}" for fault in faults)
+    return found
 
 
 def _metadata_faults(raw: Any, cell: Cell) -> Iterator[str]:
+    from nbgrader.nbgraderformat import MetadataValidator, ValidationError
+    from nbgrader.nbgraderformat.common import SchemaMismatchError
+
     again = "Set its type again in the *Create Assignment* panel."
     if not isinstance(raw.metadata.get("nbgrader", {}), dict):
         yield f"its nbgrader metadata is not a dictionary. {again}"

@@ -1,4 +1,7 @@
-"""The students' notebook: nbgrader removes the solutions, and the prose is translated."""
+"""The students' notebook: nbgrader removes the solutions, and the prose is translated.
+
+nbgrader is imported where it is used, since a dry run can often do without it.
+"""
 
 import copy
 import json
@@ -8,7 +11,6 @@ from pathlib import Path
 from typing import Any
 
 import nbformat
-from nbgrader import preprocessors
 
 from jeton.errors import JetonError
 from jeton.release.allowed import only_allowed
@@ -50,6 +52,8 @@ def without_solutions(source: Any, path: Path) -> Any:
 
 def cleared_source(cell: Any) -> str:
     """What students get of one cell."""
+    from nbgrader import preprocessors
+
     cell = copy.deepcopy(cell)
     for step in ("ClearSolutions", "ClearHiddenTests", "ClearMarkScheme"):
         try:
@@ -66,6 +70,8 @@ def sealed(notebook: Any, path: Path) -> Any:
 
 
 def _apply(notebook: Any, path: Path, *steps: str) -> Any:
+    from nbgrader import preprocessors
+
     for step in steps:
         try:
             notebook, _ = getattr(preprocessors, step)().preprocess(notebook, {})

@@ -1,30 +1,25 @@
 """`jeton release`, `jeton prepare` and `jeton translate`."""
 
-import json
-import shutil
 import tempfile
 from contextlib import ExitStack, closing
 from dataclasses import dataclass
 from pathlib import Path
 
 from jeton.course import Workspace
-from jeton.course.files import replace_folder
-from jeton.course.store.gradebook import Gradebook
-from jeton.course.store.records import back_up
-from jeton.course.store.registration import connection_of, refuse_lost_marks, register
+from jeton.course.store.records import open_records
 from jeton.errors import JetonError
-from jeton.grading.frozen.bundle import Bundle, is_released
+from jeton.grading.frozen.bundle import is_released
 from jeton.grading.frozen.seal import write_seal
 from jeton.grading.grader import start_examiner
 from jeton.release.draft import Source, build_draft
 from jeton.release.gate import Gate, Progress
 from jeton.release.leaks import find_leaks
+from jeton.release.memory.memo import Memo
 from jeton.release.memory.recall import Recall
 from jeton.release.refusal import Refusal, refuse
 from jeton.release.student_folder import write_kit
 from jeton.release.texts import text_faults
 from jeton.release.translation import catalogue_path, update_catalogue
-from jeton.workflow.marking.repricing import refuse_lost_items, reprice
 
 
 @dataclass(frozen=True)
@@ -69,20 +64,22 @@ def release(
     with ExitStack() as stack:
         # It loads while the lab is built.
         examiner = stack.enter_context(closing(start_examiner()))
-        source = Source(workspace, lab)
+        made = workspace.folder("state") / "gate" / f"{lab}.notebook.json"
+        source = Source(workspace, lab, Memo(made if dry_run else None))
         if not dry_run:
             stack.enter_context(workspace.lock())
         scratch = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="jeton-draft-")))
-        if workspace.gradebook.exists() and not drop_marks:
-            with closing(Gradebook(workspace, lab)) as gradebook, gradebook.transaction():
-                refuse_lost_marks(gradebook, workspace.name, lab, source.blank)
-                refuse_lost_items(connection_of(gradebook), workspace.name, lab, source.questions())
+        if not drop_marks and _may_have_marks(workspace, lab):
+            from jeton.workflow.installing import refuse_losses
+
+            refuse_losses(workspace, lab, source)
         try:
             draft = build_draft(workspace, lab, source, scratch / "bundle", new_data)
         except JetonError as error:
             if not source.misfits:
                 raise
             raise Refusal(lab, [*source.misfits, str(error)]) from None
+        source.memo.save()
         seconds = 60 * keep_warm if dry_run else 0
         with Recall(workspace, draft, not dry_run, seconds, examiner) as grader:
             faults = [*source.misfits, *find_leaks(workspace, lab, draft.files)]
@@ -109,33 +106,19 @@ def release(
             stays_warm=grader.stays_warm,
         )
         if not dry_run:
+            from jeton.workflow.installing import install
+
             write_seal(draft.folder)
-            _publish(workspace, draft, released, drop_marks)
+            install(workspace, draft, released.archive, drop_marks)
     return released
 
 
-def _publish(workspace: Workspace, draft: Bundle, released: Released, drop_marks: bool) -> None:
-    """Copy everything beside its place first, so that a full disk leaves the last release whole."""
-    lab = draft.manifest.lab
-    with tempfile.TemporaryDirectory(prefix=".draft-", dir=workspace.folder("state")) as name:
-        staging = Path(name)
-        shutil.copytree(draft.folder, staging / "bundle")
-        shutil.copytree(draft.files, staging / lab)
-        archive = shutil.make_archive(str(staging / lab), "zip", staging, lab)
-        if workspace.gradebook.exists():
-            back_up(workspace)
-        with closing(Gradebook(workspace, lab)) as gradebook:
-            notebook = json.loads(draft.notebook.read_bytes())
-            questions = draft.manifest.questions
-            if not drop_marks:  # Markers worked on while the gate ran.
-                with gradebook.transaction():
-                    refuse_lost_items(connection_of(gradebook), workspace.name, lab, questions)
-            register(gradebook, workspace.name, lab, notebook, drop_marks)
-            with gradebook.transaction():  # No mark is saved between the old prices and the new.
-                reprice(connection_of(gradebook), lab, questions)
-                replace_folder(staging / "bundle", workspace.bundle(lab))
-        replace_folder(staging / lab, released.folder)
-        shutil.move(archive, released.archive)
+def _may_have_marks(workspace: Workspace, lab: str) -> bool:
+    """Asked without nbgrader, which a dry run loads only if it must."""
+    if not workspace.gradebook.exists():
+        return False
+    with open_records(workspace) as records:
+        return records.has_submissions(lab)
 
 
 def prepare(workspace: Workspace, lab: str) -> Path:

@@ -38,6 +38,9 @@ SELECT CAST(work AS BLOB), CAST(rules AS BLOB), CAST(report AS BLOB), CAST(probl
     CAST(set_aside AS BLOB), CAST({engine} AS INTEGER)
 FROM jeton_result WHERE lab = ? AND student = ?"""
 _SET_ASIDE = TypeAdapter(dict[str, float])
+_ANY_SUBMISSION = """
+SELECT 1 FROM submitted_assignment sa JOIN assignment a ON a.id = sa.assignment_id
+WHERE a.name = ?"""
 _ROWS = """
 FROM assignment a
 CROSS JOIN notebook n ON n.assignment_id = a.id
@@ -102,6 +105,10 @@ class Records:
         """Everyone who was ever graded in this lab."""
         rows = self._connection.execute("SELECT student FROM jeton_result WHERE lab = ?", (lab,))
         return [student for (student,) in rows]
+
+    def has_submissions(self, lab: str) -> bool:
+        """Whether nbgrader's tables have any for this lab."""
+        return self._connection.execute(_ANY_SUBMISSION, (lab,)).fetchone() is not None
 
     def record(self, lab: str, student: str) -> Record:
         query = _RECORD.format(engine="engine" if self._version >= 2 else 1)

@@ -6,6 +6,7 @@ import json
 import re
 import sys
 from collections import Counter
+from functools import cache
 from pathlib import Path
 
 import jeton
@@ -21,9 +22,18 @@ def digest(*parts: object) -> str:
     return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()[:32]
 
 
+@cache
+def installation_digest() -> str:
+    """Of Python, the libraries and Jeton."""
+    return digest(
+        sys.version,
+        [sorted(path.name for path in Path(place).glob("*.dist-info")) for place in sys.path],
+        [hash_of(path.read_bytes()) for path in sorted(Path(jeton.__file__).parent.rglob("*.py"))],
+    )
+
+
 def ground_digest(course: Course, draft: Bundle) -> str:
-    """Of Jeton, the libraries, limits, data, seed, tokenizers, and the notebook but its prose."""
-    package = Path(jeton.__file__).parent
+    """Of the installation, limits, data, seed, tokenizers, and the notebook but its prose."""
     room = min(course.limits.source_kb, 1000 * course.limits.notebook_mb) * 1000
     cells = []
     for path in (draft.notebook, draft.solution):
@@ -34,9 +44,7 @@ def ground_digest(course: Course, draft: Bundle) -> str:
             cells.append([cell["id"], cell["cell_type"], cell["metadata"]] if prose else cell)
     files = set(file_names(draft.files)) - {draft.notebook.name, "README.md"}
     return digest(
-        sys.version,
-        [sorted(path.name for path in Path(place).glob("*.dist-info")) for place in sys.path],
-        [hash_of(path.read_bytes()) for path in sorted(package.rglob("*.py"))],
+        installation_digest(),
         course.limits.model_dump(),
         course.protections_off,
         {name: hash_of((draft.files / name).read_bytes()) for name in files},
