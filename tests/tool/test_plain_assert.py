@@ -3,6 +3,7 @@
 import pytest
 from confinement.classes import hand_in, n_chunks_that, record
 
+from jeton.errors import JetonError
 from jeton.workflow.grade import grade
 from jeton.workflow.release import release
 
@@ -49,3 +50,16 @@ def test_a_plain_assert_expects_no_number_that_it_did_not_ask_for(toy, line, sai
     grade(toy.workspace, "toy")
     questions = record(toy, "s02").report.questions
     assert said in " ".join(str(f.what) for question in questions for f in question.findings)
+
+
+@pytest.mark.parametrize(
+    "slip", ["assert len([7, 3]) == 3", "assert reference.n_chunks(7, 3) == 2"]
+)
+def test_an_assert_that_fails_before_any_call_is_named_by_its_line(toy, slip):
+    checks = toy.root / CHECKS
+    added = f'\n@check("split", points=0)\ndef test_slip(student, reference):\n    {slip}\n'
+    checks.write_text(text := checks.read_text() + added)
+    with pytest.raises(JetonError) as refusal:
+        release(toy.workspace, "toy")
+    said = f"test_slip`: A hidden check failed at line `{len(text.splitlines())}` of its own file."
+    assert said in str(refusal.value)

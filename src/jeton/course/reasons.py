@@ -125,6 +125,7 @@ REASONS = {
     "wrong_value": N_("{code} is {got}; expected {want}."),
     "wrong_type": N_("{code} gives {got}; expected a value of type {shape}."),
     "not_right": N_("{call} gives {got}, which is not right."),
+    "check_failed": N_("A hidden check failed at line {line} of its own file."),
     "wrong_kind": N_("{call} gives {got}, which is not the kind of value asked for."),
     # What a search observed
     "argument_changed": N_("{call} changes one of its arguments."),

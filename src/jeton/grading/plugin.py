@@ -64,6 +64,7 @@ def call_check(
 ) -> None:
     """Call a check with the `fixtures` that it names. Raise StudentFailure if the student fails."""
     from jeton.course.reasons import REASONS
+    from jeton.grading.checking.student import NOTHING_ASKED
     from jeton.grading.checks import StudentFailure, expect, fail
 
     notebook_run = fixtures["jeton_run"]
@@ -76,6 +77,9 @@ def call_check(
         except (StudentFailure, pytest.xfail.Exception):
             raise
         except (AssertionError, pytest.fail.Exception) as error:  # Its text would quote the check.
+            if notebook_run.student.last is NOTHING_ASKED:
+                frames = traceback.extract_tb(error.__traceback__)
+                fail(REASONS["check_failed"], line=frames[1].lineno)  # The first frame is ours.
             got = notebook_run.student.last_value
             for left, right in _compared:
                 if (got is left or got is right) and _compares_itself(got, error):

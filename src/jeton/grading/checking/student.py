@@ -15,6 +15,8 @@ from jeton.runner import plain
 from jeton.runner.meter import Stopped
 from jeton.runner.session import Raised, Session
 
+NOTHING_ASKED = Code(lambda: "?")
+
 
 @dataclass
 class Exchange:
@@ -45,7 +47,7 @@ class StudentSide(Side):
 
     def begin(self) -> None:
         super().begin()
-        self.last = Code(lambda: "?")
+        self.last = NOTHING_ASKED
         self.last_value: object = None
         self.fetched: set[str] = set()
         self.stop: Message | None = None
