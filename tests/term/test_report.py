@@ -163,3 +163,18 @@ def test_before_any_grading_and_with_another_file_name(toy, tmp_path):
     assert re.search(r"No work is graded.*jeton grade toy", page)
     with pytest.raises(UsageError, match=r"ends in `\.html`"):
         write_report(toy.workspace, "toy", toy.root / "rosters/demo.csv")
+
+
+def test_a_share_is_rounded_once(new_toy):
+    course = new_toy()
+    students = [f"s0{n}" for n in range(1, 7)]
+    roster = ["id,name", *(f"{student},Invented {student}" for student in students)]
+    (course.root / "rosters/demo.csv").write_text("\n".join(roster))
+    for student in students[1:]:
+        course.hand_in(student)
+    wrong = "def n_chunks(n_tokens, size):\n    return -1"
+    course.hand_in("s01", course.notebook("s01", n_chunks_answer=wrong))
+    grade(course.workspace, "toy")
+    write_report(course.workspace, "toy")
+    text = (course.root / "exports/demo/toy-report.html").read_text("utf-8")
+    assert "83% of the points; 1 of 6 students lost some" in text
