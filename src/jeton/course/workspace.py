@@ -68,6 +68,11 @@ class Workspace:
         return self.folder("state") / "bundles" / lab
 
     @property
+    def gate_memory(self) -> Path:
+        """The folder of what dry runs remember. It may be deleted."""
+        return self.folder("state") / "gate"
+
+    @property
     def gradebook(self) -> Path:
         return self.folder("state") / "gradebook.db"
 

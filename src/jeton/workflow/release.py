@@ -64,7 +64,7 @@ def release(
     with ExitStack() as stack:
         # It loads while the lab is built.
         examiner = stack.enter_context(closing(start_examiner()))
-        made = workspace.folder("state") / "gate" / f"{lab}.notebook.json"
+        made = workspace.gate_memory / f"{lab}.notebook.json"
         source = Source(workspace, lab, Memo(made if dry_run else None))
         if not dry_run:
             stack.enter_context(workspace.lock())

@@ -9,6 +9,7 @@ from typing import Any
 
 from jeton.course.messages import Message
 from jeton.grading.checking.display import spell, spell_call
+from jeton.grading.notebook.part import MODULE_MARK
 from jeton.runner import plain
 from jeton.runner.session import Raised, Session
 
@@ -77,7 +78,7 @@ class Side(ABC):
         self.namespace = Namespace(self)
         self.epoch = 0
         self.read: set[str] = set()
-        """The global names that were asked for, and the modules, each as `*name`."""
+        """The global names that were asked for, and the modules, each after `MODULE_MARK`."""
         self._callbacks: list[Callable[..., object]] = []
         self._calling_back = False
 
@@ -91,7 +92,8 @@ class Side(ABC):
         if self._calling_back:
             raise TypeError("a function of the grader takes only plain data")
         if operation in ("get", "module"):
-            self.read.add(str(arguments[0]) if operation == "get" else f"*{arguments[0]}")
+            mark = MODULE_MARK if operation == "module" else ""
+            self.read.add(f"{mark}{arguments[0]}")
         value = self._answer(code, operation, plain.encode([operation, *arguments], self._refer))
         _name_handles(value, code)
         return value

@@ -9,7 +9,9 @@ from typing import NamedTuple
 
 from jeton.grading.notebook.cells import Cell
 
-WHOLE_NOTEBOOK = "*__main__"
+MODULE_MARK = "*"
+"""Among the names that a check read, it stands before that of a module."""
+WHOLE_NOTEBOOK = f"{MODULE_MARK}__main__"
 """What a check is noted to read when it imports the notebook as a module."""
 
 

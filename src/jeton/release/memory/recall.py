@@ -51,7 +51,7 @@ class Recall(ExitStack):
         """The lab's tokenizers stay loaded for `keep_warm` seconds after the last trial."""
         super().__init__()
         self._workspace, self._draft, self._examiner = workspace, draft, examiner
-        self._file = workspace.folder("state") / "gate" / f"{draft.manifest.lab}.json"
+        self._file = workspace.gate_memory / f"{draft.manifest.lab}.json"
         shared, checks = check_digests(draft.checks)
         ground = ground_digest(workspace.course, draft)
         self._now = Run(ground=digest(ground, shared), checks=checks)

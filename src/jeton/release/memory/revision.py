@@ -4,7 +4,7 @@ from collections.abc import Collection
 from functools import cached_property
 
 from jeton.grading.notebook.cells import ID_NAME, Cell
-from jeton.grading.notebook.part import WHOLE_NOTEBOOK, Part
+from jeton.grading.notebook.part import MODULE_MARK, WHOLE_NOTEBOOK, Part
 from jeton.grading.notebook.steps import Step
 from jeton.grading.scoring.outcomes import Outcome
 from jeton.grading.submission import Graded
@@ -113,7 +113,7 @@ class Revision:
 def _sees_through_a_module(read: Collection[str], differing: list[Cell]) -> bool:
     """Whether a module that a check imported may hold what these cells define."""
     written = any(Step(cell).is_module for cell in differing)
-    return WHOLE_NOTEBOOK in read or (written and any(name.startswith("*") for name in read))
+    return WHOLE_NOTEBOOK in read or (written and any(n.startswith(MODULE_MARK) for n in read))
 
 
 def _of(outcomes: list[Outcome], questions: Collection[str]) -> list[Outcome]:
