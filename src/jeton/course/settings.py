@@ -124,6 +124,8 @@ class Lab(Settings):
 
     variants: int = Field(8, ge=1, le=100)
     tokenizers: list[str] | None = None
+    files: list[str] = []
+    """Paths in `source/<lab>/` that students get although the gate would hold them back."""
 
 
 class LmsSite(Settings):

@@ -45,7 +45,10 @@ def file_spooled(workspace: Workspace, store: ServerStore, lab: str | None = Non
 def _file(workspace: Workspace, receipt: Receipt, files: dict[str, bytes]) -> None:
     """Doing it twice changes nothing, so a kill at any point is mended by doing it again."""
     lab, student = receipt.lab, receipt.student
-    entries = [Entry((name,), len(data), partial(io.BytesIO, data)) for name, data in files.items()]
+    entries = [
+        Entry(tuple(name.split("/")), len(data), partial(io.BytesIO, data))
+        for name, data in files.items()
+    ]
     attempts = Attempts(workspace, student, lab)
     handin = HandIn(student, f"receipt {receipt.id}", entries, receipt.time)
     if attempts.take(handin, entries, "server") not in ("unchanged", "older"):
@@ -53,7 +56,7 @@ def _file(workspace: Workspace, receipt: Receipt, files: dict[str, bytes]) -> No
         remove_feedback(workspace, student, lab)
     kept = [a.number for a in attempts.history.attempts if receipt.time in a.times]
     folders = [attempts.submitted, *(attempts.record.with_name(str(number)) for number in kept)]
-    _flush(workspace.root, [attempts.record, *(p for folder in folders for p in folder.iterdir())])
+    _flush(workspace.root, [attempts.record, *(p for folder in folders for p in folder.rglob("*"))])
     note_hand_ins(workspace, lab, [student], read_groups(workspace, lab))
 
 
