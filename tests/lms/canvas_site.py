@@ -1,6 +1,11 @@
-"""A server written from Canvas's documentation, and the separate host that stores its files."""
+"""A server written from Canvas's source code, and the separate host that stores its files."""
 
+import math
 import re
+from collections import defaultdict
+from datetime import datetime
+from itertools import count
+from urllib.parse import quote_plus
 
 from lms.serving import DUE, EXTENDED, HANDED_IN, NOTEBOOKS, PEOPLE, TEAMS, Site, team_of
 
@@ -13,15 +18,30 @@ class Storage(Site):
     def __init__(self, canvas):
         super().__init__()
         self.canvas, self.files = canvas, []
+        self.filenames, self.folders = [], defaultdict(set)
 
-    def keep(self, name, content):
+    def keep(self, name, content, filename=None):
         self.files.append((name, content))
+        self.filenames.append(filename or name)
         return self.described(len(self.files))
+
+    def keep_upload(self, user, name, content):
+        """A user's uploads to a course share a folder, where each needs a name of its own."""
+        stem, dot, extension = name.partition(".")
+        names = (f"{stem}-{n}{dot}{extension}" if n else name for n in count())
+        unique = next(name for name in names if name not in self.folders[user])
+        self.folders[user].add(unique)
+        return self.keep(unique, content, name)
 
     def described(self, number):
         name, content = self.files[number - 1]
-        url = f"{self.canvas.url}/files/{number}/download"
-        return {"id": number, "display_name": name, "size": len(content), "url": url}
+        return {
+            "id": number,
+            "display_name": name,
+            "filename": quote_plus(self.filenames[number - 1]),
+            "size": len(content),
+            "url": f"{self.canvas.url}/files/{number}/download",
+        }
 
     def answer(self, request):
         if request.method == "GET":
@@ -32,32 +52,49 @@ class Storage(Site):
 
 
 class CanvasSite(Site):
-    """It is its own teacher. With `deduction`, it takes that many points off late work."""
+    """It is its own teacher. With `deduction`, it takes that many points off for each day late."""
 
     kind, course = "Canvas", 2
 
     def __init__(self):
         super().__init__()
         self.storage, self.deduction, self.individually = Storage(self), 0, True
-        self.submissions = {}
+        self.teams = {user: team_of(user) for user in PEOPLE}
+        self.clear()
         for user in PEOPLE:
             self.hand_in(1, user, NOTEBOOKS[user], HANDED_IN[user])
         for user in (5, 8):
             self.hand_in(2, user, NOTEBOOKS[user], HANDED_IN[user])
-        self.submissions[2, 9] = {"submitted_at": None}
+
+    def clear(self):
+        self.storage.folders.clear()
+        self.submissions = {
+            (assignment, user): {"submitted_at": None, "submission_history": []}
+            for assignment in ASSIGNMENTS.values()
+            for user in PEOPLE
+        }
+
+    def members(self, team):
+        return [user for user in PEOPLE if self.teams[user] == team]
+
+    def group(self, assignment, user):
+        """What a hand-in or a grade writes on a submission. A change of group does not."""
+        team = self.teams[user] if assignment == 2 else None
+        return {"group": {"id": team, "name": TEAMS[team][0] if team else None}}
 
     def stop(self):
         self.storage.stop()
         super().stop()
 
-    def hand_in(self, assignment, user, content, time):
-        attempt = {
-            "attachments": [self.storage.keep("toy.ipynb", content)],
+    def hand_in(self, assignment, user, content, time, others=None):
+        files = {"toy.ipynb": content} | (others or {})
+        attempt = self.group(assignment, user) | {
+            "attachments": [self.storage.keep_upload(user, *file) for file in files.items()],
             "submitted_at": time.isoformat(),
         }
-        for member in TEAMS[team_of(user)][1] if assignment == 2 else [user]:
-            found = self.submissions.setdefault((assignment, member), {"submission_history": []})
-            found["submission_history"].append(attempt)
+        for member in self.members(self.teams[user]) if assignment == 2 else [user]:
+            found = self.submissions[assignment, member]
+            found["submission_history"].append(dict(attempt))
             found |= attempt
 
     def answer(self, request):
@@ -75,6 +112,10 @@ class CanvasSite(Site):
                     for u, p in PEOPLE.items()
                 ]
                 return self.page(request, users)
+            case "GET", "/group_categories/N/groups":
+                return self.page(request, [{"id": n, "name": t[0]} for n, t in TEAMS.items()])
+            case "GET", "/groups/N/users":
+                return self.page(request, [{"id": user} for user in self.members(*numbers)])
             case "GET", "/assignments":
                 return self.page(request, [self.assignment(*pair) for pair in ASSIGNMENTS.items()])
             case "GET", "/late_policy" if self.deduction:
@@ -111,34 +152,44 @@ class CanvasSite(Site):
         }
 
     def submission(self, assignment, user):
-        found, team = self.submissions[assignment, user], assignment == 2 and team_of(user)
+        found = self.submissions[assignment, user]
         due = DUE if (assignment, user) == (2, 8) else EXTENDED.get(user, DUE)
-        late = (found["submitted_at"] or "") > due.isoformat() and "late_policy_status" not in found
-        entered, deducted = found.get("entered_score"), self.deduction * late
-        return found | {
-            "user_id": user,
-            "cached_due_date": due.isoformat(),
-            "late": late,
-            "entered_score": entered,
-            "score": entered and entered - deducted,
-            "points_deducted": entered and deducted,
-            "group": {"id": team or None, "name": TEAMS[team][0] if team else None},
-        }
+        time = datetime.fromisoformat(found["submitted_at"] or due.isoformat())
+        seconds = {
+            None: max(0, (time - due).total_seconds()),
+            "late": int(found.get("seconds_late_override", 0)),
+            "none": 0,
+        }[found.get("late_policy_status")]
+        entered, deducted = found.get("entered_score"), self.deduction * math.ceil(seconds / 86400)
+        return (
+            {"grader_id": None, "group": {"id": None, "name": None}}
+            | found
+            | {
+                "user_id": user,
+                "cached_due_date": due.isoformat(),
+                "late": seconds > 0,
+                "seconds_late": seconds,
+                "entered_score": entered,
+                "score": entered and entered - deducted,
+                "points_deducted": entered and deducted,
+            }
+        )
 
     def update(self, assignment, user, form):
         own = self.submissions[assignment, user]
         shared = assignment == 2 and not self.individually
-        for member in TEAMS[team_of(user)][1] if shared else [user]:
+        for member in self.members(self.teams[user]) if shared else [user]:
             found = self.submissions[assignment, member]
             if "submission[posted_grade]" in form and (found is own or not found.get("excused")):
-                found |= {
-                    "entered_score": float(form["submission[posted_grade]"]),
-                    "excused": False,
-                }
+                points = float(form["submission[posted_grade]"])
+                found |= {"entered_score": points, "excused": False, "grader_id": 3}
+                for version in [found, *found["submission_history"][-1:]]:
+                    version |= self.group(assignment, member)
+            for field in ("late_policy_status", "seconds_late_override"):
+                if f"submission[{field}]" in form:
+                    found[field] = form[f"submission[{field}]"]
         if "submission[excuse]" in form:
-            own |= {"entered_score": None, "excused": True}
-        if "submission[late_policy_status]" in form:
-            own["late_policy_status"] = form["submission[late_policy_status]"]
+            own |= {"entered_score": None, "excused": True, "grader_id": 3}
         if file := form.get("comment[file_ids][]"):
             comment = {"id": self.saves, "attachments": [self.storage.described(int(file))]}
             own.setdefault("submission_comments", []).append(comment)

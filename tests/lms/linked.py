@@ -2,6 +2,7 @@
 
 import contextlib
 
+from term.commands import jeton
 from term.downloads import LAB, bare_workspace
 from typer.testing import CliRunner
 
@@ -22,13 +23,36 @@ def bare(root, site, title="toy", roster=ROSTER, **settings):
     return bare_workspace(root, roster, lms=lms, deadlines={LAB: "2026-10-05 23:59"}, **settings)
 
 
+def link(marked, site, title="toy"):
+    lms = f"{site.kind}(url={site.url!r}, course={site.course}, assignments={{'toy': {title!r}}})"
+    marked.edit("course_config.py", "import Cohort,", "import Cohort, Canvas, Moodle,")
+    marked.edit("course_config.py", "seed=1,", f"seed=1, lms={lms},")
+
+
 def linked(marked, site, title="toy"):
     """The graded class, after collecting from the site, which holds the same notebooks."""
-    lms = f"{site.kind}(url={site.url!r}, course={site.course}, assignments={{'toy': {title!r}}})"
-    marked.edit("course_config.py", "import Cohort", "import Canvas, Moodle, Cohort")
-    marked.edit("course_config.py", "seed=1,", f"seed=1, lms={lms},")
+    link(marked, site, title)
     collect_from_lms(marked.workspace, "toy")
     return marked.workspace
+
+
+def extend(marked, student, until):
+    """Give an extension in `course_config.py`."""
+    marked.edit(
+        "course_config.py",
+        'extensions={"toy": {',
+        f'extensions={{"toy": {{"{student}": "{until}", ',
+    )
+
+
+def export(marked):
+    """What `jeton export --to-lms` says. It exits with 1, as some of the class is unfinished."""
+    return jeton(marked, "export", "toy", "--to-lms", "--yes", status=1)
+
+
+def collect(marked, status=0):
+    """What `jeton collect --from-lms` says. The roster gains the one student whom it lacks."""
+    return jeton(marked, "collect", "toy", "--from-lms", "--write-roster", status=status)
 
 
 def send(workspace, **options):

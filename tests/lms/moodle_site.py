@@ -1,6 +1,7 @@
-"""A server that answers as Moodle 4.5.6 did to an assistant, and a teacher for it or a real one."""
+"""A server that answers as Moodle 5.1 does to an assistant, and a teacher for it or a real one."""
 
 from collections import defaultdict
+from datetime import timedelta
 
 import httpx
 from lms.serving import DUE, EXTENDED, HANDED_IN, NOTEBOOKS, PEOPLE, TEAMS, Site, team_of
@@ -10,6 +11,13 @@ from jeton.lms.live.moodle import FUNCTIONS
 COMMENT = "plugindata[assignfeedbackcomments_editor][text]"
 FORMAT = "plugindata[assignfeedbackcomments_editor][format]"
 FILES = "plugindata[files_filemanager]"
+OPTIONAL = [
+    "core_group_get_activity_allowed_groups",
+    "core_user_get_user_preferences",
+    "core_user_set_user_preferences",
+]
+NOW = DUE + timedelta(days=9)
+PENALTY = 0.1
 
 
 def error(code, message):
@@ -23,16 +31,36 @@ class MoodleSite(Site):
 
     def __init__(self):
         super().__init__()
-        self.stored, self.drafts, self.grades = [], defaultdict(list), {}
+        self.stored, self.drafts = [], defaultdict(list)
+        self.grades = {}  # By assignment, user and attempt.
+        self.gradebook = {}  # By assignment and user.
         self.settings, self.stage = {}, "notmarked"
+        self.functions, self.preferences = [*FUNCTIONS, *OPTIONAL], {}
+        self.own_groups = None  # The assistant's, if the assignments have separate groups.
         self.overridden, self.rubric = set(), False
         self.extensions, self.teams = {7: EXTENDED[7]}, {user: team_of(user) for user in PEOPLE}
-        self.work = {
-            (1, user): (self.file("toy.ipynb", NOTEBOOKS[user]), HANDED_IN[user]) for user in PEOPLE
-        } | {
-            (2, team): (self.file("toy.ipynb", NOTEBOOKS[user]), HANDED_IN[user])
-            for team, user in {1: 5, 2: 8}.items()
-        }
+        self.attempts = {}  # By assignment and user or team, each attempt's files and time.
+        for user in PEOPLE:
+            self.hand_in(1, user, NOTEBOOKS[user], HANDED_IN[user])
+        for team, user in {1: 5, 2: 8}.items():
+            self.hand_in(2, team, NOTEBOOKS[user], HANDED_IN[user])
+
+    def hand_in(self, assignment, owner, content, time):
+        attempts = self.attempts.setdefault((assignment, owner), [None])
+        attempts[-1] = [self.file("toy.ipynb", content)], time
+
+    def reopen(self, assignment, owner):
+        self.attempts[assignment, owner].append(([], NOW))
+
+    def owner(self, assignment, user):
+        return user if assignment == 1 else self.teams[user]
+
+    def attempts_of(self, assignment, user):
+        """Moodle makes an empty first attempt as soon as it needs one."""
+        return self.attempts.setdefault((assignment, self.owner(assignment, user)), [([], NOW)])
+
+    def due(self, assignment, user):
+        return EXTENDED[8] if (assignment, user) == (1, 8) else DUE
 
     def file(self, name, content):
         self.stored.append(content)
@@ -44,6 +72,8 @@ class MoodleSite(Site):
         if request.path == "/webservice/rest/server.php":
             if form["wstoken"] != self.token:
                 return error("invalidtoken", "Invalid token - token not found")
+            if form["wsfunction"] in OPTIONAL and form["wsfunction"] not in self.functions:
+                return error("accessexception", "Access control exception")
             return getattr(self, form["wsfunction"].removeprefix("mod_assign_"))(form)
         if form.get("token") != self.token:
             return {"error": "Invalid token - token not found", "errorcode": "invalidtoken"}
@@ -54,13 +84,26 @@ class MoodleSite(Site):
         return 200, self.stored[int(request.path.rpartition("/")[2])], {}
 
     def core_webservice_get_site_info(self, _):
-        functions = [{"name": name} for name in FUNCTIONS]
+        functions = [{"name": name} for name in self.functions]
         return {
             "fullname": "Tess Assistant",
+            "userid": 3,
             "functions": functions,
             "downloadfiles": 1,
             "uploadfiles": 1,
         }
+
+    def core_user_get_user_preferences(self, _):
+        return {"preferences": [{"name": n, "value": v} for n, v in self.preferences.items()]}
+
+    def core_user_set_user_preferences(self, form):
+        for field, name in form.items():
+            if field.endswith("[name]"):
+                self.preferences[name] = form[field.replace("[name]", "[value]")]
+        return {"saved": [], "warnings": []}
+
+    def core_group_get_activity_allowed_groups(self, _):
+        return {"groups": [{"id": group} for group in self.own_groups]}
 
     def core_enrol_get_enrolled_users(self, form):
         options = {v: form[k.replace("name", "value")] for k, v in form.items() if "[name]" in k}
@@ -90,6 +133,8 @@ class MoodleSite(Site):
             "duedate": int(DUE.timestamp()),
             "blindmarking": 0,
             "markingworkflow": 0,
+            "attemptreopenmethod": "manual",
+            "maxattempts": 3,
         }
         usual["configs"] = [on | {"plugin": "file"}, on | {"plugin": "comments"}]
         listed = [
@@ -99,16 +144,25 @@ class MoodleSite(Site):
         return {"courses": [{"assignments": listed}], "warnings": []}
 
     def list_participants(self, form):
-        teams = self.teams if form["assignid"] == "2" else {}
+        teams, group = self.teams if form["assignid"] == "2" else {}, int(form["groupid"])
+        if self.own_groups is not None and group not in self.own_groups:
+            return []
         return [
             {"id": user} | ({"groupid": team, "groupname": TEAMS[team][0]} if team else {})
             for user in PEOPLE
             for team in [teams.get(user)]
+            if group in (0, self.teams[user])
         ]
 
     def get_participant(self, form):
-        overridden = (form["assignid"], form["userid"]) == ("1", "8")
-        return {"duedate": int((EXTENDED[8] if overridden else DUE).timestamp())}
+        """The grading table has the saved filter, and only an assistant's first group."""
+        assignment, user = int(form["assignid"]), int(form["userid"])
+        submitted = bool(self.attempts_of(assignment, user)[-1][0])
+        shown = {"": True, "submitted": submitted, "notsubmitted": not submitted}
+        in_group = self.own_groups is None or self.teams[user] == self.own_groups[0]
+        if not (shown[self.preferences.get("assign_filter", "")] and in_group):
+            return error("userisfilteredout", "error/userisfilteredout")
+        return {"duedate": int(self.due(assignment, user).timestamp())}
 
     def get_user_flags(self, _):
         flags = [
@@ -119,59 +173,98 @@ class MoodleSite(Site):
 
     def get_submissions(self, form):
         asked = int(form["assignmentids[0]"])
-        return self.listing(
-            "submissions", [self.submission(*k) for k in self.work if k[0] == asked]
-        )
+        latest = [
+            self.submission(assignment, owner, len(attempts) - 1)
+            for (assignment, owner), attempts in self.attempts.items()
+            if assignment == asked
+        ]
+        return self.listing("submissions", latest)
 
     def get_grades(self, form):
         asked = int(form["assignmentids[0]"])
-        return self.listing("grades", [g[0] for key, g in self.grades.items() if key[0] == asked])
+        latest = [
+            grade
+            for (assignment, user, attempt), (grade, _, _) in self.grades.items()
+            if assignment == asked and attempt == len(self.attempts_of(asked, user)) - 1
+        ]
+        return self.listing("grades", latest)
 
     def get_submission_status(self, form):
-        assignment, user = key = int(form["assignid"]), int(form["userid"])
-        field, owner = (
-            ("submission", user) if assignment == 1 else ("teamsubmission", self.teams[user])
-        )
-        status = {"lastattempt": {"gradingstatus": self.stage}}
-        if (assignment, owner) in self.work:
-            status["lastattempt"][field] = self.submission(assignment, owner)
-        if key in self.grades and not (
-            self.settings.get("markingworkflow") and self.stage != "released"
-        ):
-            grade, comment, files = self.grades[key]
-            text = comment if form.get("moodlewssettingraw") else f"<div>{comment}</div>"
-            plugins = [
-                {"type": "comments", "editorfields": [{"text": text, "format": 0}]},
-                {"type": "file", "fileareas": [{"files": files}]},
-            ]
-            status["feedback"] = {"grade": grade, "plugins": plugins}
+        assignment, user = int(form["assignid"]), int(form["userid"])
+        attempts = []
+        for number in reversed(range(len(self.attempts_of(assignment, user)))):
+            submission = self.submission(assignment, self.owner(assignment, user), number)
+            attempts.append({"attemptnumber": number, "submission": submission})
+            if (assignment, user, number) in self.grades:
+                grade, comment, files = self.grades[assignment, user, number]
+                text = comment if form.get("moodlewssettingraw") else f"<div>{comment}</div>"
+                attempts[-1]["grade"] = grade
+                attempts[-1]["feedbackplugins"] = [
+                    {"type": "comments", "editorfields": [{"text": text, "format": 0}]},
+                    {"type": "file", "fileareas": [{"files": files}]},
+                ]
+        latest, *previous = attempts
+        last = {
+            "submission" if assignment == 1 else "teamsubmission": latest["submission"],
+            "gradingstatus": self.stage,
+            "extensionduedate": user in self.extensions and self.extensions[user].timestamp(),
+        }
+        status = {"lastattempt": last} | ({"previousattempts": previous} if previous else {})
+        if "grade" in latest and not self.is_unreleased():
+            status["feedback"] = {"grade": latest["grade"], "plugins": latest["feedbackplugins"]}
         return status
 
+    def is_unreleased(self):
+        return self.settings.get("markingworkflow") and self.stage != "released"
+
     def gradereport_user_get_grade_items(self, form):
-        item = {"cmid": 41, "gradeisoverridden": int(form["userid"]) in self.overridden}
-        return {"usergrades": [{"gradeitems": [item]}]}
+        user = int(form["userid"])
+        items = [
+            {
+                "cmid": 40 + assignment,
+                "graderaw": self.gradebook.get((assignment, user)),
+                "gradeisoverridden": user in self.overridden,
+            }
+            for assignment in (1, 2)
+        ]
+        return {"usergrades": [{"gradeitems": items}]}
 
     def save_grade(self, form):
         """A grade that Moodle will not have is dropped, with the same answer as for any other."""
-        key = int(form["assignmentid"]), int(form["userid"])
+        assignment, user = int(form["assignmentid"]), int(form["userid"])
+        attempts = self.attempts_of(assignment, user)
+        key = assignment, user, int(form["attemptnumber"]) % len(attempts)
         if key in self.grades and COMMENT not in form:
             return error("dmlwriteexception", "Error writing to database")
-        grade, _, files = self.grades.get(key, ({"userid": key[1], "grade": "-1.00000"}, "", []))
-        if float(form["grade"]) <= 20 and key[1] not in self.overridden and not self.rubric:
+        blank = {"userid": user, "grade": "-1.00000", "grader": 3}
+        grade, _, files = self.grades.get(key, (blank, "", []))
+        if float(form["grade"]) <= 20 and user not in self.overridden and not self.rubric:
             grade = grade | {"grade": f"{float(form['grade']):.5f}"}
         files = self.drafts[int(form[FILES])] if FILES in form else files
         self.grades[key] = grade, form.get(COMMENT, ""), files
         self.saves += 1
+        if key[2] == len(attempts) - 1:  # Saving an earlier attempt does nothing more.
+            self.update_gradebook(assignment, user, float(grade["grade"]))
+            automatic = self.settings.get("attemptreopenmethod") == "automatic"
+            if automatic and len(attempts) != self.settings.get("maxattempts", 3):
+                self.reopen(assignment, self.owner(assignment, user))
         return None
 
-    def submission(self, assignment, owner):
-        file, time = self.work[assignment, owner]
+    def update_gradebook(self, assignment, user, points):
+        due = max(self.due(assignment, user), self.extensions.get(user, DUE))
+        if self.settings.get("gradepenalty") and self.attempts_of(assignment, user)[-1][1] > due:
+            points -= 20 * PENALTY
+        self.gradebook[assignment, user] = None if points < 0 or self.is_unreleased() else points
+
+    def submission(self, assignment, owner, number):
+        files, time = self.attempts[assignment, owner][number]
         return {
             "userid": owner if assignment == 1 else 0,
-            "groupid": 0 if assignment == 1 else owner,
-            "status": "submitted",
+            "groupid": 0 if assignment == 1 else owner or 0,
+            "attemptnumber": number,
+            "status": "submitted" if files else "reopened" if number else "new",
             "timemodified": int(time.timestamp()),
-            "plugins": [{"type": "file", "fileareas": [{"files": [file]}]}, {"type": "comments"}],
+            "plugins": [{"type": "file", "fileareas": [{"files": files}]}, {"type": "comments"}],
         }
 
     def listing(self, field, rows):

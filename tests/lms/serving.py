@@ -58,7 +58,7 @@ class Site(HTTPServer):
     def __init__(self):
         super().__init__(("127.0.0.1", 0), _Handler)
         self.url, self.token = f"http://127.0.0.1:{self.server_port}", TOKEN
-        self.requests, self.saves = [], 0
+        self.requests, self.addresses, self.saves = [], [], 0
         self.faults = deque()
         """Pairs of a test on a request and an answer. Each is used once, in order."""
         threading.Thread(target=self.serve_forever, args=(0.005,), daemon=True).start()
@@ -84,6 +84,7 @@ class _Handler(BaseHTTPRequestHandler):
     def do_GET(self):
         body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
         address, kind, files = urlsplit(self.path), self.headers.get("Content-Type", ""), []
+        self.server.addresses.append(self.path)
         lists = parse_qs(address.query)
         if kind.startswith("multipart"):
             message = message_from_bytes(

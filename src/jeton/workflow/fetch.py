@@ -35,7 +35,9 @@ def collect_from_lms(
         delivery.notes += deadline_notes(workspace, lab, assignment)
         if write_roster:
             delivery.notes += _write_roster(workspace, lab, delivery, people, matches or {})
-        return take_delivery(workspace, lab, delivery, read_roster(workspace), matches or {})
+        result = take_delivery(workspace, lab, delivery, read_roster(workspace), matches or {})
+    result.refused += delivery.problems
+    return result
 
 
 def _write_roster(

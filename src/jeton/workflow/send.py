@@ -1,9 +1,10 @@
 """`jeton export --to-lms`: show what would change, send it, and read it back."""
 
+import math
 from collections.abc import Callable, Collection, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
-from datetime import datetime
+from datetime import datetime, timedelta
 
 from jeton.course import Workspace
 from jeton.course.students.people import roster_ids
@@ -129,8 +130,9 @@ def _wanted(
                 page.read_bytes() if page else b"",
                 lab,
                 late_note(grade, workspace.cohort.language),
-                _rules_lateness(workspace, grade),
+                _seconds_late(workspace, grade),
                 _last_collected(workspace, grade),
+                grade.standing.terms.timing.due,
             )
             changes.append(change)
     result.unmatched = output.unmatched
@@ -160,13 +162,21 @@ def _score(grade: Grade, top: float, link: Link, notes: list[str]) -> Score:
     return points
 
 
-def _rules_lateness(workspace: Workspace, grade: Grade) -> bool:
-    """Without a late policy here, the LMS's own applies, except to work that staff pardoned."""
-    cohort, terms = workspace.cohort, grade.standing.terms
-    kinds = {adjustment.kind for adjustment in terms.adjustments}
-    pardoned = "waive" in kinds or "extend" in kinds and not grade.late
-    has_policy = cohort.late_policy.percent_per_day or cohort.slip_days and not grade.late
-    return bool(terms.timing.due and terms.timing.handed_in and (has_policy or pardoned))
+def _seconds_late(workspace: Workspace, grade: Grade) -> int | None:
+    """Return the lateness that is left for the LMS's own penalty, or None if it is unknown.
+
+    That is what Jeton neither penalises nor forgives.
+    """
+    terms = grade.standing.terms
+    timing = terms.timing
+    if any(adjustment.kind == "waive" for adjustment in terms.adjustments):
+        return 0
+    if not (timing.due and timing.handed_in):
+        return None
+    if workspace.cohort.late_policy.percent_per_day or not timing.late:
+        return 0
+    due = timing.due + timedelta(days=timing.slip_spent)
+    return math.ceil(timing.handed_in.timestamp() - due.timestamp())
 
 
 def _last_collected(workspace: Workspace, grade: Grade) -> datetime | None:

@@ -1,18 +1,30 @@
 """One course on Canvas, through its REST API."""
 
 import unicodedata
+from collections import defaultdict
 from collections.abc import Iterator
 from datetime import datetime
 from functools import cached_property
 from typing import Any
+from urllib.parse import unquote_plus
 
 import httpx
 
 from jeton.course.students.people import Person
 from jeton.lms.intake.entries import Entry
-from jeton.lms.intake.handins import Delivery, HandIn, Origin, Team
-from jeton.lms.live.link import EXCUSED, Assignment, Declined, Held, LinkDown, Parcel, page_name
+from jeton.lms.intake.handins import HandIn, Origin, Team
+from jeton.lms.live.link import (
+    EXCUSED,
+    Assignment,
+    Declined,
+    Held,
+    LinkDown,
+    LiveDelivery,
+    Parcel,
+    page_name,
+)
 from jeton.lms.live.wire import Wire
+from jeton.lms.sites.canvas_names import restore_names
 
 
 class CanvasLink:
@@ -25,6 +37,7 @@ class CanvasLink:
         self._wire = wire
         self._course = f"{wire.url}/api/v1/courses/{course}"
         self._bearer = {"Authorization": f"Bearer {wire.token}"}
+        self._group_sets: dict[int, dict[str, Team]] = {}
 
     def account(self) -> str:
         return str(self._call("GET", f"{self._wire.url}/api/v1/users/self")["name"])
@@ -59,6 +72,7 @@ class CanvasLink:
                 else None,
                 due=_time(found.get("due_at")),
                 teams=(teams := bool(found.get("group_category_id"))),
+                group_set=found.get("group_category_id"),
                 one_grade=teams and not found.get("grade_group_students_individually"),
                 anonymous=bool(found.get("anonymize_students")),
                 staged=bool(found.get("post_manually")),
@@ -67,50 +81,51 @@ class CanvasLink:
             for found in listed
         ]
 
-    def work(self, assignment: Assignment, people: list[Person]) -> Delivery:
-        delivery = Delivery("canvas", people={p.key: p for p in people}, lists_teams=True)
-        seen = set[tuple[str, int]]()
+    def work(self, assignment: Assignment, people: list[Person]) -> LiveDelivery:
+        delivery = LiveDelivery("canvas", people={p.key: p for p in people}, lists_teams=True)
+        delivery.teams = dict(self._teams(assignment))
+        # By upload, the attempt as each student's submission has it.
+        uploads: dict[int, dict[str, Any]] = defaultdict(dict)
         asked = {"include[]": ["group", "submission_history"]}
         for found in self._pages(self._submissions(assignment), asked):
             if (key := str(found["user_id"])) not in delivery.people:  # The test student.
                 continue
-            until = _time(found.get("cached_due_date"))
-            later = until and (assignment.due is None or until > assignment.due)
-            delivery.deadlines[key] = until if later else None
-            if team := _team(assignment, found):
-                name = found["group"]["name"]
-                delivery.teams[team] = Team(
-                    name, (*delivery.teams.get(team, Team(name)).people, key)
-                )
-                delivery.people[key := team] = Person(
-                    team, name, doubt="no member is on the roster"
-                )
+            delivery.deadlines[key] = assignment.extension(_time(found.get("cached_due_date")))
             for attempt in [*(found.get("submission_history") or ()), found]:
-                files = attempt.get("attachments") or []
-                last = max((file["id"] for file in files), default=0)
-                if files and (key, last) not in seen:
-                    seen.add((key, last))
-                    entries, time = list(map(self._entry, files)), _time(attempt["submitted_at"])
-                    label = f"{delivery.people[key].name}_{key}"
-                    delivery.handins.append(HandIn(key, label, entries, time, last))
+                if files := attempt.get("attachments"):
+                    upload = max(file["id"] for file in files)
+                    uploads[upload].setdefault(key, {"group": found.get("group")} | attempt)
+        for key, team in delivery.teams.items():
+            delivery.people[key] = Person(key, team.name, doubt="no member is on the roster")
+        for upload, attempts in uploads.items():
+            attempt = next(iter(attempts.values()))
+            entries, time = self._entries(attempt["attachments"]), _time(attempt["submitted_at"])
+            for key in _authors(attempts, delivery.teams):
+                label = f"{delivery.people[key].name}_{key}"
+                delivery.handins.append(HandIn(key, label, entries, time, upload))
         delivery.handins.sort(key=lambda handin: handin.time.timestamp() if handin.time else 0)
         return delivery
 
     def held(self, assignment: Assignment, key: str) -> Held:
-        asked = {"include[]": ["group", "submission_comments"]}
+        asked = {"include[]": "submission_comments"}
         found = self._call("GET", f"{self._submissions(assignment)}/{key}", params=asked)
         comments = sorted(found.get("submission_comments") or (), key=lambda comment: comment["id"])
         names = [page_name(f["display_name"]) for c in comments for f in c.get("attachments") or ()]
+        deducting = found.get("points_deducted") or assignment.deducts and found.get("late")
+        teams = self._teams(assignment).values()
+        score = found.get("entered_score", found.get("score"))
         return Held(
-            EXCUSED if found.get("excused") else found.get("entered_score", found.get("score")),
+            EXCUSED if found.get("excused") else score,
             next(filter(None, reversed(names)), ""),
             _time(found.get("submitted_at")) if found.get("attachments") else None,
-            bool(found.get("points_deducted") or assignment.deducts and found.get("late")),
-            _team(assignment, found),
+            extension=assignment.extension(_time(found.get("cached_due_date"))),
+            seconds_late=(found.get("seconds_late") or 1) if deducting else 0,
+            team=next((team.people for team in teams if key in team.people), ()),
+            # The policy for missing work writes a score and no grader.
+            automatic=score is not None
+            and found.get("grader_id", 0) is None
+            and not found.get("excused"),
         )
-
-    def obstacle(self, assignment: Assignment, key: str, parcel: Parcel) -> str:
-        return ""
 
     def send(self, assignment: Assignment, key: str, parcel: Parcel) -> None:
         url, form = f"{self._submissions(assignment)}/{key}", dict[str, Any]()
@@ -118,7 +133,10 @@ class CanvasLink:
             form["submission[excuse]"] = "true"
         elif parcel.score is not None:
             form |= {"submission[posted_grade]": parcel.score, "prefer_points_over_scheme": "true"}
-        if parcel.lift_deduction:
+        if parcel.seconds_late:
+            form["submission[late_policy_status]"] = "late"
+            form["submission[seconds_late_override]"] = parcel.seconds_late
+        elif parcel.seconds_late == 0:
             form["submission[late_policy_status]"] = "none"
         if parcel.page:
             form["comment[file_ids][]"] = self._upload(url, parcel)
@@ -136,8 +154,29 @@ class CanvasLink:
     def _submissions(self, assignment: Assignment) -> str:
         return f"{self._course}/assignments/{assignment.id}/submissions"
 
+    def _teams(self, assignment: Assignment) -> dict[str, Team]:
+        """Return the groups as they are now. A submission's own `group` may be empty or stale."""
+        if (number := assignment.group_set) is None:
+            return {}
+        if number not in self._group_sets:
+            api, teams = f"{self._wire.url}/api/v1", {}
+            students = {person.key for person in self.people()}
+            for group in self._pages(f"{api}/group_categories/{number}/groups", {}):
+                users = self._pages(f"{api}/groups/{group['id']}/users", {})
+                if members := sorted(students.intersection(str(user["id"]) for user in users)):
+                    teams[f"g{group['id']}"] = Team(group["name"], tuple(members))
+            self._group_sets[number] = teams
+        return self._group_sets[number]
+
+    def _entries(self, files: list[Any]) -> list[Entry]:
+        uploaded_as = {
+            _name(file["display_name"]): _name(unquote_plus(file.get("filename") or ""))
+            for file in files
+        }
+        return restore_names([self._entry(file) for file in files], uploaded_as)
+
     def _entry(self, file: Any) -> Entry:
-        name = unicodedata.normalize("NFC", file["display_name"]).replace("/", "_")
+        name = _name(file["display_name"])
         headers = self._bearer if self._wire.is_own(file["url"]) else {}
         opener = self._wire.file(name, file["size"], "GET", file["url"], headers=headers)
         return Entry((), file["size"], opener).at(name)
@@ -190,9 +229,23 @@ class CanvasLink:
         )
 
 
-def _team(assignment: Assignment, submission: Any) -> str:
-    group = (submission.get("group") or {}).get("id") if assignment.teams else None
-    return f"g{group}" if group else ""
+def _authors(attempts: dict[str, Any], teams: dict[str, Team]) -> list[str]:
+    """Return the key of the group that made an upload, or else of each student who holds it.
+
+    `attempts` is by student. Whoever changes group keeps the upload, and grading then writes the
+    new group beside it. So of several groups, the one whose members mostly hold it made it.
+    """
+
+    def share(key: str) -> float:
+        return len(attempts.keys() & teams[key].people) / len(teams[key].people)
+
+    named = {f"g{(attempt.get('group') or {}).get('id')}" for attempt in attempts.values()}
+    groups = sorted(named & teams.keys())
+    return [max(groups, key=share)] if groups else list(attempts)
+
+
+def _name(text: str) -> str:
+    return unicodedata.normalize("NFC", text).replace("/", "_")
 
 
 def _time(text: str | None) -> datetime | None:

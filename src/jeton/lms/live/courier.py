@@ -30,9 +30,7 @@ class Courier:
             try:
                 self._look(change)
                 if change.parcel:
-                    change.waits = self._objection(change) or self.link.obstacle(
-                        self.assignment, change.key, change.parcel
-                    )
+                    change.waits = self._objection(change) or change.obstacle
             except Declined as error:  # The assignment may not be meant for this student.
                 change.waits = str(error).rstrip(".") if change.parcel else ""
         if self.assignment.one_grade:
@@ -45,7 +43,8 @@ class Courier:
             self._look(change)
             if not change.parcel:
                 break
-            if objection := self._objection(change):
+            # Saving for a teammate may have made an obstacle. After a lost answer, it is our own.
+            if objection := self._objection(change) or (change.obstacle if tries == 1 else ""):
                 raise Declined(f"{objection}.")
             try:
                 self.link.send(self.assignment, change.key, change.parcel)

@@ -1,7 +1,7 @@
 """What Jeton asks of an LMS, whichever it is."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Protocol
 
@@ -39,6 +39,8 @@ class Assignment:
     """None unless it is graded in points."""
     due: datetime | None = None
     teams: bool = False
+    group_set: int | None = None
+    """On Canvas, the id of the category that holds its groups."""
     one_grade: bool = False
     """Whether a member's grade goes to the whole group."""
     takes_pages: bool = True
@@ -48,6 +50,18 @@ class Assignment:
     """Whether students see a grade only once staff release it."""
     deducts: bool = False
     """Whether the assignment has a late penalty of its own."""
+    automatic_attempts: float = 0
+    """The number of attempts up to which saving a grade may open another."""
+
+    def extension(self, deadline: datetime | None) -> datetime | None:
+        """Return a student's `deadline` if it is later than everyone's."""
+        return deadline if deadline and (self.due is None or deadline > self.due) else None
+
+
+@dataclass
+class LiveDelivery(Delivery):
+    problems: list[str] = field(default_factory=list)
+    """What the token could not see, and a person must deal with."""
 
 
 @dataclass(frozen=True)
@@ -59,9 +73,24 @@ class Held:
     page: str | None = ""
     """The name of our latest page there. None if the LMS does not show it."""
     handed_in: datetime | None = None
-    deducting: bool = False
-    """Whether the LMS takes, or would take, its own late penalty."""
-    team: str = ""
+    extension: datetime | None = None
+    """The student's own deadline, if it is later than the assignment's."""
+    deadline_hidden: bool = False
+    """Whether the LMS does not tell this token the student's own deadline."""
+    seconds_late: float = 0
+    """The lateness for which the LMS takes, or would take, its own penalty."""
+    team: tuple[str, ...] = ()
+    """The keys of all the members of the student's group."""
+    automatic: bool = False
+    """Whether the LMS itself set or emptied the score, as for missing work or a new attempt."""
+    in_gradebook: bool = True
+    """False if the gradebook has less than `score`, and no late penalty explains it."""
+    obstacle: str = ""
+    """Why any change would fail or do harm, if it would."""
+    score_obstacle: str = ""
+    """Likewise, for a change of the score."""
+    lateness_obstacle: str = ""
+    """Likewise, for a change of the lateness."""
 
 
 @dataclass(frozen=True)
@@ -72,10 +101,11 @@ class Parcel:
     page_name: str = ""
     page: bytes = b""
     note: str = ""
-    lift_deduction: bool = False
+    seconds_late: int | None = None
+    """The lateness for which the LMS may take its own penalty. 0 lifts that penalty."""
 
     def __bool__(self) -> bool:
-        return self.score is not None or bool(self.page) or self.lift_deduction
+        return self.score is not None or bool(self.page) or self.seconds_late is not None
 
 
 class Link(Protocol):
@@ -92,13 +122,10 @@ class Link(Protocol):
 
     def assignments(self) -> list[Assignment]: ...
 
-    def work(self, assignment: Assignment, people: list[Person]) -> Delivery:
+    def work(self, assignment: Assignment, people: list[Person]) -> LiveDelivery:
         """A file is downloaded when it is first read, so one over a limit never is."""
 
     def held(self, assignment: Assignment, key: str) -> Held: ...
-
-    def obstacle(self, assignment: Assignment, key: str, parcel: Parcel) -> str:
-        """Why sending this would fail or do harm, if it would."""
 
     def send(self, assignment: Assignment, key: str, parcel: Parcel) -> None: ...
 

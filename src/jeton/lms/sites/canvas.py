@@ -7,6 +7,7 @@ from jeton.course.students.groups import Groups
 from jeton.course.students.people import Person
 from jeton.lms.intake.entries import Entry
 from jeton.lms.intake.handins import Delivery, HandIn, Team
+from jeton.lms.sites.canvas_names import restore_names
 from jeton.lms.sites.canvas_sheet import CanvasSheet
 
 _END = r"_(?:(?P<upload>\d+)_(?P<file>.+)|(?P<page>(?:text|link)\.html))"
@@ -51,6 +52,7 @@ def read_canvas(
     listed = {person.key: person for person in (sheet.people() if sheet else ())}
     known = {group.name: group.members for group in (groups or Groups()).by_student.values()}
     for handin in delivery.handins:
+        handin.entries = restore_names(handin.entries, {})
         # A group's files bear its name and the number of any one member.
         name, person = delivery.people[handin.key].name, listed.get(handin.key)
         fits = [group for group in known if fold(group) == fold(name)]
