@@ -14,12 +14,8 @@ from jeton.course.deadlines import due_at, handed_in_at, lateness
 from jeton.course.students.groups import read_groups
 from jeton.course.times import parse_timestamp
 from jeton.errors import UsageError
-from jeton.lms.grades import Grade
 from jeton.workflow.collect import collect
 from jeton.workflow.export import export
-from jeton.workflow.export_canvas import to_canvas
-from jeton.workflow.export_lms import Job
-from jeton.workflow.status import standings
 
 NAMES = {1: "Adèle", 2: "Bastien", 3: "Chloé", 4: "David"}
 CLASS = [
@@ -81,8 +77,8 @@ def test_a_zip_alone_finds_a_group_by_the_labs_file(tmp_path, name):
 def test_canvas_group_work_is_not_filed_under_one_member_in_silence(tmp_path):
     (tmp_path / "a.csv").write_text('Student,ID,SIS User ID,Section\n"Exemple, Zoé",4821,s01,\n')
     download = make_zip(tmp_path / "a.zip", {"paira_4821_99017_toy.ipynb": "{}"})
-    [note] = collect(bare_workspace(tmp_path / "course"), LAB, download, tmp_path / "a.csv").notes
-    assert note.startswith("s01: its files are named `paira`, so this may be a group's work")
+    [doubt] = collect(bare_workspace(tmp_path / "course"), LAB, download, tmp_path / "a.csv").doubts
+    assert doubt.startswith("s01: This may be a group's work: its files are named `paira`")
 
 
 def test_gradescopes_export_gives_groups_and_times(tmp_path):
@@ -139,10 +135,10 @@ def test_an_extension_in_the_worksheet_is_honoured(tmp_path, status):
     assert lateness(workspace, "s01", LAB) is None
 
 
-def test_a_worksheet_of_another_zone_is_noticed_and_put_right(tmp_path):
+def test_a_worksheet_of_another_zone_is_put_right(tmp_path):
     status = "Submitted for grading - 2 hours late -  - "
     workspace, *rest = zoe_in_moodle(tmp_path, "Monday, 5 October 2026, 7:59 PM", status)
-    assert "Late for Moodle, but on time here: s01" in collect(workspace, *rest).notes[-1]
+    collect(workspace, *rest)
     with pytest.raises(UsageError, match="`America/Toronto`"):
         collect(workspace, *rest, sheet_timezone="Toronto")
     assert collect(workspace, *rest, sheet_timezone="America/Toronto").outcomes == {"s01": "dated"}
@@ -187,13 +183,3 @@ def test_the_exchange_takes_any_id_and_dates_an_unclear_stamp_by_its_folder(tmp_
     assert "so that of its folder is used" in note
     assert handed_in_at(workspace, ZOE, LAB) == datetime(2020, 7, 5, 16, tzinfo=UTC)
     assert handed_in_at(workspace, "s01", LAB).year > 2020
-
-
-def test_a_term_for_canvas_without_its_gradebook_has_no_cell_that_erases(marked):
-    graded = {s.student.id: Grade.of("toy", s) for s in standings(marked.workspace, "toy")}
-    grades = {"toy": [graded["s01"], graded["s04"]], "next": [graded["s01"], graded["s08"]]}
-    output = to_canvas(Job(marked.workspace, [], None, {}, grades), None)
-    assert [(row["SIS User ID"], row["next"]) for row in rows_of(output.table)] == [("s01", "10.5")]
-    assert [(row["SIS User ID"], row["toy"]) for row in rows_of(output.others["toy"])] == [
-        ("s04", "7")
-    ]

@@ -2,6 +2,7 @@
 
 import contextlib
 
+from term.downloads import rows_of
 from typer.testing import CliRunner
 
 from jeton.cli import app
@@ -40,3 +41,9 @@ def set_groups(course, **groups):
     (course.root / "rosters/pairs.csv").write_text("\n".join(["id,group", *rows]))
     if not course.workspace.cohort.groups:
         set_policy(course, 'groups={"toy": "rosters/pairs.csv"}')
+
+
+def grades(course, status=1):
+    """The exported grade of each student, as text."""
+    jeton(course, "export", "toy", "--language", "en", "--out", "out.csv", status=status)
+    return {row["id"]: row["score"] for row in rows_of(course.root / "out.csv")}

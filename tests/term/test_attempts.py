@@ -153,7 +153,7 @@ def test_the_exchange_gives_every_attempt(workspace):
 
 def test_work_that_is_edited_in_the_exchange_is_noticed(workspace):
     folder = submit(workspace, 1, "A")
-    assert "its folder last changed on" in collect(workspace, LAB).notes[0]
+    assert collect(workspace, LAB).outcomes == {"s01": "new"}
     make_folder(folder, {"a.ipynb": "A, improved after the deadline"})
     assert "changed in the exchange" in collect(workspace, LAB).refused[0]
     assert standing(workspace) == ("A", 1)

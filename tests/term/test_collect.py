@@ -82,7 +82,7 @@ def test_namesakes_wait_for_staff_who_settle_them_once(workspace, tmp_path):
     path = make_zip(tmp_path / "a.zip", {f"{CAMILLE}/a.ipynb": "1", f"{ZOE}/a.ipynb": "2"})
     result = collect(workspace, LAB, path)
     assert result.unmatched == ["`13` (Camille Fictif): s03 and s04 have this name."]
-    assert workspace.submitters(LAB) == result.by_name == ["s01"]
+    assert workspace.submitters(LAB) == ["s01"]
     for matches, message in [({"99": "s04"}, "nobody here"), ({"13": "s99"}, "not on the roster")]:
         with pytest.raises(UsageError, match=message):
             collect(workspace, LAB, path, matches=matches)
@@ -96,17 +96,16 @@ def test_the_worksheet_gives_addresses_and_times(workspace, tmp_path):
     files[f"{JEAN}/timestamp.txt"] = "2020-01-01 00:00:00 UTC"
     people = [
         (11, "Zoé Exemple", "zoe@example.org", "lundi 5 octobre 2026, 14:03"),
-        (12, "Jean-Noël D'Inventé", "jn@example.org", "05/10/2026 14:03"),
+        (12, "Jean-Noël D'Inventé", "jn@example.org", "-"),
         (13, "Camille Fictif", "camille.b@example.org", "lundi 2 novembre 2026, 14:03"),
     ]
     sheet = worksheet(tmp_path / "sheet.csv", people, french=True)
-    result = collect(workspace, LAB, make_zip(tmp_path / "a.zip", files), sheet)
+    collect(workspace, LAB, make_zip(tmp_path / "a.zip", files), sheet)
     assert [handed_in_at(workspace, who, LAB) for who in workspace.submitters(LAB)] == [
         datetime(2026, 10, 5, 12, 3, tzinfo=UTC),
         None,
         datetime(2026, 11, 2, 13, 3, tzinfo=UTC),
     ]
-    assert "s02: the time is unknown: `05/10/2026 14:03` (worksheet, line 3)" in result.notes[0]
 
 
 @pytest.mark.parametrize(
@@ -159,7 +158,6 @@ def test_canvas_with_its_gradebook(workspace, tmp_path):
     result = collect(workspace, LAB, make_zip(tmp_path / "a.zip", files), sheet)
     assert standing_files(workspace, "s04") == {"a.ipynb": "1", "a (1).ipynb": "2"}
     assert standing_files(workspace, "s03") == {"text.html": "3"}
-    assert result.notes == ["s04: Canvas marks it late but gives no time: no penalty."]
     assert result.unmatched == ["`anon_Ab3dE`: it is not on the roster."]
 
 

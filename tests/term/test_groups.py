@@ -60,7 +60,10 @@ def test_the_file_is_read_as_people_write_it(tmp_path):
 @pytest.mark.parametrize(
     ("text", "told"),
     [
-        ("id,group\ns01,A\nS01,B", "line 3: `S01` is in the group `B`, and in `A` on line 2"),
+        (
+            "id,group\ns01,A\nS01,B\ns02,B",
+            "line 3: `S01` is in the group `B`, and in `A` on line 2",
+        ),
         ("id,group\n,A", "line 2: `id` is empty"),
         ("id,room\ns01,A", "has the columns `id` and `group`"),
     ],
@@ -116,7 +119,11 @@ def test_a_students_own_other_id_is_not_borrowed(pairs, row, borrowed):
 
 
 def test_a_second_notebook_and_a_changed_group_are_told(pairs):
-    pairs.hand_in("s08")
+    stamp = pairs.hand_in("s08").with_name("timestamp.txt")
+    assert "in no known order" in class_of(pairs)["s02"].doubts[0]
+    assert exported(pairs)[1]["s02"] == ""
+    stamp.write_text("2026-10-01 10:00 +0200")
+    assert exported(pairs)[1]["s08"] == "7.44"
     assert "That of s02 counts (the latest), not that of s08" in jeton(pairs, "status", "toy")
     shutil.rmtree(pairs.workspace.submitted("s08", "toy"))
     set_groups(pairs, A="s02 s09", B="s11 s12")
@@ -182,7 +189,7 @@ def test_erasing_leaves_no_byte_and_the_partner_keeps_the_grade(pairs):
     adjust(pairs, "s02", "--bonus", 1, why="A private matter.")
     adjust(pairs, "s01", "--bonus", 1, why="Helped Bastien Invented.")
     jeton(pairs, "export", "toy", "--out", "../elsewhere.csv", status=1)
-    jeton(pairs, "export", "--format", "canvas", "--out", "exports", status=1)
+    jeton(pairs, "export", "--out", "exports", status=1)
     jeton(pairs, "report", "toy")
     make_zip(pairs.workspace.submitted("s05", "toy") / "a.zip", {"a.txt": "With s02."})
     make_zip(pairs.root / "download.zip", {"s02/toy.ipynb": "{}"})

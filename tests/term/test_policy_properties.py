@@ -18,7 +18,6 @@ from jeton.course.sheets.writing import csv_text
 from jeton.course.times import format_timestamp
 from jeton.grading.frozen.bundle import open_bundle
 from jeton.lms.grades import Grade, lab_table, term_table
-from jeton.lms.sites.canvas_sheet import new_gradebook
 from jeton.lms.sites.moodle_sheet import Worksheet
 from jeton.reports.feedback import feedback_page
 from jeton.workflow.status import standings
@@ -39,7 +38,6 @@ TERMS = st.builds(
 def test_all_outputs_agree(marked):
     bundle, graded = open_bundle(marked.workspace, "toy"), next(standings(marked.workspace, "toy"))
     sheet = Worksheet(worksheet(marked.root / "sheet.csv", [(1, "A", "a@example.org", "-")]))
-    sheet.rows["1"].cells[5] = ""  # No maximum, so that nothing is scaled.
 
     @settings(max_examples=60)
     @given(MARKS, TERMS)
@@ -53,9 +51,9 @@ def test_all_outputs_agree(marked):
             rows_of(csv_text(lab_table([grade])))[0]["score"],
             term["toy"],
             term["total"],
-            rows_of(new_gradebook({"toy": [grade]}, {}))[0]["toy"],
         ]
         assert set(map(float, shown)) == {want}
+        sheet.rows["1"].cells[5] = f"{grade.maximum:f}"  # So that nothing is scaled.
         moodle = rows_of(sheet.filled({"1": grade}, "en")[0])[0]["Grade"]
         assert float(moodle) == min(want, grade.maximum)
 

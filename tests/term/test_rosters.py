@@ -178,7 +178,7 @@ def test_a_setting_names_the_columns_that_jeton_does_not_know(tmp_path):
         (ROSTER + "s05,A,B, junior,a@example.org\n", "line 6: it has more cells"),
         (ROSTER + 's05,"A,B,\ns06,C,D,\n', "line 6: a quotation mark is never closed"),
         ("Identifiant,Nom\nParticipant12,A\n", "changes with each assignment"),
-        ("id,nom,ID\na,A,b\n", "two columns are named"),
+        ("id,nom,ID\na,A,b\n", "the columns `id` and `ID` could mean the same"),
         ("nom,prénom\nA,B\n", r"none of its columns \(nom, prénom\) is an id"),
         ("s01,Zoé,Exemple\n", "no row of headers"),
         ("", "no row of headers"),

@@ -15,7 +15,7 @@ from jeton.course.store.standing import Mark, Standing
 from jeton.course.students.roster import Student
 from jeton.errors import UsageError
 from jeton.lms.grades import Grade, lab_table, term_table
-from jeton.lms.sites.canvas_sheet import CanvasSheet, new_gradebook
+from jeton.lms.sites.canvas_sheet import CanvasSheet
 from jeton.lms.sites.moodle_sheet import Worksheet
 
 FORMULAS = ["=1+1", "+1+1", "-1+1", "@SUM(1)", "\t=1+1", "a;=1+1;", "a,=1+1,", 'a\n"=1+1']
@@ -153,11 +153,11 @@ def test_canvas_gets_one_column_and_loses_no_grade(tmp_path):
 
 def test_canvas_is_not_made_to_deduct_again_nor_to_drop_a_grade_unseen(tmp_path):
     (tmp_path / "a.csv").write_text(
-        "Student,ID,Section,TP1 (1),TP2 (2)\nA,41,,13.50,\nB,42,,N/A,\n"
+        "Student,ID,Section,TP1 (1),TP2 (2)\nPoints Possible,,,8,8\nA,41,,13.50,\nB,42,,N/A,\n"
     )
     sheet = CanvasSheet(tmp_path / "a.csv")
     grades = {3: {"42": grade(1, who="s02")}, 4: {"41": grade(2, lab="lab2")}}
-    assert sheet.filled(grades)[0].splitlines()[1:] == ["A,41,,13.5,3"]
+    assert sheet.filled(grades)[0].splitlines()[2:] == ["A,41,,13.5,3"]
     [dropped] = sheet.unassigned(grades)
     assert dropped.startswith("s02: Canvas shows `N/A` for lab1_bpe")
 
@@ -168,7 +168,7 @@ def test_canvas_is_not_made_to_deduct_again_nor_to_drop_a_grade_unseen(tmp_path)
         (["Lab 10", "Lab 1: BPE"], None, 5),
         (["Lab 10", "TP 01", "Exam"], None, 5),
         (["Lab 1 quiz", "Lab 1: BPE"], None, 5),
-        (["Byte pairs"], None, 4),
+        (["Byte pairs"], None, None),
         (["Byte pairs", "Exam"], "byte pairs", 4),
         (["Exam", "Exam"], "Exam (311)", 5),
         (["Byte pairs", "Exam"], None, None),
@@ -183,8 +183,3 @@ def test_the_labs_assignment_is_found_or_asked_for(tmp_path, titles, given, colu
     else:
         with pytest.raises(UsageError, match="--column"):
             sheet.column_of(LAB, [LAB], given, alone=True)
-
-
-def test_canvas_without_its_gradebook():
-    text = new_gradebook({LAB: [grade(4), grade(None, "absent", who="s02")]}, {"s01": "41"})
-    assert text.splitlines()[1:] == ['"Exemple, Zoé",41,s01,s01,,5']

@@ -147,7 +147,8 @@ def test_two_cohorts_through_a_term(tmp_path):
     assert nbgrader(zoe, "submit", "toy") == 0
     [sent] = (lyon.workspace.exchange / "lyon/inbound").iterdir()
     sent.rename(sent.with_name("zoe+toy+2026-10-24 21:59:30.000000 UTC+x"))  # Just in time.
-    assert "1 new: zoe" in lyon.jeton("collect", "toy").stdout
+    assert "1 new: zoe" in lyon.jeton("collect", "toy", status=1).stdout
+    lyon.jeton("collect", "toy", "--settle", "zoe")  # The folder is younger than its stamp.
 
     # Two namesakes use Moodle. Only the worksheet tells them apart.
     files = {
@@ -173,7 +174,9 @@ def test_two_cohorts_through_a_term(tmp_path):
     }
     canvas = make_zip(root / "in/c.zip", files)
     assert "`42` (inventedrobert)" in boston.jeton("collect", "toy", canvas, status=1).stdout
-    boston.jeton("collect", "toy", canvas, "--match", "42=bo")
+    done = boston.jeton("collect", "toy", canvas, "--match", "42=bo", status=1)
+    assert "bo: Lateness is unknown: Canvas marks the work late" in done.stdout
+    make_folder(boston.workspace.submitted("bo", "toy"), {"timestamp.txt": "2026-03-08 09:00 EDT"})
 
     # Nothing leaves before its written answer is marked.
     lyon.grade()
@@ -215,13 +218,13 @@ def test_two_cohorts_through_a_term(tmp_path):
     [page] = (zoe.root / "toy/feedback").glob("*/toy.html")
     assert "Bien vu, zoe" in page.read_text(encoding="utf-8")
 
-    done = boston.jeton("export", "--format", "canvas", "--sheet", "in/c.csv", "--out", "exports")
-    assert "no penalty: ana, bo (late for Canvas)" in done.stdout
+    to_canvas = ("export", "--format", "canvas", "--sheet", "in/c.csv", "--out", "exports")
+    boston.jeton(*to_canvas, "--no-late-policy")
     rows = rows_of(root / "exports/boston-term-canvas.csv")
-    assert [row["Toy (310)"] for row in rows] == ["100", "90", "90"]
+    assert [row["Toy (310)"] for row in rows] == ["100", "90", "67.5"]
     boston.jeton("export", "--out", "exports/term.csv")
     rows = rows_of(root / "exports/term.csv")
     assert [(row["last_name"], row["total"], row["max_total"]) for row in rows] == [
         ("Ana Invented", "9", "10"),
-        ("'=Bo Invented", "9", "10"),
+        ("'=Bo Invented", "6.75", "10"),
     ]

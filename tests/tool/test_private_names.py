@@ -42,6 +42,11 @@ def find(name, user):
             "self raw_code transformed_code number",
             "runner/compiler.py",
         ),
+        (
+            "openpyxl.worksheet._read_only:ReadOnlyWorksheet._get_source",
+            "self",
+            "course/sheets/workbooks.py",
+        ),
         ("_pytest.runner:runtestprotocol", "item log nextitem", "grading/examiner.py"),
     ],
 )

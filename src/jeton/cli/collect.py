@@ -60,7 +60,7 @@ def collect(
         typer.Option(
             metavar="ID",
             help="Collect nothing, and accept this student's folder in submitted/, or its absence, "
-            "after a refused upload or lost work. May be repeated.",
+            "when it is in doubt. May be repeated.",
         ),
     ] = None,
     sheet_timezone: SheetZone = None,
@@ -103,13 +103,12 @@ def collect(
         tell_ids(text, [student for student, got in result.outcomes.items() if got == outcome])
     if unchanged := list(result.outcomes.values()).count("unchanged"):
         tell(f"  {unchanged} unchanged")
-    if by_name := [s for s in result.by_name if result.outcomes.get(s) != "unchanged"]:
-        tell(f"  {len(by_name)} matched by name alone: {', '.join(by_name)}")
     tell_ids("with nothing collected so far", result.absent)
     tell_lines("Notes", result.notes)
     tell_lines("Refused", result.refused)
+    tell_lines("In doubt, so no grade yet", result.doubts)
     tell_lines("Unmatched, so not collected", result.unmatched, ADVICE)
-    if result.refused or result.unmatched:
+    if result.refused or result.unmatched or result.doubts:
         raise typer.Exit(1)
 
 

@@ -54,6 +54,16 @@ def export(
             help="With --to-lms, replace a grade that someone changed there. May be repeated.",
         ),
     ] = None,
+    no_late_policy: Annotated[
+        bool,
+        typer.Option("--no-late-policy", help="Say that Canvas deducts nothing for late work."),
+    ] = False,
+    individual_grades: Annotated[
+        bool,
+        typer.Option(
+            "--individual-grades", help="Say that Canvas grades each member of a group apart."
+        ),
+    ] = False,
 ) -> None:
     """Write the grades, after the whole policy, and rebuild the feedback."""
     from jeton.course.text import some
@@ -81,6 +91,8 @@ def export(
         column=column,
         matches=matches,
         sheet_timezone=sheet_timezone,
+        no_late_policy=no_late_policy,
+        individual_grades=individual_grades,
     )
     tell(f"Wrote {' and '.join(map(str, result.files))}, from {result.grades} finished grade(s).")
     tell(f"Rebuilt {result.pages} feedback page(s) in {course.shown(course.folder('feedback'))}.")

@@ -8,7 +8,12 @@ from functools import cache
 from jeton.course.adjustments import Adjustment, in_force, read_adjustments
 from jeton.course.settings import LatePolicy as LatePolicy  # Its place in release 0.1.
 from jeton.course.students.groups import CountedWork, counted_work, read_groups
+from jeton.course.text import readable
+from jeton.course.times import TIMESTAMP_FILE, parse_timestamp
 from jeton.course.workspace import Workspace
+
+DOCUMENTS = (".pdf", ".html", ".md", ".doc", ".docx", ".odt", ".png", ".jpg", ".jpeg")
+"""Adding or changing such a file does not make the work beside it late."""
 
 
 @dataclass(frozen=True)
@@ -125,6 +130,23 @@ def handed_in_at(workspace: Workspace, student_id: str, lab: str) -> datetime | 
 def lateness(workspace: Workspace, student_id: str, lab: str) -> Lateness | None:
     """None if the work is on time, has no deadline, or came at an unknown time."""
     return timing_of(workspace, student_id, lab).late
+
+
+def timestamp_fault(workspace: Workspace, student_id: str, lab: str, text: str) -> str:
+    """Return why this content of `timestamp.txt` does not tell how late work is, if it does not."""
+    cohort = workspace.cohort
+    holds = f"`{TIMESTAMP_FILE}` holds `{readable(text.strip())}`"
+    if (time := parse_timestamp(text, cohort.zone)) is None:
+        return f"{holds}, which is not one clear time"
+    local = parse_timestamp(f"{text.strip()} {cohort.zone.key}")
+    if local in (None, time) or not cohort.penalises(lab):
+        return ""
+    due = due_at(workspace, lab, student_id)
+    assert due and local
+    end = _minute(due) + cohort.late_policy.grace_minutes
+    if len({days_late(due, t) if _minute(t) > end else 0 for t in (time, local)}) == 1:
+        return ""
+    return f"{holds} with no zone, and the penalty differs between UTC and {cohort.zone.key}"
 
 
 def days_late(due: datetime, handed_in: datetime) -> int:

@@ -168,10 +168,15 @@ class Cohort(Settings):
     lms: InstanceOf[LmsSite] | None = None
     server: Annotated[str, AfterValidator(site_address)] | None = None
     checks_per_day: int = Field(20, ge=0)
+    max_group_size: int = Field(5, ge=2)
 
     @property
     def zone(self) -> ZoneInfo:
         return ZoneInfo(self.timezone or "UTC")
+
+    def penalises(self, lab: str) -> bool:
+        """Return whether handing in this lab late can cost points."""
+        return lab in self.deadlines and self.late_policy.percent_per_day > 0
 
     @model_validator(mode="after")
     def _times_are_clear(self) -> Self:

@@ -64,7 +64,12 @@ def named_zone(name: str) -> ZoneInfo:
 
 
 def read_timestamp(folder: Path, local: ZoneInfo | None = None) -> datetime | None:
-    """The time in the folder's `timestamp.txt`. A missing or garbled one is an unknown time."""
+    """Return the time in the folder's `timestamp.txt`, or None if it is missing or unreadable."""
+    return parse_timestamp(timestamp_text(folder) or "", local)
+
+
+def timestamp_text(folder: Path) -> str | None:
+    """Return what the folder's `timestamp.txt` holds, or None if there is no such file."""
     path = folder / TIMESTAMP_FILE
     try:
         if not stat.S_ISREG(path.lstat().st_mode):
@@ -72,7 +77,7 @@ def read_timestamp(folder: Path, local: ZoneInfo | None = None) -> datetime | No
     except (FileNotFoundError, NotADirectoryError):
         return None
     with path.open("rb", buffering=0) as file:
-        return parse_timestamp(file.read(100).decode("utf-8-sig", errors="replace"), local)
+        return file.read(100).decode("utf-8-sig", errors="replace")
 
 
 def format_timestamp(time: datetime) -> str:

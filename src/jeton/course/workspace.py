@@ -77,6 +77,10 @@ class Workspace:
         return self.folder("state") / "gradebook.db"
 
     @property
+    def server_database(self) -> Path:
+        return self.folder("state") / "server.db"
+
+    @property
     def exchange(self) -> Path:
         """The root of nbgrader's exchange. Each cohort has its own, so it sees no other's labs."""
         return self.root / (self.cohort.exchange or Path("exchange", self.name)).expanduser()

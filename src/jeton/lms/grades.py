@@ -82,13 +82,17 @@ class TermResult:
     notes: tuple[str, ...] = ()
 
 
-def read_maximum(table: Table, row: Row, column: int | None) -> float | None:
-    """The points possible in an LMS's sheet. Both write two decimals, so `1,000` is not read."""
-    if not (text := row[column]):
-        return None
-    if not re.fullmatch(r"\d+([.,]\d\d?|[.,]\d{4,})?", text):
-        raise table.error(f"the maximum grade `{text}` is not a number like `20.00`.", row)
-    return float(text.replace(",", "."))
+def read_maximum(table: Table, row: Row, column: int, pattern: str) -> float:
+    """Return the points possible in an LMS's sheet. `pattern` is how that LMS writes numbers."""
+    text = row[column]
+    if not re.fullmatch(pattern, text) or not (maximum := float(text.replace(",", "."))):
+        what = f"the maximum grade `{text}`" if text else "the empty maximum grade"
+        raise table.error(
+            f"{what} under `{table.header[column]}` is not a number like `20.00`, so grades "
+            "cannot be scaled. Give the assignment its points, and download the file again.",
+            row,
+        )
+    return maximum
 
 
 def lab_table(grades: list[Grade]) -> list[list[SheetValue]]:

@@ -1,11 +1,13 @@
 """Checking the policy against the class, and telling staff how it bears on one student."""
 
 from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import replace
 from datetime import UTC, datetime, tzinfo
 
 from jeton import labkit
 from jeton.course import Workspace
 from jeton.course.adjustments import Adjustment
+from jeton.course.deadlines import in_zone
 from jeton.course.policy import Terms
 from jeton.course.reasons import REASONS
 from jeton.course.settings import CONFIG_FILE, QuestionRule
@@ -14,6 +16,7 @@ from jeton.course.students.groups import ERASED, CountedWork, Group
 from jeton.course.students.roster import Student
 from jeton.course.wrong_settings import at_line, nearest
 from jeton.errors import UsageError
+from jeton.grading.frozen.bundle import is_released
 
 
 def question_rules(
@@ -48,6 +51,45 @@ def check_extensions(workspace: Workspace, labs: list[str], roster: list[Student
                 )
 
 
+def check_new_release(workspace: Workspace, lab: str) -> None:
+    """Refuse a lab's first release to a cohort that was copied with its past deadline."""
+    if not (problem := past_deadline(workspace, lab)):
+        return
+    cohort = workspace.cohort
+    for name, other in workspace.course.cohorts.items():
+        began = bool(replace(workspace, name=name).submitters(lab))
+        same_dates = began and other.deadlines.get(lab) == cohort.deadlines[lab]
+        if name != workspace.name and (str(other.seed) == str(cohort.seed) or same_dates):
+            shared = "deadline" if same_dates else "seed"
+            raise UsageError(
+                f"{problem} The cohort has the {shared} of `{name}`, so it looks like a copy: give "
+                "it its own `seed` and `deadlines`. Nothing was released."
+            )
+
+
+def past_deadline(workspace: Workspace, lab: str) -> str:
+    """Return a message if the lab is already due though the cohort has yet to receive it."""
+    cohort = workspace.cohort
+    if lab not in cohort.deadlines or is_released(workspace, lab):
+        return ""
+    if (due := in_zone(cohort.deadlines[lab], cohort.zone)) > datetime.now(UTC):
+        return ""
+    return (
+        f"{_place(workspace, 'deadlines', lab)}: `{lab}` is not released to `{workspace.name}` "
+        f"yet, but was due on {due:%F}, so all work would be late."
+    )
+
+
+def shared_seed(workspace: Workspace) -> str:
+    """Return a message if a cohort that has not begun has another's seed."""
+    if any(is_released(workspace, lab) for lab in workspace.course.labs):
+        return ""
+    for name, other in workspace.course.cohorts.items():
+        if name != workspace.name and str(other.seed) == str(workspace.cohort.seed):
+            return f"{_place(workspace, 'seed')}: `{name}` has the same seed. Choose a new one."
+    return ""
+
+
 def nearest_id(student: str, roster: list[Student]) -> str:
     advice = nearest(student, [s.id for s in roster])
     return advice if advice.endswith("?") else ""
@@ -79,13 +121,10 @@ def policy_flags(terms: Terms) -> Iterator[str]:
 
 
 def rival_hand_ins(work: CountedWork | None) -> Iterator[str]:
-    if work and work.passed_over:
-        why = (
-            "the latest" if work.handed_in else "no time is known: the one graded, or the first id"
-        )
+    if work and work.passed_over and not work.unordered:
         yield (
             f"Members of one group handed in different notebooks. That of {work.owner} counts "
-            f"({why}), not that of {', '.join(work.passed_over)}."
+            f"(the latest), not that of {', '.join(work.passed_over)}."
         )
 
 

@@ -7,38 +7,42 @@ from datetime import UTC
 from pathlib import Path
 
 from jeton.course import Workspace
+from jeton.course.deadlines import timestamp_fault
 from jeton.course.students.groups import read_groups
+from jeton.course.students.people import needs_confirming
 from jeton.course.students.roster import Student, read_roster
 from jeton.errors import JetonError
 from jeton.lms.intake.attempts import Attempts, Effect
 from jeton.lms.intake.doubts import open_doubts
 from jeton.lms.intake.entries import Refused
-from jeton.lms.intake.extensions import keep_deadlines, late_only_there
+from jeton.lms.intake.extensions import keep_deadlines
 from jeton.lms.intake.handins import Delivery, HandIn, Origin, screen
-from jeton.lms.intake.matches import identify
+from jeton.lms.intake.matches import declares_id, identify
 from jeton.lms.intake.teams import keep_teams, team_members
 from jeton.lms.live.link import LinkDown
 from jeton.lms.sites.downloads import open_download, sheet_zone
 from jeton.workflow.collect_teams import doubt_former_teams, team_owner
 from jeton.workflow.feedback import remove_feedback
 from jeton.workflow.group_work import note_hand_ins
+from jeton.workflow.rematch import rematch_delivery
 
 _BY_WEIGHT: tuple[Effect, ...] = ("unchanged", "older", "dated", "replaced", "new")
 
 
 @dataclass
 class Collected:
-    """What one run did. `unmatched` and `refused` need a person."""
+    """What one run did. `unmatched`, `refused` and `doubts` need a person."""
 
     channel: Origin
     outcomes: dict[str, Effect] = field(default_factory=dict)
-    by_name: list[str] = field(default_factory=list)
     absent: list[str] = field(default_factory=list)
     unmatched: list[str] = field(default_factory=list)
     refused: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     source: str = ""
     """Where the work came from, if `channel` does not say."""
+    doubts: list[str] = field(default_factory=list)
+    """Why work that was collected gets no grade until a person has looked."""
 
 
 def collect(
@@ -80,6 +84,10 @@ def take_delivery(
             result.refused,
             delivery.scope,
         )
+        # A notebook cannot vouch for each member of a group, as it does for one student.
+        members = {key for team in delivery.teams.values() for key in team.people}
+        found |= {key: needs_confirming(found[key]) for key in members if found[key].by == "name"}
+        result.notes += rematch_delivery(workspace, lab, delivery, found, roster, matches)
         result.notes += keep_teams(workspace, lab, delivery, found)
         groups = read_groups(workspace, lab)
         result.notes += [*groups.warnings, *keep_deadlines(workspace, lab, delivery, found)]
@@ -93,20 +101,18 @@ def take_delivery(
             if team and teams[key]:
                 owner = team_owner(workspace, lab, key, team, teams[key], groups, result.refused)
             for person in team.people or [key] * (not teams[key]) if team else [key]:
-                if (match := found[person]).student and match.by == "name":
-                    result.by_name.append(match.student.id)
-                elif match.by is None:
+                if (match := found[person]).by is None:
                     faults = [
                         f"`{e.name}` {e.fault}" for h in handins for e in h.entries if e.fault
                     ]
                     reasons = "; ".join([match.reason, *faults[:1]])
                     result.unmatched.append(f"{people[person]}: {reasons}.")
             if owner:
-                _store(workspace, lab, owner, handins, result)
+                named = found[key].student if found[key].by == "name" and not team else None
+                _store(workspace, lab, owner, handins, result, named)
         doubt_former_teams(workspace, lab, delivery, found, result.refused)
         fresh = [s for s, effect in result.outcomes.items() if effect not in ("unchanged", "older")]
         result.notes += note_hand_ins(workspace, lab, fresh, groups)
-        result.notes += late_only_there(workspace, lab, delivery, found)
     for entry in delivery.strays:
         if entry.fault or entry.suffix in (".ipynb", ".zip"):
             cause = entry.fault or "does not say whose it is. Collect it alone, with `--match`"
@@ -119,10 +125,15 @@ def take_delivery(
 
 
 def _store(
-    workspace: Workspace, lab: str, student_id: str, handins: list[HandIn], result: Collected
+    workspace: Workspace,
+    lab: str,
+    student_id: str,
+    handins: list[HandIn],
+    result: Collected,
+    named: Student | None,
 ) -> None:
     try:
-        _take(workspace, lab, student_id, handins, result)
+        _take(workspace, lab, student_id, handins, result, named)
     except LinkDown:
         raise
     except JetonError as error:
@@ -136,15 +147,29 @@ def _store(
 
 
 def _take(
-    workspace: Workspace, lab: str, student_id: str, handins: list[HandIn], result: Collected
+    workspace: Workspace,
+    lab: str,
+    student_id: str,
+    handins: list[HandIn],
+    result: Collected,
+    named: Student | None,
 ) -> None:
-    """Take one student's hand-ins, oldest first. A refusal that later work made good is dropped."""
+    """Take one student's hand-ins, oldest first. A refusal that later work made good is dropped.
+
+    `named` is the student, if only their name matched.
+    """
     attempts = Attempts(workspace, student_id, lab)
     outcomes: list[Effect] = []
     for handin in handins:
         refusal, left_out = "", list[str]()
         try:
             entries, left_out = screen(handin, workspace.course.limits)
+            if named and not declares_id(entries, named):
+                handin.doubts["name"] = "only the name matches"
+            if handin.stamp is not None and (
+                fault := timestamp_fault(workspace, student_id, lab, handin.stamp)
+            ):
+                handin.time, handin.doubts["undated"] = None, fault
             outcomes.append(attempts.take(handin, entries, result.channel))
         except Refused as error:
             refusal = str(error)
@@ -155,7 +180,11 @@ def _take(
         attempts.set_refusal(f"{refusal} ({_upload(handins[-1])})")
     elif changed:
         attempts.set_refusal("")
-    in_doubt = bool(refusal) and not superseded and open_doubts(workspace, student_id, lab, "")
+    doubts = open_doubts(workspace, student_id, lab, "")
+    of_refusal = [doubt for doubt in doubts if doubt.key == attempts.history.refused]
+    in_doubt = bool(refusal and of_refusal) and not superseded
+    if outcomes:
+        result.doubts += [f"{student_id}: {d.text}" for d in doubts if d not in of_refusal]
     if changed or in_doubt or "dated" in outcomes:
         remove_feedback(workspace, student_id, lab)
     if attempts.damaged:
@@ -178,10 +207,6 @@ def _take(
         result.refused.append(f"{student_id}: {'; '.join(left_out)}. The rest is collected.")
     if outcomes:
         result.outcomes[student_id] = max(outcomes, key=_BY_WEIGHT.index)
-        if result.channel == "canvas" and attempts.history.marked_late and not handins[-1].time:
-            result.notes.append(
-                f"{student_id}: Canvas marks it late but gives no time: no penalty."
-            )
 
 
 def _upload(handin: HandIn) -> str:

@@ -21,7 +21,12 @@ from jeton.lms.live.connect import assignment_of, deadline_notes, open_link, sit
 from jeton.release.pins import locate, tokenizer_names
 from jeton.release.texts import source_text_faults
 from jeton.runner.launch import WarmProcess
-from jeton.workflow.circumstances import check_extensions, question_rules
+from jeton.workflow.circumstances import (
+    check_extensions,
+    past_deadline,
+    question_rules,
+    shared_seed,
+)
 from jeton.workflow.protections import require_protections
 
 
@@ -49,6 +54,11 @@ def examine(workspace: Workspace) -> Diagnosis:
         check_extensions(workspace, list(workspace.course.labs), read_roster(workspace))
     with found.noting():
         read_adjustments(workspace)
+    if problem := shared_seed(workspace):
+        found.problems.append(problem)
+    for lab in workspace.cohort.deadlines:
+        if problem := past_deadline(workspace, lab):
+            found.problems.append(f"{problem} Give it a new date.")
     for lab, path in workspace.cohort.groups.items():
         with found.noting():
             groups = read_groups(workspace, lab)

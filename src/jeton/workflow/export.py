@@ -49,7 +49,7 @@ class Exported:
     @property
     def needs_a_person(self) -> bool:
         unfinished = any(state not in ("absent", "excused") for _, state in self.empty)
-        return unfinished or bool(self.unmatched or self.refused)
+        return unfinished or bool(self.unmatched or self.refused or self.doubts)
 
 
 def export(
@@ -63,12 +63,15 @@ def export(
     column: str | None = None,
     matches: Mapping[str, str] | None = None,
     sheet_timezone: str | None = None,
+    no_late_policy: bool = False,
+    individual_grades: bool = False,
 ) -> Exported:
     """Write the grades of `lab`, or of every released lab, to the file or folder `out`.
 
     `language` is the spreadsheet's, `column` is the title of the assignment in Canvas, and
     `matches` maps the keys of unmatched people in `sheet` to student ids. `sheet_timezone` is
-    the zone of whoever downloaded Moodle's worksheet.
+    the zone of whoever downloaded Moodle's worksheet. `no_late_policy` and `individual_grades` tell
+    how Canvas is set, which its gradebook does not.
     """
     _check_options(lab, format, sheet, language, column, matches)
     if lab:
@@ -84,6 +87,7 @@ def export(
     with workspace.lock():
         file_waiting(workspace)
         job = Job(workspace, roster, sheet, matches or {}, zone=sheet_zone(sheet, sheet_timezone))
+        job.no_late_policy, job.individual_grades = no_late_policy, individual_grades
         for name in labs:
             job.grades[name], job.pages[name] = finish_lab(workspace, name, result)
         if format == "moodle":
@@ -106,6 +110,7 @@ def export(
             note_export(workspace, path)
     result.notes += output.notes
     result.unmatched = output.unmatched
+    result.doubts += output.held
     return result
 
 
@@ -159,6 +164,11 @@ def _check_options(
         raise UsageError(
             "Moodle takes its own grading worksheet, filled in, for one assignment. Download it "
             f"and run `jeton export {lab or 'LAB'} --format moodle --sheet FILE --out PATH`."
+        )
+    if format == "canvas" and not sheet:
+        raise UsageError(
+            "Only Canvas's gradebook tells each assignment's points and who is excused. Export it "
+            "under `Grades`, and add `--sheet FILE`."
         )
     if format == "csv" and sheet:
         raise UsageError("`--sheet` goes with `--format moodle` or `--format canvas`. Add one.")

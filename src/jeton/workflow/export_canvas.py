@@ -1,56 +1,17 @@
-"""The gradebooks that Canvas imports."""
+"""The gradebook that Canvas imports."""
 
-from jeton.lms.sites.canvas_sheet import CanvasSheet, new_gradebook, score_cell
-from jeton.workflow.export_job import Job, Output, attempts_from, by_key, find_students
+from collections import defaultdict
+
+from jeton.course import Workspace
+from jeton.course.deadlines import in_zone
+from jeton.lms.grades import Grade
+from jeton.lms.intake.history import read_history
+from jeton.lms.sites.canvas_sheet import CanvasSheet
+from jeton.workflow.export_job import Job, Output, by_key, find_students
 
 
 def to_canvas(job: Job, title: str | None) -> Output:
-    """The gradebook to import, with a column for each lab."""
-    output = _new_gradebooks(job) if job.sheet is None else _filled_gradebook(job, title)
-    for lab, grades in job.grades.items():
-        if any(grade.breakdown.penalty for grade in grades):
-            output.notes.append(
-                f"{lab} has late penalties: turn off Canvas's late policy, or it deducts again."
-            )
-        scores: dict[str, set[float]] = {}
-        for grade in grades:
-            if grade.standing.group and grade.score is not None:
-                scores.setdefault(grade.standing.group.name, set()).add(grade.score)
-        if split := [name for name, own in scores.items() if len(own) > 1]:
-            output.notes.append(
-                f"{lab}: grades differ within {', '.join(split)}. In a group assignment, first "
-                "tick `Assign grades to each student individually`, or one replaces the others."
-            )
-    return output
-
-
-def _new_gradebooks(job: Job) -> Output:
-    """An empty cell would erase a grade, so whoever lacks a lab is in the other labs' own files."""
-    ids = {
-        who: attempt.key for who, attempt in attempts_from(job, "canvas") if attempt.key.isdecimal()
-    }
-    maxima = ", ".join(
-        f"{lab} is out of {own[0].maximum:g}" for lab, own in job.grades.items() if own
-    )
-    output = Output(new_gradebook(job.grades, ids))
-    output.notes.append(
-        "Without `--sheet`, Canvas will ask which assignment each column is, nothing is scaled "
-        f"({maxima}), and a grade replaces an `EX` that was set in Canvas."
-    )
-    done = [
-        {g.standing.student.id for g in own if score_cell(g) is not None}
-        for own in job.grades.values()
-    ]
-    for (lab, grades), own in zip(job.grades.items(), done, strict=True):
-        if rest := own - set.intersection(*done):
-            chosen = [grade for grade in grades if grade.standing.student.id in rest]
-            output.others[lab] = new_gradebook({lab: chosen}, ids)
-    if output.others:
-        output.notes.append("Import every file: those who lack a lab are in the labs' own files.")
-    return output
-
-
-def _filled_gradebook(job: Job, title: str | None) -> Output:
+    """Return the gradebook to import, with a column for each lab."""
     assert job.sheet
     sheet = CanvasSheet(job.sheet)
     output = Output("")
@@ -64,8 +25,49 @@ def _filled_gradebook(job: Job, title: str | None) -> Output:
             )
         output.notes.append(f"{lab} goes to the column `{header}`.")
     students = find_students(job, "canvas", sheet.people(), output)
-    grades = {column: by_key(job.grades[lab], students) for column, lab in columns.items()}
+    grades = {}
+    for column, lab in columns.items():
+        held = _held_back(job, job.grades[lab])
+        output.held += [f"{lab}, {student}: {cause}" for student, cause in held.items()]
+        safe = [grade for grade in job.grades[lab] if grade.standing.student.id not in held]
+        grades[column] = by_key(safe, students)
     output.table, notes = sheet.filled(grades)
     output.unmatched += sheet.unassigned(grades)
     output.notes += notes
     return output
+
+
+def _held_back(job: Job, grades: list[Grade]) -> dict[str, str]:
+    """Return, by student, why Canvas might record another grade than the one that it is given."""
+    finished = [grade for grade in grades if grade.score is not None]
+    scores = defaultdict(set)
+    for grade in finished:
+        scores[grade.standing.group].add(grade.score)
+    held = {}
+    for grade in finished:
+        student, group = grade.standing.student.id, grade.standing.group
+        if not job.no_late_policy and _canvas_may_deduct(job.workspace, grade):
+            held[student] = (
+                "Jeton has dealt with this late work, and Canvas may deduct again. Turn off "
+                "Canvas's late policy, then add `--no-late-policy`."
+            )
+        elif not job.individual_grades and group and len(scores[group]) > 1:
+            held[student] = (
+                f"grades differ within `{group.name}`, and Canvas may give one to all. In a group "
+                "assignment, tick `Assign grades to each student individually`. Then add "
+                "`--individual-grades`."
+            )
+    return held
+
+
+def _canvas_may_deduct(workspace: Workspace, grade: Grade) -> bool:
+    """Return whether the work came late through Canvas, and Jeton penalised or forgave that."""
+    cohort, terms = workspace.cohort, grade.standing.terms
+    history = read_history(workspace, grade.standing.owner, grade.lab)
+    if not history.last_from("canvas") or grade.lab not in cohort.deadlines:
+        return False
+    due = in_zone(cohort.deadlines[grade.lab], cohort.zone)
+    late = history.marked_late or (grade.handed_in is not None and grade.handed_in > due)
+    waived = any(adjustment.kind == "waive" for adjustment in terms.adjustments)
+    forgiven = waived or terms.timing.due != due or cohort.slip_days > 0
+    return late and (cohort.penalises(grade.lab) or forgiven)

@@ -6,13 +6,14 @@ from pathlib import Path
 from zoneinfo import ZoneInfo
 
 from jeton.course import Workspace
-from jeton.course.students.people import Person
+from jeton.course.students.people import Person, needs_confirming
 from jeton.course.students.roster import Student
 from jeton.errors import JetonError, UsageError
 from jeton.lms.grades import Grade
 from jeton.lms.intake.handins import Origin
 from jeton.lms.intake.history import Attempt, read_history
 from jeton.lms.intake.matches import identify
+from jeton.workflow.rematch import labs_sharing_keys, rematch
 
 
 @dataclass
@@ -27,6 +28,10 @@ class Job:
     pages: dict[str, dict[str, Path]] = field(default_factory=dict)
     zone: ZoneInfo | None = None
     """That of the worksheet's times, if not the cohort's."""
+    no_late_policy: bool = False
+    """Whether staff say that Canvas deducts nothing for lateness."""
+    individual_grades: bool = False
+    """Whether staff say that Canvas grades each member of a group apart."""
 
 
 @dataclass
@@ -37,6 +42,8 @@ class Output:
     feedback: bytes = b""
     others: dict[str, str] = field(default_factory=dict)
     """More tables, by the ending of their file's name."""
+    held: list[str] = field(default_factory=list)
+    """The grades that the LMS would not record as they are, and why."""
 
 
 def final_page(job: Job, grade: Grade | None) -> Path | None:
@@ -61,6 +68,25 @@ def find_students(
             f"`{job.workspace.name}`. Check `--cohort`. If the assignment is anonymous, reveal "
             "the names and download it again."
         )
+    if job.matches and not scope.endswith("/members"):  # A group's work is not one member's.
+        corrected = {key: found[key] for key in job.matches}
+        if moved := rematch(
+            job.workspace,
+            labs_sharing_keys(job.workspace, lab, channel, scope),
+            channel,
+            corrected,
+            job.roster,
+        ):
+            raise JetonError(" ".join([*moved, "Nothing was exported. Grade, then export again."]))
+    # A name is enough for the person under whose number the student's own work came.
+    collected = {(attempt.key, who) for who, attempt in attempts_from(job, channel)}
+    unsure = {
+        g.standing.student.id for c in job.grades.values() for g in c if g.standing.owner_in_doubt
+    }
+    for key, who in list(students.items()):
+        if found[key].by == "name" and ((key, who) not in collected or who in unsure):
+            found[key] = needs_confirming(found[key])
+            del students[key]
     strangers = [f"{p}: {found[p.key].reason}." for p in people if found[p.key].by is None]
     graded = (g.standing.student.id for c in job.grades.values() for g in c if g.score is not None)
     lacks = "no row" if job.sheet else "is not in the course"
@@ -70,8 +96,6 @@ def find_students(
         output.unmatched += lost + strangers
     else:  # A sheet may hold other cohorts, and a test student.
         output.notes += [f"Left as it is: {line}" for line in strangers]
-    if by_name := [students[key] for key, match in found.items() if match.by == "name"]:
-        output.notes.append(f"Matched by name alone: {', '.join(by_name)}.")
     return students
 
 

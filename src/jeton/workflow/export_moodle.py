@@ -12,7 +12,7 @@ from jeton.course.students.roster import Student
 from jeton.errors import UsageError
 from jeton.grading.frozen.bundle import open_bundle
 from jeton.lms.grades import Grade
-from jeton.lms.sites.moodle import feedback_zip, group_named
+from jeton.lms.sites.moodle import check_sheet_zone, feedback_zip, group_named
 from jeton.lms.sites.moodle_sheet import Worksheet
 from jeton.workflow.export_job import Job, Output, attempts_from, by_key, final_page, find_students
 
@@ -49,6 +49,9 @@ def to_moodle(job: Job, lab: str) -> Output:
     grades = by_key(job.grades[lab], students)
     output.table, notes = sheet.filled(grades, cohort.language, job.zone or cohort.zone)
     output.notes += notes
+    output.held += sheet.locked(grades)
+    if job.zone is None and sheet.has_dated_grades():
+        check_sheet_zone(sheet, cohort, lab)
     if late := sheet.late_notes(grades, cohort.language, job.zone or cohort.zone):
         output.others["late-notes"] = late
         output.notes.append(

@@ -33,6 +33,8 @@ def write_pages(sheet: ClassSheet, records: Records, student: str, work: str) ->
 
 
 def has_feedback(standing: Standing) -> bool:
+    if standing.owner_in_doubt:
+        return False
     return standing.report is not None and standing.state != "grader_error"
 
 

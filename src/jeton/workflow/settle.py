@@ -11,13 +11,10 @@ from jeton.workflow.feedback import remove_feedback
 
 
 def settle(workspace: Workspace, lab: str, students: Collection[str]) -> None:
-    """Close these students' doubts about a refused upload, lost work or a damaged record."""
+    """Close these students' doubts about which work counts, whose it is and when it came."""
     workspace.lab(lab)
     with workspace.lock():
-        graded = dict.fromkeys(students, "")
-        if workspace.bundle(lab).exists():
-            with open_records(workspace) as records:
-                graded = {student: records.record(lab, student).work for student in students}
+        graded = {student: graded_work(workspace, lab, student) for student in students}
         for student, work in graded.items():
             if not open_doubts(workspace, student, lab, work):
                 raise UsageError(
@@ -28,3 +25,11 @@ def settle(workspace: Workspace, lab: str, students: Collection[str]) -> None:
             for member in read_groups(workspace, lab).members(student):
                 remove_feedback(workspace, member, lab)
             settle_doubts(workspace, student, lab, work)
+
+
+def graded_work(workspace: Workspace, lab: str, student: str) -> str:
+    """Return the digest of the student's work that was last graded, if any."""
+    if not workspace.bundle(lab).exists():
+        return ""
+    with open_records(workspace) as records:
+        return records.record(lab, student).work

@@ -11,7 +11,7 @@ from jeton.course.deadlines import Calendar
 from jeton.course.policy import Terms
 from jeton.course.store.records import Record, Records, open_records
 from jeton.course.store.standing import Mark, Standing, State
-from jeton.course.students.people import roster_ids
+from jeton.course.students.people import Person, match_people, roster_ids
 from jeton.course.students.roster import Student, read_roster
 from jeton.errors import UsageError
 from jeton.grading.frozen.bundle import is_released, open_bundle
@@ -70,6 +70,7 @@ class ClassSheet:
         with open_records(workspace) as records:
             others = self.submitters.union(records.students(lab)) - self._roster.keys()
             self._teams = records.log.teams(lab)
+            self._former_ids = self._find_former_ids(records)
         self.students = self._roster | {name: Student(name) for name in sorted(others)}
         rules = self.bundle.manifest.digest + workspace.course.limits.model_dump_json(
             exclude_defaults=True
@@ -80,6 +81,15 @@ class ClassSheet:
         self._question_rules = question_rules(workspace, lab, self._maxima)
         self.calendar = Calendar(workspace)
         self.groups = self.calendar.groups(lab)
+
+    def _find_former_ids(self, records: Records) -> dict[str, str]:
+        """Return, by student, an id that is off the roster, has work, and seems to be theirs."""
+        people = []
+        for name in self.submitters - self._roster.keys():
+            former = records.former_student(name) or Student(name)
+            people.append(Person(name, former.name, tuple(filter(None, (name, former.email)))))
+        found = match_people(people, list(self._roster.values()), {}) if people else {}
+        return {match.student.id: name for name, match in found.items() if match.student}
 
     def owner(self, student: str) -> str:
         """The id under which this student's work is graded and marked: a partner's, or theirs."""
@@ -153,13 +163,19 @@ class ClassSheet:
         """Fill in what is known of the work."""
         owner = standing.owner
         record = self.record(records, owner)
-        doubts = [
-            doubt.text
+        found = [
+            doubt
             for member in self.groups.members(owner)
             for graded in [record if member == owner else records.record(self.lab, member)]
             for doubt in open_doubts(self.workspace, member, self.lab, graded.work)
         ]
-        standing = replace(standing, doubts=doubts, work_in_doubt=bool(doubts))
+        doubts = [*(doubt.text for doubt in found), *self._class_doubts(standing, work)]
+        standing = replace(
+            standing,
+            doubts=doubts,
+            work_in_doubt=bool(doubts),
+            owner_in_doubt=any(doubt.of_owner for doubt in found),
+        )
         if work is None:
             return replace(standing, state="unreadable" if doubts else "absent", flags=doubts)
         flags = [*doubts, *self._circumstances(standing)]
@@ -200,6 +216,24 @@ class ClassSheet:
             flags=[*flags, *notes, *_interventions(record, needed)],
             doubts=[*doubts, *_unreviewed(record, needed)],
         )
+
+    def _class_doubts(self, standing: Standing, work: str | None) -> Iterator[str]:
+        """Yield the doubts that end when the roster, the groups or a time is mended."""
+        who = standing.student.id
+        if work is None and who in self._former_ids:
+            former = self._former_ids[who]
+            yield (
+                f"The work of `{former}`, who is not on the roster, seems to be this student's. "
+                f"Put that id back, or move the work to `{who}` in `submitted/`."
+            )
+        if work is None and who in self.groups.unlisted:
+            yield f"This student may be in a group: {self.groups.warnings[0]}"
+        if standing.group and (counted := self.calendar.work(who, self.lab)).unordered:
+            members = ", ".join(sorted((counted.owner, *counted.passed_over)))
+            yield (
+                f"{members} of one group handed in different notebooks, in no known order. Write "
+                "a `timestamp.txt` beside each in `submitted/`: the latest counts."
+            )
 
     def _circumstances(self, standing: Standing) -> list[str]:
         flags = [] if self.on_roster(standing.student.id) else ["Not on the roster."]

@@ -4,14 +4,14 @@ import csv
 import io
 import re
 import unicodedata
-from collections.abc import Collection, Iterator
-from dataclasses import dataclass
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 from pathlib import Path
 
 from charset_normalizer import from_bytes
 
-from jeton.course.sheets.rows import MAX_MB, MAX_ROWS, Row
+from jeton.course.sheets.rows import MAX_MB, MAX_ROWS, Row, is_error_value
 from jeton.course.text import shorten
 from jeton.errors import UsageError
 
@@ -66,13 +66,35 @@ class Table:
             places.setdefault(fold(cell), []).append(i)
         return places
 
-    def column(self, names: Collection[str]) -> int | None:
-        """The first of `columns`, unless another of the same name says something else."""
+    def filled(self, columns: Iterable[int]) -> list[int]:
+        """Return those of `columns` that hold anything."""
+        return [i for i in columns if any(row.cells[i] or i in row.faults for row in self.rows)]
+
+    def column(self, names: Collection[str], advice: str = "Rename one.") -> int | None:
+        """Return the column with one of these headers. Refuse two that say different things."""
         found = self.columns(names)
-        for other in self.columns([self.header[found[0]]]) if found else ():
-            if any(row[other] != row[found[0]] for row in self.rows):
-                raise self.error(f"two columns are named `{self.header[other]}`. Rename one.")
-        return found[0] if found else None
+        if not found:
+            return None
+        first, *others = self.filled(found) or found
+        for other in others:
+            for row in self.rows:
+                if row[other].casefold() != row[first].casefold():
+                    raise self.rivals(first, other, row, advice)
+        return first
+
+    def require(self, names: Sequence[str], why: str) -> int:
+        """Return the column with one of these headers. `why` says what its absence would cost."""
+        if (column := self.column(names)) is None:
+            raise self.error(f"it has no column `{names[0]}`. {why}")
+        return column
+
+    def rivals(self, first: int, second: int, row: Row, advice: str) -> UsageError:
+        """Return the error for two columns that could serve one purpose, and differ in `row`."""
+        return self.error(
+            f"the columns `{self.header[first]}` and `{self.header[second]}` could mean the same "
+            f"thing, but hold `{row.cells[first]}` and `{row.cells[second]}`. {advice}",
+            row,
+        )
 
     def error(self, cause: str, row: Row | None = None) -> UsageError:
         cause = shorten(cause, 1_000)
@@ -158,7 +180,7 @@ def _header(rows: list[Row], known: set[str]) -> tuple[int, int]:
 
 
 def _table(name: str, rows: list[Row]) -> Table:
-    header, *body = rows
+    body, header = rows[1:], Row(rows[0].line, rows[0].cells)
     width = len(header.cells)
     table = Table(name, header.cells, [])
     for row in body:
@@ -168,9 +190,21 @@ def _table(name: str, rows: list[Row]) -> Table:
                 "Put quotation marks around a cell that holds the separator.",
                 row,
             )
-    cells = {row.line: (row.cells + [""] * width)[:width] for row in body}
-    body = [Row(line, row) for line, row in cells.items() if row != header.cells]
-    used = [i for i in range(width) if header[i] or any(row[i] for row in body)]
-    return Table(
-        name, [header[i] for i in used], [Row(row.line, [row[i] for i in used]) for row in body]
-    )
+    body = [replace(row, cells=(row.cells + [""] * width)[:width]) for row in body]
+    body = [row for row in body if row.cells != header.cells]
+    used = [i for i in range(width) if header[i] or any(row.cells[i] for row in body)]
+    kept = []
+    for row in body:
+        faults = {
+            place: str(table.error(f"the cell under `{header[i]}` {fault}", row))
+            for place, i in enumerate(used)
+            if (fault := _fault(row, i))
+        }
+        kept.append(Row(row.line, [row.cells[i] for i in used], faults))
+    return Table(name, [header[i] for i in used], kept)
+
+
+def _fault(row: Row, column: int) -> str:
+    if is_error_value(text := row.cells[column]):
+        return f"holds the spreadsheet error `{text}`. Write its value, or empty it."
+    return row.faults.get(column, "")

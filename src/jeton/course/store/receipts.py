@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from enum import IntEnum
 
+from jeton.course.deadlines import DOCUMENTS
 from jeton.course.store.server import ServerStore
 
 _COLUMNS = "id, lab, student, time, late, digest_id, stage"
@@ -28,7 +29,7 @@ class Receipt:
     time: datetime
     late: bool
     digest: str
-    """The notebook's SHA-256."""
+    """The SHA-256 of the notebook and the files that it may use."""
     stage: Stage = Stage.SPOOLED
 
 
@@ -40,8 +41,9 @@ def spool(
     time: datetime,
     closes: datetime | None,
 ) -> Receipt:
-    """Store the files and their receipt together. The same notebook again is not late."""
-    digest = hashlib.sha256(files[f"{lab}.ipynb"]).hexdigest()
+    """Store the files and their receipt together. The same work again is not late."""
+    used = [files[name] for name in sorted(files) if not name.lower().endswith(DOCUMENTS)]
+    digest = hashlib.sha256(b"\0".join(used)).hexdigest()
     earlier = [r.time for r in receipts_of(store, lab, [student]) if r.digest == digest]
     late = closes is not None and min([time, *earlier]) >= closes
     name = "-".join(secrets.token_hex(2) for _ in range(3))

@@ -40,7 +40,7 @@ COMMIT;
 
 
 def server_file(workspace: Workspace) -> Path:
-    return workspace.folder("state") / "server.db"
+    return workspace.server_database
 
 
 class ServerStore:

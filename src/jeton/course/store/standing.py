@@ -52,6 +52,8 @@ class Standing:
     partner: str | None = None
     """The member of the group under whose id the work is graded and marked, if it is another."""
     moved: list[Moved] = field(default_factory=list)
+    owner_in_doubt: bool = False
+    """Whether the work may be someone else's, so that this student must not see its page."""
 
     @property
     def owner(self) -> str:

@@ -1,26 +1,17 @@
 """Who works with whom in a lab, and whose notebook counts for them all."""
 
 import hashlib
-import unicodedata
 from collections import defaultdict
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from pathlib import Path
 
-from jeton.course.sheets.reading import read_table, whole
-from jeton.course.students.people import roster_ids
-from jeton.course.students.roster import EMAIL, ID, MAX_NAME, read_roster
-from jeton.course.text import readable, shorten
+from jeton.course.students.group_files import read_memberships
 from jeton.course.times import read_timestamp
 from jeton.course.workspace import Workspace
 
-GROUP = (
-    *("group", "group name", "group id", "team", "pair"),
-    *("groupe", "nom du groupe", "binôme", "équipe"),
-)
 ERASED = "erased"
 """With a number, it replaces the id of an erased partner in a notebook."""
-ADVICE = "A file of groups has the columns `id` and `group`: see docs/groups.md."
 
 
 @dataclass(frozen=True)
@@ -35,6 +26,8 @@ class Groups:
     by_student: dict[str, Group] = field(default_factory=dict)
     warnings: list[str] = field(default_factory=list)
     """Such as a line that names nobody on the roster: a dropout, or a mistyped id."""
+    unlisted: frozenset[str] = frozenset()
+    """If there is such a line, the students whom it may have meant."""
 
     def of(self, student: str) -> Group | None:
         return self.by_student.get(student)
@@ -53,49 +46,21 @@ class CountedWork:
     handed_in: datetime | None = None
     passed_over: tuple[str, ...] = ()
     """The members who handed in something else."""
+    unordered: bool = False
+    """Whether an unknown time hides which of the members' notebooks is the latest."""
 
 
 def read_groups(workspace: Workspace, lab: str) -> Groups:
     """The lab's groups. Whoever the file leaves out, or gives no group, works alone."""
     if lab not in workspace.cohort.groups:
         return Groups()
-    path = workspace.root / workspace.cohort.groups[lab]
-    table = read_table(path, ID + EMAIL + GROUP, ADVICE, workspace.shown(path))
-    ids, column = table.columns(ID + EMAIL), table.column(GROUP)
-    ids = [i for i in ids if any(row[i] for row in table.rows)] or ids
-    if not ids or column is None:
-        raise table.error(f"its columns are: {', '.join(table.header)}. {ADVICE}")
-    written = [whole(unicodedata.normalize("NFKC", row[ids[0]])) for row in table.rows]
-    known = roster_ids(written, read_roster(workspace))
-    names: dict[str, str] = {}
-    places: dict[str, tuple[str, int]] = {}
-    warnings = []
-    for row, text in zip(table.rows, written, strict=True):
-        name = shorten(readable(whole(" ".join(row[column].replace("\0", "").split()))), MAX_NAME)
-        if name in ("", "-"):
-            continue
-        if not text:
-            raise table.error(f"`{table.header[ids[0]]}` is empty. Give an id.", row)
-        name = names.setdefault(unicodedata.normalize("NFKC", name).casefold(), name)
-        if text not in known:
-            cause = f"`{text}` of the group `{name}` is not on the roster. Mend or remove the line."
-            warnings.append(str(table.error(cause, row)))
-            if text not in workspace.submitters(lab):  # A dropout's notebook still counts.
-                continue
-        first, line = places.setdefault(known.get(text, text), (name, row.line))
-        if first != name:
-            raise table.error(
-                f"`{text}` is in the group `{name}`, and in `{first}` on line {line}. A student "
-                "has one group in a lab: remove one of the lines.",
-                row,
-            )
-    if not names:
-        warnings.append(str(table.error("it puts nobody in a group, so everyone works alone.")))
+    file = read_memberships(workspace, lab)
     members = defaultdict(list)
-    for student, (name, _) in sorted(places.items()):
+    for student, name in sorted(file.groups.items()):
         members[name].append(student)
     groups = [Group(name, tuple(own)) for name, own in members.items()]
-    return Groups({student: group for group in groups for student in group.members}, warnings)
+    by_student = {student: group for group in groups for student in group.members}
+    return Groups(by_student, file.warnings, file.unlisted)
 
 
 def group_of(workspace: Workspace, lab: str, student: str) -> Group | None:
@@ -107,8 +72,8 @@ def counted_work(
 ) -> CountedWork:
     """The group's latest notebook, as for one student who hands in twice.
 
-    The same notebook from several members has the earliest of their times. Undated work gives way
-    to dated work. Among equals, the one already graded counts, then the first id.
+    The same notebook from several members has the earliest of their times. Among equals, the one
+    already graded counts, then the first id.
     """
     members = (groups or read_groups(workspace, lab)).members(student)
     folders = {member: workspace.submitted(member, lab) for member in members}
@@ -127,7 +92,8 @@ def counted_work(
         )
         for same in copies.values()
     ]
-    return max(works, key=lambda work: work.handed_in.timestamp() if work.handed_in else 0)
+    latest = max(works, key=lambda work: work.handed_in.timestamp() if work.handed_in else 0)
+    return replace(latest, unordered=len(works) > 1 and not all(w.handed_in for w in works))
 
 
 def _notebooks(folder: Path) -> frozenset[bytes]:

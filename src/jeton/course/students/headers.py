@@ -21,8 +21,9 @@ _LOGINS = (
     *("nazwa użytkownika", "логин", "ユーザ名", "用户名", "användarnamn", "kullanıcı adı"),
 )
 _SPLIT = FORMER_ID.index("identifiant")
+STUDENT_NUMBER = (*FORMER_ID[:_SPLIT], *_NUMBERS)
 # In order of preference: student numbers, then logins.
-ID = (*FORMER_ID[:_SPLIT], *_NUMBERS, *FORMER_ID[_SPLIT:], *_LOGINS)
+ID = (*STUDENT_NUMBER, *FORMER_ID[_SPLIT:], *_LOGINS)
 FIRST_NAME = (
     *("first name", "given name", "given names", "forename", "first", "prénom", "prénoms"),
     *("Vorname", "Vornamen", "voornaam", "primeiro nome", "nome próprio", "nombres", "imię"),
@@ -56,5 +57,14 @@ EMAIL = (
 )
 CANVAS_ID = ("canvas id", "canvas user id")
 SIS_ID = ("SIS user id", "SIS login id")
+GROUP_WORDS = (
+    *("group", "team", "pair", "groupe", "binôme", "trinôme", "équipe", "Gruppe", "Gruppen"),
+    *("grupo", "equipo", "gruppo", "gruppi", "groep"),
+)
+GROUP = (
+    *GROUP_WORDS,
+    *("groups", "teams", "groupes", "grupos", "group name", "group id", "team name"),
+    *("nom du groupe", "group number", "n° de groupe", "n° de binôme"),
+)
 ROLE = ("role", "roles")
 KNOWN = ID + FIRST_NAME + LAST_NAME + NAME + EMAIL + CANVAS_ID

@@ -5,7 +5,8 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Literal
 
-from jeton.course.sheets.reading import fold, whole, words
+from jeton.course.sheets.reading import fold, words
+from jeton.course.students.known_ids import id_key
 from jeton.course.students.roster import Student
 from jeton.course.text import shorten
 
@@ -60,10 +61,16 @@ def match_people(
     return matches
 
 
+def needs_confirming(match: Identity) -> Identity:
+    """Return no match in place of one by name alone, which may be a namesake's."""
+    assert match.student
+    return Identity(reason=f"only its name fits {match.student.id}")
+
+
 def roster_ids(texts: Iterable[str], roster: list[Student]) -> dict[str, str]:
     """The student's id for each text that is one student's id, login or address."""
     index = _Index(roster)
-    found = {text: {text} if text in index.students else index.ids[_id(text)] for text in texts}
+    found = {text: {text} if text in index.students else index.ids[id_key(text)] for text in texts}
     return {text: min(ids) for text, ids in found.items() if len(ids) == 1}
 
 
@@ -75,7 +82,7 @@ class _Index:
         self.canvas: dict[str, set[str]] = defaultdict(set)
         for student in roster:
             for text in filter(None, (student.id, student.email, *student.other_ids)):
-                self.ids[_id(text)].add(student.id)
+                self.ids[id_key(text)].add(student.id)
             if student.canvas_id:
                 self.canvas[student.canvas_id].add(student.id)
             parts = words(student.name)
@@ -104,10 +111,12 @@ class _Index:
         return Identity(student, "name")
 
     def _by_id(self, person: Person) -> list[str]:
-        found = self.canvas[person.canvas_id].union(*(self.ids[_id(text)] for text in person.ids))
+        found = self.canvas[person.canvas_id].union(
+            *(self.ids[id_key(text)] for text in person.ids)
+        )
         if person.canvas_id and not found:
             # Canvas's number may equal a student number by chance, so the name must not differ.
-            for student_id in self.ids[_id(person.canvas_id)]:
+            for student_id in self.ids[id_key(person.canvas_id)]:
                 parts = words((student := self.students[student_id]).name)
                 alike = not parts or any(part in fold(person.name) for part in parts)
                 if alike and not _has_another_address(person, student):
@@ -121,9 +130,3 @@ def _has_another_address(person: Person, student: Student) -> bool:
     return bool(student.email) and any(
         i.casefold().partition("@")[1:] == domain for i in person.ids
     )
-
-
-def _id(text: str) -> str:
-    """Spreadsheets drop the leading zeros of a student number."""
-    text = whole(text)
-    return text.lstrip("0") or "0" if text.isdecimal() else text.casefold()

@@ -2,8 +2,9 @@
 
 import re
 import unicodedata
+from collections import Counter
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from jeton.course.settings import RosterField
 from jeton.course.sheets.reading import Table, fold, read_table, whole
@@ -17,10 +18,11 @@ from jeton.course.students.headers import (
     NAME,
     ROLE,
     SIS_ID,
+    STUDENT_NUMBER,
 )
 from jeton.course.students.headers import EMAIL as EMAIL
 from jeton.course.students.headers import ID as ID
-from jeton.course.students.known_ids import KnownIds
+from jeton.course.students.known_ids import KnownIds, id_key
 from jeton.course.text import readable
 from jeton.course.workspace import Workspace
 
@@ -77,28 +79,35 @@ class RosterColumns:
             raise table.error(f"`roster_columns` names `{absent[0]}`, and none of {found} is that.")
 
         def column(field: RosterField, headers: tuple[str, ...]) -> int | None:
-            usual = given[field] if field in given else table.column(headers)
-            return usual if field in given or usual not in given.values() else None
-
-        def filled(columns: list[int]) -> list[int]:
-            return [c for c in columns if any(row[c] for row in table.rows)]
+            if field in given:
+                return given[field]
+            free = [table.header[c] for c in table.columns(headers) if c not in given.values()]
+            if field == "name":  # `Nom` beside `Nom complet` is no conflict.
+                free = free[:1]
+            return table.column(free, _name_one(field))
 
         self.first, self.last = column("first_name", FIRST_NAME), column("last_name", LAST_NAME)
-        self.name, self.email = column("name", NAME), column("email", EMAIL)
+        whole_name_needed = self.first is None or self.last is None
+        self.name = column("name", NAME) if whole_name_needed else None
+        self.email = column("email", EMAIL)
         if self.email is None:
             self.email = _only_addresses(table)
         from_canvas = bool(table.columns(SIS_ID) and table.columns(["section"]))
         self.canvas = table.column((*CANVAS_ID, "id") if from_canvas else CANVAS_ID)
-        self.former = next(iter(filled(table.columns(FORMER_ID))), None)
+        self.former = next(iter(table.filled(table.columns(FORMER_ID))), None)
         """The column that release 0.1 took the id from."""
         usual = [c for c in table.columns(ID) if c != self.canvas]
         self.ids = list(dict.fromkeys(c for c in (given.get("id"), *usual) if c is not None))
-        self.ids = filled(self.ids) or self.ids
+        self.ids = table.filled(self.ids) or self.ids
         self.choices = [c for c in (*self.ids, self.email, self.canvas) if c is not None]
         """Where a student's id may come from, the best first."""
         if not self.choices:
             raise table.error(f"none of {found} is an id or an e-mail address. {ADVICE}")
         table.column([table.header[self.choices[0]]])
+
+
+def _name_one(field: RosterField) -> str:
+    return f'Rename one, or choose with `Cohort(roster_columns={{"{field}": "HEADER"}})`.'
 
 
 def parse_roster(
@@ -107,6 +116,8 @@ def parse_roster(
     """An id that is `known` stays, even where another column would be chosen today."""
     columns = RosterColumns(table, named or {})
     choices = _choices(table, columns, known)
+    if known and "id" not in (named or {}):
+        _check_id_column(table, choices, known)
     rows = [row for row in table.rows if row[choices[0]] or not is_canvas_heading(row)]
     ids = {row.line: _checked_id(table, row, choices) for row in rows}
     taken = set(map(str.casefold, ids.values()))
@@ -136,7 +147,26 @@ def parse_roster(
         others = tuple(t for c in columns.ids if (t := _lasting_id(row[c])) not in ("", student_id))
         email = readable(row[columns.email])
         students.append(Student(student_id, *names, email, others, row[columns.canvas]))
-    return students
+    return _as_stored(students, known) if known else students
+
+
+def _check_id_column(table: Table, choices: list[int], known: KnownIds) -> None:
+    """Refuse two columns of student numbers that differ, unless the first is already in use."""
+    numbers = [table.header[c] for c in table.columns(STUDENT_NUMBER) if c in choices]
+    ids = {id_key(_lasting_id(row[choices[0]])) for row in table.rows}
+    if len(numbers) > 1 and ids.isdisjoint(map(id_key, known.anywhere)):
+        table.column(numbers, _name_one("id"))
+
+
+def _as_stored(students: list[Student], known: KnownIds) -> list[Student]:
+    """Return the students with the spelling of their ids under which work is already kept."""
+    uses = Counter(id_key(student.id) for student in students)
+    return [
+        replace(student, id=known.spelling(student.id))
+        if uses[id_key(student.id)] == 1
+        else student
+        for student in students
+    ]
 
 
 def _choices(table: Table, columns: RosterColumns, known: KnownIds | None) -> list[int]:
@@ -157,7 +187,7 @@ def _only_addresses(table: Table) -> int | None:
     fits = [
         column
         for column in range(len(table.header))
-        if (cells := [row[column] for row in table.rows if row[column]])
+        if (cells := [row.cells[column] for row in table.rows if row.cells[column]])
         and all(map(_ADDRESS.fullmatch, cells))
         and column not in table.columns(ID)
     ]

@@ -3,11 +3,13 @@
 import hashlib
 import re
 import shutil
+from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from jeton.course import Workspace
+from jeton.course.deadlines import DOCUMENTS
 from jeton.course.files import replace_folder, write_file
 from jeton.course.store.stored import Damaged, set_aside
 from jeton.course.times import TIMESTAMP_FILE, format_timestamp, read_timestamp
@@ -18,6 +20,16 @@ from jeton.lms.intake.history import Attempt, History, history_file, read_histor
 SECRET_FILE = "submission_secret.txt"
 
 Effect = Literal["new", "replaced", "dated", "older", "unchanged"]
+# Collecting the same files again without these doubts ends them.
+_OF_OWNER = {"name", "group"}
+
+
+class Digests(NamedTuple):
+    """The fields of `Attempt` that have these names."""
+
+    files: str
+    work: str
+    helpers: str
 
 
 class Attempts:
@@ -36,9 +48,12 @@ class Attempts:
 
     def take(self, handin: HandIn, entries: list[Entry], channel: Origin) -> Effect:
         """Keep these files if they are new, and let them stand if they are the latest."""
-        files, work = _digests(entries)
-        time = self._trusted_time(handin, channel, files, work)
-        attempt = self._find(files)
+        digests = digests_of(entries)
+        time = self._trusted_time(handin, channel, digests)
+        attempt = self._find(digests.files)
+        if attempt and (cleared := (attempt.doubts.keys() & _OF_OWNER) - handin.doubts.keys()):
+            attempt.doubts = {k: cause for k, cause in attempt.doubts.items() if k not in cleared}
+            self._save()
         present = self.submitted.is_dir() and any(self.submitted.iterdir())
         if present and attempt and not _tells_more(attempt, time, handin):
             if attempt.channel == channel != "folder" and attempt.key != _printable(handin.key):
@@ -47,12 +62,15 @@ class Attempts:
             return "unchanged"
 
         before = self._standing(handin) if present else None
-        attempt = self._find(files)
+        attempt = self._find(digests.files)
         if attempt is None:
             _unpack(entries, self._fresh_folder())
-            attempt = self._add(channel, files, work, time)
+            attempt = self._add(channel, digests, time)
+            attempt.doubts = {kind: _printable(cause) for kind, cause in handin.doubts.items()}
         elif not self._folder(attempt).is_dir():
             _unpack(entries, self._folder(attempt))
+        if "backdated" in handin.doubts:
+            attempt.doubts["backdated"] = handin.doubts["backdated"]
         if time:
             attempt.times = [t for t in attempt.times if t not in (handin.corrects, time)] + [time]
         if attempt.channel == "hand" or not attempt.key:
@@ -74,11 +92,41 @@ class Attempts:
             return "replaced" if before else "new"
         return "dated" if dated else "unchanged" if attempt is after else "older"
 
+    def give_away(self, attempt: Attempt, owner: "Attempts | None") -> None:
+        """Move an attempt that is not this student's to its owner's, or set it aside."""
+        folder = self._folder(attempt)
+        if owner and folder.is_dir():
+            entries = list(folder_entries(folder))
+            handin = HandIn(attempt.key, attempt.label, entries, sequence=attempt.sequence)
+            handin.marked_late = attempt.marked_late
+            handin.doubts = {k: cause for k, cause in attempt.doubts.items() if k != "name"}
+            times: list[datetime | None] = [*attempt.times]
+            for time in times or [None]:
+                owner.take(replace(handin, time=time), entries, attempt.channel)
+        self.history.attempts.remove(attempt)
+        if self.history.standing == attempt.number:
+            self._withdraw(attempt)
+        self._save()
+        if owner:
+            shutil.rmtree(folder, ignore_errors=True)
+        elif folder.exists():
+            folder.rename(f"{folder}.withdrawn-{datetime.now(UTC):%Y%m%dT%H%M%S%f}")
+
+    def _withdraw(self, attempt: Attempt) -> None:
+        """Take this attempt out of `submitted/`, and put back the latest of the others."""
+        self.history.standing = None
+        present = list(folder_entries(self.submitted)) if self.submitted.is_dir() else []
+        if present and digests_of(present).files != attempt.files:
+            self.history.refused = "`submitted/` has another person's work, or was changed by hand"
+        elif self.history.attempts:
+            self._install(latest := self.history.latest())
+            self.history.standing = latest.number
+        else:
+            shutil.rmtree(self.submitted, ignore_errors=True)
+
     def precedes_standing(self, handin: HandIn) -> bool:
         """Whether the work that stands is known to have been handed in after this."""
-        standing = next(
-            (a for a in self.history.attempts if a.number == self.history.standing), None
-        )
+        standing = self.history.standing_attempt
         if standing is None:
             return False
         if handin.time and standing.times:
@@ -90,31 +138,29 @@ class Attempts:
             self.history.refused = _printable(cause)
             self._save()
 
-    def _trusted_time(
-        self, handin: HandIn, channel: Origin, files: str, work: str
-    ) -> datetime | None:
+    def _trusted_time(self, handin: HandIn, channel: Origin, digests: Digests) -> datetime | None:
         for other in self.history.attempts:
             if other.channel != channel or handin.time not in other.times:
                 continue
-            if channel == "exchange" and other.files != files:
+            if channel == "exchange" and other.files != digests.files:
                 raise Refused("its files were changed in the exchange after they were collected")
-            if channel == "moodle" and other.work != work:
-                handin.notes.append(
-                    f"the worksheet gives this work the time of attempt {other.number}, so that "
-                    "time is not used. Download the zip and the worksheet together."
+            if channel == "moodle" and not other.is_same_work(digests.work, digests.helpers):
+                handin.doubts["undated"] = (
+                    f"the worksheet is older than the zip, as it gives the time of attempt "
+                    f"{other.number}"
                 )
                 return None
         return handin.time
 
     def _standing(self, handin: HandIn) -> Attempt:
         """The attempt in `submitted/`. Work or a time that was put there by hand is recorded."""
-        files, work = _digests(list(folder_entries(self.submitted)))
+        digests = digests_of(list(folder_entries(self.submitted)))
         time = read_timestamp(self.submitted, self.workspace.cohort.zone)
-        attempt = self._find(files)
+        attempt = self._find(digests.files)
         if attempt is None:
             folder = self._fresh_folder()
             _copy(self.submitted, folder)
-            attempt = self._add("hand", files, work, time)
+            attempt = self._add("hand", digests, time)
             shown = self.workspace.shown(folder)
             handin.notes.append(f"what was put in `submitted/` by hand is kept in `{shown}`.")
             self._save()
@@ -125,22 +171,26 @@ class Attempts:
     def _find(self, files: str) -> Attempt | None:
         return next((a for a in self.history.attempts if a.files == files), None)
 
-    def _add(self, channel: Origin, files: str, work: str, time: datetime | None) -> Attempt:
+    def _add(self, channel: Origin, digests: Digests, time: datetime | None) -> Attempt:
         attempt = Attempt(
-            number=len(self.history.attempts) + 1,
+            number=self._next_number(),
             channel=channel,
             collected_at=datetime.now(UTC),
-            files=files,
-            work=work,
+            files=digests.files,
+            work=digests.work,
+            helpers=digests.helpers,
             times=[time] if time else [],
             first_undated=time is None,
         )
         self.history.attempts.append(attempt)
         return attempt
 
+    def _next_number(self) -> int:
+        return max((attempt.number for attempt in self.history.attempts), default=0) + 1
+
     def _fresh_folder(self) -> Path:
         """The next attempt's place. What an interrupted run left there is set aside."""
-        folder = self.record.with_name(str(len(self.history.attempts) + 1))
+        folder = self.record.with_name(str(self._next_number()))
         if folder.exists():
             folder.rename(f"{folder}.unrecorded-{datetime.now(UTC):%Y%m%dT%H%M%S%f}")
         return folder
@@ -200,17 +250,23 @@ def _tells_more(attempt: Attempt, time: datetime | None, handin: HandIn) -> bool
     return bool(dated) or (handin.sequence or 0) > (attempt.sequence or 0)
 
 
-def _digests(entries: list[Entry]) -> tuple[str, str]:
-    """`Attempt.files` and `Attempt.work`."""
-    files, notebooks, others = list[str](), list[str](), list[str]()
+def digests_of(entries: list[Entry]) -> Digests:
+    files, notebooks, others, helpers = list[str](), list[str](), list[str](), list[str]()
     for entry in entries:
         if entry.name not in (TIMESTAMP_FILE, SECRET_FILE):
             digest = hashlib.sha256()
             for chunk in () if entry.fault else entry.chunks():
                 digest.update(chunk)
             files.append(f"{entry.name!a} {digest.hexdigest()}")
-            (notebooks if entry.suffix in (".ipynb", ".zip") else others).append(digest.hexdigest())
-    return _digest(files), _digest(notebooks or others)
+            if entry.suffix in (".ipynb", ".zip"):
+                notebooks.append(digest.hexdigest())
+                continue
+            others.append(digest.hexdigest())
+            if entry.suffix not in DOCUMENTS:
+                helpers.append(digest.hexdigest())
+    return Digests(
+        _digest(files), _digest(notebooks or others), _digest(helpers) if helpers else ""
+    )
 
 
 def _digest(lines: list[str]) -> str:

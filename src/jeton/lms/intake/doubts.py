@@ -1,5 +1,6 @@
 """Doubts on whether `submitted/` holds the work that counts, and how staff settle them."""
 
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -9,11 +10,13 @@ from typing import Literal
 from pydantic import AwareDatetime, BaseModel
 
 from jeton.course import Workspace
+from jeton.course.deadlines import timestamp_fault
 from jeton.course.files import write_file
 from jeton.course.staff import login
 from jeton.course.store.stored import Damaged, read_stored, set_aside
+from jeton.course.times import TIMESTAMP_FILE, parse_timestamp, timestamp_text
 from jeton.errors import JetonError
-from jeton.lms.intake.history import history_file, read_history
+from jeton.lms.intake.history import History, history_file, read_history
 
 
 @dataclass(frozen=True)
@@ -21,6 +24,8 @@ class Doubt:
     key: str
     """Differs for each new occurrence, so that settling one does not settle the next."""
     text: str
+    of_owner: bool = False
+    """Whether the work may be someone else's, so that its page must be withheld."""
 
 
 class Decision(BaseModel):
@@ -45,7 +50,7 @@ def open_doubts(workspace: Workspace, student: str, lab: str, graded: str) -> li
         return [Doubt("", f"{error} Collect this student's latest work again, or run {advice}")]
     except JetonError as error:
         return [Doubt("", str(error))]
-    doubts = []
+    doubts = list(_attempt_doubts(workspace, student, lab, history)) if present else []
     if history.refused:
         text = f"`jeton collect` refused work: {history.refused}. Collect a mended copy, or run"
         doubts.append(Doubt(history.refused, f"{text} {advice}"))
@@ -62,8 +67,55 @@ def open_doubts(workspace: Workspace, student: str, lab: str, graded: str) -> li
     return doubts
 
 
-def settle_doubts(workspace: Workspace, student: str, lab: str, graded: str) -> None:
-    """Record that `submitted/` is right as it stands. Hold the cohort's lock."""
+def _attempt_doubts(
+    workspace: Workspace, student: str, lab: str, history: History
+) -> Iterator[Doubt]:
+    """Yield the doubts on whose the work in `submitted/` is, and on when it was handed in."""
+    cohort, folder = workspace.cohort, workspace.submitted(student, lab)
+    settle = f"run `jeton collect {lab} --settle {student}`"
+    attempt = history.standing_attempt
+    stored = attempt.doubts if attempt else {}
+    occurrence = attempt.files if attempt else ""
+    if attempt and "name" in stored:
+        text = (
+            f"Only a name says that `{attempt.label}` is this student's work. If it is, {settle}. "
+            f"Else collect again with `--sheet`, or with `--match '{attempt.key}=ID'`."
+        )
+        yield Doubt(f"name {occurrence}", text, of_owner=True)
+    if "group" in stored:
+        text = (
+            f"This may be a group's work: {stored['group']}. Name a file of `groups` and collect "
+            f"again, or {settle} to count it for this student alone."
+        )
+        yield Doubt(f"group {occurrence}", text)
+    if lab not in cohort.deadlines:
+        return
+    stamp = timestamp_text(folder)
+    if stamp is not None:
+        cause = timestamp_fault(workspace, student, lab, stamp)
+        if not cause and cohort.penalises(lab):
+            time = parse_timestamp(stamp, cohort.zone)
+            stamped = [a for a in history.attempts if time in a.times]
+            cause = stamped[0].doubts.get("backdated", "") if stamped else ""
+    elif history.marked_late and cohort.penalises(lab):
+        cause = "Canvas marks the work late, but its zip gives no time"
+    else:
+        cause = stored.get("undated", "")
+    if cause:
+        text = (
+            f"Lateness is unknown: {cause}. Write the time like `2027-02-15 09:30 +0100` in "
+            f"`{workspace.shown(folder / TIMESTAMP_FILE)}`, or {settle} to leave it as it is."
+        )
+        yield Doubt(f"time {occurrence} {cause}", text)
+
+
+def settle_doubts(
+    workspace: Workspace, student: str, lab: str, graded: str, kind: str = ""
+) -> None:
+    """Record that `submitted/` is right as it stands. Hold the cohort's lock.
+
+    With `kind`, settle only the doubts whose key starts so.
+    """
     try:
         read_history(workspace, student, lab)
     except Damaged:
@@ -77,6 +129,7 @@ def settle_doubts(workspace: Workspace, student: str, lab: str, graded: str) -> 
     decisions.settled += [
         Decision(key=doubt.key, by=login(), at=datetime.now(UTC))
         for doubt in open_doubts(workspace, student, lab, graded)
+        if doubt.key.startswith(kind)
     ]
     write_file(path, decisions.model_dump_json(indent=1))
 

@@ -9,7 +9,7 @@ from itertools import islice
 from pathlib import Path
 
 from jeton.course import Workspace
-from jeton.course.deadlines import due_at
+from jeton.course.deadlines import days_late, due_at
 from jeton.course.files import write_file
 from jeton.course.students.people import Person
 from jeton.course.times import TIMESTAMP_FILE, parse_timestamp
@@ -50,10 +50,11 @@ def read_exchange(workspace: Workspace, lab: str, inbound: Path, ids: Collection
                 f"the stamp `{found[2]}` is not one clear time, so that of its folder is used."
             )
         due = due_at(workspace, lab, login)
-        if time and due and time <= due and (changed := _changed(path)) > due + COPYING_TIME:
-            handin.notes.append(
-                f"it is stamped before the deadline, but its folder last changed on "
-                f"{changed.astimezone(due.tzinfo):%Y-%m-%d %H:%M}. The stamp is used."
+        changed = _changed(path)
+        if time and due and days_late(due, changed - COPYING_TIME) > days_late(due, time):
+            handin.doubts["backdated"] = (
+                f"the work is stamped {time.astimezone(due.tzinfo):%F %H:%M}, but its folder in "
+                f"the exchange last changed on {changed.astimezone(due.tzinfo):%F %H:%M}"
             )
         delivery.people[login] = Person(login, ids=(login,))
         delivery.handins.append(handin)

@@ -64,8 +64,6 @@ def _dated(handin: HandIn, zone: ZoneInfo | None) -> HandIn:
                 text = next(entry.chunks(), b"")[:100].decode("utf-8-sig", errors="replace")
             except Refused:
                 text = ""
-            handin.time = parse_timestamp(text, zone)
-            if handin.time is None:
-                handin.notes.append(f"`{TIMESTAMP_FILE}` is not a time, so the time is unknown.")
+            handin.stamp, handin.time = text, parse_timestamp(text, zone)
             break
     return handin

@@ -11,6 +11,7 @@ from jeton.course.times import TIMESTAMP_FILE
 from jeton.lms.intake.entries import Entry, Refused
 
 Origin = Literal["folder", "moodle", "canvas", "exchange", "hand", "server"]
+DoubtKind = Literal["name", "group", "undated", "backdated"]
 
 
 @dataclass
@@ -30,6 +31,10 @@ class HandIn:
     fault: str = ""
     corrects: datetime | None = None
     """A time that an earlier reading of the same download may have given, wrongly."""
+    stamp: str | None = None
+    """The content of the `timestamp.txt` that `time` was read from."""
+    doubts: dict[DoubtKind, str] = field(default_factory=dict)
+    """Why this work may be someone else's, or later than it seems."""
 
 
 @dataclass(frozen=True)
@@ -58,8 +63,6 @@ class Delivery:
     """Whether those of `people` who are in none of `teams` are known to work alone."""
     deadlines: dict[str, datetime | None] = field(default_factory=dict)
     """By person, the later deadline that the LMS grants, or None if it surely grants none."""
-    late: set[str] = field(default_factory=set)
-    """The people whom the LMS calls late, where the zone of its times is a guess."""
     scope: str = ""
     """Under which name `--match` is remembered for these keys, if not the channel's usual one."""
     source: str = ""

@@ -8,7 +8,7 @@ from pydantic import AwareDatetime, BaseModel, field_serializer
 
 from jeton.course import Workspace
 from jeton.course.store.stored import read_stored
-from jeton.lms.intake.handins import Origin
+from jeton.lms.intake.handins import DoubtKind, Origin
 
 
 class Attempt(BaseModel):
@@ -28,6 +28,13 @@ class Attempt(BaseModel):
     first_undated: bool = False
     sequence: int | None = None
     marked_late: bool = False
+    helpers: str | None = None
+    """A digest of the other files that a notebook may use. None before version 3."""
+    doubts: dict[DoubtKind, str] = {}
+
+    def is_same_work(self, work: str, helpers: str | None) -> bool:
+        """Return whether files with these digests would be graded as this attempt is."""
+        return self.work == work and (self.helpers == helpers or None in (self.helpers, helpers))
 
     def is_older(self, other: "Attempt") -> bool:
         """Whether it is known to be older."""
@@ -39,7 +46,7 @@ class Attempt(BaseModel):
 class History(BaseModel):
     """The attempts, in the order in which they were collected."""
 
-    version: Literal[1, 2] = 2
+    version: Literal[1, 2, 3] = 3
     attempts: list[Attempt] = []
     standing: int | None = None
     """The attempt that was last seen in `submitted/`."""
@@ -48,7 +55,9 @@ class History(BaseModel):
 
     @field_serializer("version")
     def _least_version(self, _: int) -> int:
-        """Version 2 adds the channel `server`. An earlier Jeton can still read any other record."""
+        """Version 2 adds the channel `server`, and version 3 doubts and other files' digests."""
+        if any(attempt.doubts or attempt.helpers for attempt in self.attempts):
+            return 3
         return 2 if self.last_from("server") else 1
 
     def latest(self) -> Attempt:
@@ -58,7 +67,7 @@ class History(BaseModel):
 
     def handed_in(self, attempt: Attempt) -> datetime | None:
         """When this work was first handed in: sending it again does not make it late."""
-        same = [other for other in self.attempts if other.work == attempt.work]
+        same = [a for a in self.attempts if a.is_same_work(attempt.work, attempt.helpers)]
         first = min((time for other in same for time in other.times), default=None)
         now = datetime.now(UTC)
         if first and any(a.first_undated and a.collected_at < first <= now for a in same):
@@ -68,8 +77,14 @@ class History(BaseModel):
     @property
     def marked_late(self) -> bool:
         """Whether Canvas called the standing work late each time that it saw it."""
-        work = [a.work for a in self.attempts if a.number == self.standing]
-        return bool(work) and all(a.marked_late for a in self.attempts if a.work in work)
+        standing = self.standing_attempt
+        return standing is not None and all(
+            a.marked_late for a in self.attempts if a.is_same_work(standing.work, standing.helpers)
+        )
+
+    @property
+    def standing_attempt(self) -> Attempt | None:
+        return next((a for a in self.attempts if a.number == self.standing), None)
 
     def last_from(self, channel: Origin) -> Attempt | None:
         return next((a for a in reversed(self.attempts) if a.channel == channel), None)

@@ -1,5 +1,6 @@
 """The matches that staff settled with `--match`, kept so that each is said once."""
 
+import re
 from collections.abc import Collection, Mapping
 from typing import Literal
 
@@ -8,12 +9,15 @@ from pydantic import BaseModel
 from jeton.course import Workspace
 from jeton.course.files import write_file
 from jeton.course.store.stored import Damaged, read_stored, set_aside
+from jeton.course.students.known_ids import id_key
 from jeton.course.students.people import NOBODY, Identity, Person, match_people
 from jeton.course.students.roster import Student
 from jeton.errors import UsageError
+from jeton.lms.intake.entries import Entry
 from jeton.lms.intake.handins import Origin
 
 ADVICE = f"Mend the roster, or add `--match KEY=ID` (`KEY={NOBODY}` if not of this cohort)."
+_DECLARED_ID = re.compile(r"""STUDENT_ID *= *(?:\\"|')? *([\w.@+-][\w.@'+-]*(?<!'))""")
 
 
 class Settled(BaseModel):
@@ -62,6 +66,17 @@ def identify(
         known.update(given)
         write_file(path, settled.model_dump_json(indent=1))
     return match_people(people, roster, known)
+
+
+def declares_id(entries: list[Entry], student: Student) -> bool:
+    """Return whether a notebook among these files sets `STUDENT_ID` to an id of this student."""
+    own = set(map(id_key, (student.id, student.email, *student.other_ids)))
+    for entry in entries:
+        if entry.suffix == ".ipynb":
+            text = b"".join(entry.chunks()).decode(errors="replace")
+            if own.intersection(map(id_key, _DECLARED_ID.findall(text))):
+                return True
+    return False
 
 
 def _checked(

@@ -9,6 +9,7 @@ from jeton.course import Workspace
 from jeton.course.files import write_file
 from jeton.course.settings import lms_groups
 from jeton.course.sheets.writing import csv_text
+from jeton.course.students.group_files import is_plain_name
 from jeton.course.students.groups import Groups, read_groups
 from jeton.course.students.people import Identity
 from jeton.errors import JetonError
@@ -48,7 +49,7 @@ def keep_teams(
     uses = Counter(team.name.casefold() for team in delivery.teams.values())
     for key, members in team_members(delivery, found).items():
         name = delivery.teams[key].name
-        clear = uses[name.casefold()] == 1 and name.strip(" -")
+        clear = uses[name.casefold()] == 1 and is_plain_name(name)
         rows |= dict.fromkeys(members, name if clear else f"{name} ({key})")
     if path == ours and not rows:
         (workspace.root / path).unlink(missing_ok=True)
@@ -63,10 +64,9 @@ def keep_teams(
 def standing_team(workspace: Workspace, lab: str, student: str) -> str:
     """The key of the team whose work is in this student's folder, if any."""
     with suppress(JetonError):  # Collecting deals with a damaged record.
-        history = read_history(workspace, student, lab)
-        for attempt in history.attempts:
-            if attempt.number == history.standing and TEAM_KEY.fullmatch(attempt.key):
-                return attempt.key if workspace.submitted(student, lab).is_dir() else ""
+        attempt = read_history(workspace, student, lab).standing_attempt
+        if attempt and TEAM_KEY.fullmatch(attempt.key):
+            return attempt.key if workspace.submitted(student, lab).is_dir() else ""
     return ""
 
 

@@ -62,9 +62,6 @@ def read_canvas(
             delivery.people[handin.key] = Person(handin.key, name, doubt="it is a group")
             delivery.teams[handin.key] = Team(fits[0], students=known[fits[0]])
         elif person and name and not fits and not any(w in fold(name) for w in words(person.name)):
-            handin.notes.append(
-                f"its files are named `{name}`, so this may be a group's work. The zip does not "
-                "list the members: name a file of `groups`, or collect with `--from-lms`."
-            )
+            handin.doubts["group"] = f"its files are named `{name}`"
     delivery.people |= listed
     return delivery

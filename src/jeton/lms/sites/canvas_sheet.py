@@ -21,6 +21,8 @@ POINTS_POSSIBLE = "    Points Possible"
 EXCUSED = "EX"
 UNASSIGNED = "N/A"
 ADVICE = "Give the file from Canvas's `Grades`, `Export`, with its headers in English."
+# Canvas writes two decimals, so `1,000` is not read.
+_MAXIMUM = r"\d+([.,]\d\d?|[.,]\d{4,})?"
 
 
 class CanvasSheet:
@@ -36,7 +38,13 @@ class CanvasSheet:
         for row in table.rows:
             key = whole(row[self.personal["ID"]])
             if not key and is_canvas_heading(row):
-                self.maxima = row if "pointspossible" in fold("".join(row.cells)) else self.maxima
+                if "pointspossible" not in fold("".join(row.cells)):
+                    continue
+                if self.maxima:
+                    raise table.error(
+                        f"`Points Possible` is already on line {self.maxima.line}. Remove one.", row
+                    )
+                self.maxima = row
             elif not key.isdecimal():
                 cause = f"the ID `{key}` is not one of Canvas's numbers" if key else "it has no ID"
                 raise table.error(f"{cause}. {ADVICE}", row)
@@ -73,7 +81,9 @@ class CanvasSheet:
         else:
             fits = named_after(lab, titles) or self.table.columns([lab])
             if not fits and alone and len(titles) == 1:
-                fits = [i for i in titles if not names_a_lab(titles[i], lab, labs)]
+                fits = [
+                    i for i in titles if not names_a_lab(titles[i], lab, labs) and self._is_blank(i)
+                ]
         if len(fits) != 1:
             known = ", ".join(f"`{self.table.header[i]}`" for i in titles) or "none"
             raise self.table.error(
@@ -81,6 +91,9 @@ class CanvasSheet:
                 f'It has: {known}. Name one with `jeton export {lab} --column "TITLE"`.'
             )
         return fits[0]
+
+    def _is_blank(self, column: int) -> bool:
+        return all(row[column].upper() in ("", EXCUSED, UNASSIGNED) for row in self.rows.values())
 
     def filled(self, grades: Mapping[int, Mapping[str, Grade]]) -> tuple[str, list[str]]:
         """The file to import, from the grades by column and user, and notes for staff.
@@ -92,11 +105,12 @@ class CanvasSheet:
         rows: list[list[SheetValue]] = [
             [*personal, *(self.table.header[column] for column in grades)]
         ]
-        tops = {
-            c: read_maximum(self.table, self.maxima, c) if self.maxima else None for c in grades
-        }
-        if self.maxima:
-            rows.append([POINTS_POSSIBLE, *[""] * (len(personal) - 1), *tops.values()])
+        if not self.maxima:
+            raise self.table.error(
+                f"it has no row `Points Possible`, so grades cannot be scaled. {ADVICE}"
+            )
+        tops = {c: read_maximum(self.table, self.maxima, c, _MAXIMUM) for c in grades}
+        rows.append([POINTS_POSSIBLE, *[""] * (len(personal) - 1), *tops.values()])
         notes = []
         for key, row in self.rows.items():
             new: dict[int, SheetValue] = {}
@@ -105,7 +119,7 @@ class CanvasSheet:
                     old := row[column].upper()
                 ) == UNASSIGNED:
                     continue
-                top = tops[column] or grade.maximum
+                top = tops[column]
                 if grade.standing.excused:
                     new[column] = EXCUSED
                 elif (points := grade.out_of(top)) is not None and old != EXCUSED:
@@ -133,24 +147,3 @@ class CanvasSheet:
 def _unchanged(cell: str) -> str:
     """A score as the importer spells its own. To it `13.50` is new, and is penalised again."""
     return str(float(cell.replace(",", "."))) if re.fullmatch(r"-?\d+([.,]\d\d?)?", cell) else cell
-
-
-def score_cell(grade: Grade) -> SheetValue:
-    return EXCUSED if grade.standing.excused else grade.score
-
-
-def new_gradebook(grades: Mapping[str, list[Grade]], canvas_ids: Mapping[str, str]) -> str:
-    """A file to import when none was exported. Canvas asks which assignment each lab is.
-
-    It has only those with a grade in every lab, as an empty cell would erase Canvas's, and no
-    `Points Possible`, which would change an assignment's maximum.
-    """
-    header = ["Student", "ID", "SIS User ID", "SIS Login ID", "Section", *grades]
-    rows: list[list[SheetValue]] = [list(header)]
-    for student, by_lab in Grade.by_student(grades).items():
-        name = ", ".join(filter(None, (student.last_name, student.first_name)))
-        canvas_id = student.canvas_id or canvas_ids.get(student.id, "")
-        scores = [score_cell(by_lab[lab]) if lab in by_lab else None for lab in grades]
-        if None not in scores:
-            rows.append([name, canvas_id, student.id, student.email or student.id, "", *scores])
-    return csv_text(rows, bom=False)

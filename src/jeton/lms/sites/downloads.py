@@ -20,7 +20,7 @@ from jeton.lms.intake.teams import known_groups
 from jeton.lms.sites.canvas import is_canvas, read_canvas
 from jeton.lms.sites.canvas_sheet import CanvasSheet
 from jeton.lms.sites.gradescope_export import is_gradescope, read_gradescope
-from jeton.lms.sites.moodle import is_moodle, read_moodle
+from jeton.lms.sites.moodle import check_sheet_zone, is_moodle, read_moodle
 from jeton.lms.sites.moodle_sheet import Worksheet
 
 
@@ -90,6 +90,8 @@ def _sort(
         if is_moodle(layout):
             worksheet = Worksheet(sheet) if sheet else None
             delivery = read_moodle(layout, worksheet, cohort, zone, groups)
+            if worksheet and zone is None:
+                check_sheet_zone(worksheet, cohort, lab)
             delivery.scope = worksheet.scope(lab) if worksheet else ""
             return delivery
         if sheet is None and is_gradescope(layout):

@@ -17,7 +17,7 @@ from jeton.course.students.people import Person
 from jeton.errors import UsageError
 from jeton.lms.intake.entries import Entry
 from jeton.lms.intake.handins import Delivery, HandIn, Team
-from jeton.lms.sites.moodle_sheet import NAME, Worksheet, parse_date
+from jeton.lms.sites.moodle_sheet import NAME, Worksheet
 
 DRAFT = "Moodle calls this work a draft. It is collected all the same."
 
@@ -69,6 +69,12 @@ def read_moodle(
     return delivery
 
 
+def check_sheet_zone(sheet: Worksheet, cohort: Cohort, lab: str) -> None:
+    """Refuse a worksheet that may not be in the cohort's zone, if that could change a grade."""
+    if cohort.penalises(lab):
+        sheet.check_zone(in_zone(cohort.deadlines[lab], cohort.zone), cohort.zone)
+
+
 def group_named(folder: str, groups: Collection[str]) -> str | None:
     """The one group that a folder is named after. Moodle drops some signs from the name."""
     fits = [group for group in groups if group.replace("_", " ") == folder]
@@ -99,7 +105,7 @@ def _add_worksheet(
     for handin in delivery.handins:
         name, listed = named[handin.key].name, delivery.people[handin.key].name
         if (row := rows.get(handin.key)) is None:
-            handin.notes.append("not in the worksheet, so the time is unknown.")
+            handin.doubts["undated"] = "the work is not in the worksheet"
             continue
         if handin.key in sheet.rows and _differ(name, listed):
             doubt = f"the worksheet gives this number to {listed}"
@@ -107,36 +113,16 @@ def _add_worksheet(
             continue
         if fold(row[sheet.status]).startswith(("draft", "brouillon")):
             handin.notes.append(DRAFT)
-        if (text := row[sheet.modified]) in ("", "-"):
-            continue
-        if time := parse_date(text):
+        if time := sheet.handed_in(row):
             handin.time, guessed = in_zone(time, zone or cohort.zone), in_zone(time, cohort.zone)
             handin.corrects = None if _same(guessed, handin.time) else guessed
         else:
-            handin.notes.append(
-                f"the time is unknown: `{text}` (worksheet, line {row.line}) is not one clear "
-                "date. Use the worksheet as Moodle wrote it, or write `2027-02-14 23:59`."
-            )
-    for key, text in sheet.extensions().items():
-        if until := parse_date(text):
-            delivery.deadlines[key] = in_zone(until, zone or cohort.zone)
-        else:
-            delivery.notes.append(
-                f"{delivery.people[key]} has an extension until `{text}`, which is not one clear "
-                "date. Give it with `jeton adjust`."
-            )
-    if zone is None:
-        delivery.late = {key for key, row in sheet.rows.items() if sheet.is_late(row)}
-    if sheet.modified is None:
-        delivery.notes.append("The worksheet has no times of submission, so they are unknown.")
-    elif zone is None and cohort.timezone is None:
+            handin.doubts["undated"] = "the worksheet gives no time for the work"
+    for key, until in sheet.extensions().items():
+        delivery.deadlines[key] = in_zone(until, zone or cohort.zone)
+    if zone is None and cohort.timezone is None:
         delivery.notes.append(
             "The cohort has no `timezone`: the worksheet's times are read as UTC."
-        )
-    elif zone is None and cohort.deadlines:
-        delivery.notes.append(
-            f"The worksheet's times are read as those of {cohort.timezone}. Moodle writes them in "
-            "the zone of whoever downloads it: if yours is another, add `--sheet-timezone ZONE`."
         )
 
 

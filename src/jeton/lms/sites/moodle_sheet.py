@@ -1,19 +1,21 @@
 """Moodle's grading worksheet, in English or French: reading it, and filling it in."""
 
 import re
-from collections import Counter
 from collections.abc import Collection, Mapping
 from contextlib import suppress
-from datetime import UTC, datetime, tzinfo
+from datetime import UTC, datetime, timedelta, tzinfo
+from functools import cached_property
 from pathlib import Path
+from zoneinfo import ZoneInfo
 
 from jeton.course.deadlines import in_zone
 from jeton.course.sheets.reading import fold, read_table
 from jeton.course.sheets.rows import Row
 from jeton.course.sheets.writing import SheetValue, csv_text, number
+from jeton.course.students.group_files import means_no_group
 from jeton.course.students.people import Person
 from jeton.course.students.roster import EMAIL, ID
-from jeton.lms.grades import Grade
+from jeton.lms.grades import Grade, read_maximum
 from jeton.lms.sites.late_notes import late_note, renewed
 
 IDENTIFIER = ("Identifier", "Identifiant")
@@ -24,14 +26,15 @@ CHANGEABLE = ("Grade can be changed", "La note peut être modifiée")
 MODIFIED = ("Last modified (submission)", "Dernière modification (travail remis)")
 GRADED = ("Last modified (grade)", "Dernière modification (note)")
 COMMENTS = ("Feedback comments", "Feedback par commentaires", "Commentaires de feedback")
-DUE = ("Due date", "Date limite", "Date de remise", "Date d'échéance", "À remettre jusqu'au")
+STATUS = ("Status", "Statut")
+# `Date limite` is the cut-off date.
+DUE = ("Due date", "Date de remise", "Date d'échéance", "À remettre jusqu'au")
 
 _EXTENSION = re.compile(r"(?:Extension granted|Prolongation accordée)[^:]*:(.*?)(?: -(?: |$)|$)")
-_LATE = re.compile(r"\d \w+ late\b|En retard de \d")
-_NO_GROUP = re.compile(
-    r"|defaultgroup|groupepardefaut|(notamemberof|memberofmorethan|pasmembre|membredeplus"
-    r"|nestmembre|nonmembre|membredaucun|vousnetesmembre).*group.*"
-)
+_LATE = re.compile(r"((?:\d+ \w+ )+)late\b|En retard de((?: \d+ \w+)+)")
+_MINUTES = {"y": 525_600, "a": 525_600, "d": 1_440, "j": 1_440, "h": 60, "m": 1, "s": 0}
+_MARGIN = timedelta(minutes=10)
+"""How far Moodle's due date may be from ours. Two zones differ by more."""
 
 ADVICE = "Give the file from Moodle's `Download grading worksheet`, in English or French."
 MONTHS = (
@@ -45,11 +48,8 @@ class Worksheet:
 
     def __init__(self, path: Path) -> None:
         self.table = table = read_table(path, IDENTIFIER + NAME + GRADE + MODIFIED + GRADED, ADVICE)
-        if (identifier := table.column(IDENTIFIER)) is None:
-            raise table.error(f"it has no column `Identifier`. {ADVICE}")
+        identifier = table.require(IDENTIFIER, ADVICE)
         self.french = fold(table.header[identifier]) == "identifiant"
-        self.modified = table.column(MODIFIED)
-        self.status = table.column(("Status", "Statut"))
         self.group = table.column(("Group", "Groupe"))
         self._ids = [column for column in table.columns(EMAIL + ID) if column != identifier]
         self.rows: dict[str, Row] = {}
@@ -72,7 +72,7 @@ class Worksheet:
         """By name, the participants of each group. Those without one are left out."""
         members: dict[str, list[str]] = {}
         for key, row in self.rows.items():
-            if not _NO_GROUP.fullmatch(fold(row[self.group])):
+            if not means_no_group(row[self.group]):
                 members.setdefault(row[self.group], []).append(key)
         return members
 
@@ -80,22 +80,67 @@ class Worksheet:
         """A `--match` given for a group's number must never reach the participant who has it."""
         return "" if self.group is None else f"moodle/{lab}/members"
 
-    def is_late(self, row: Row) -> bool:
-        return bool(_LATE.search(row[self.status]))
+    @cached_property
+    def status(self) -> int:
+        return self.table.require(STATUS, f"Extensions would be lost. {ADVICE}")
 
-    def extensions(self) -> dict[str, str]:
-        """By participant, the text of an extension's date, or of an override's if it is later."""
+    @cached_property
+    def modified(self) -> int:
+        return self.table.require(MODIFIED, f"Late work would seem on time. {ADVICE}")
+
+    def handed_in(self, row: Row) -> datetime | None:
+        return self._date(row, self.modified, row[self.modified])
+
+    def extensions(self) -> dict[str, datetime]:
+        """Return by participant the date of an extension, or of an override that gives longer."""
         column = self.table.column(DUE)
-        texts = Counter(row[column] for row in self.rows.values())
-        dates = {text: date.timestamp() for text in texts if (date := parse_date(text))}
-        usual = min(dates, key=lambda text: (-texts[text], dates[text]), default="")
-        granted = {}
+        dues = {}
+        if column is not None:
+            dues = {key: self._date(row, column, row[column]) for key, row in self.rows.items()}
+        earliest = min((due.timestamp() for due in dues.values() if due), default=0)
+        granted = {key: due for key, due in dues.items() if due and due.timestamp() > earliest}
         for key, row in self.rows.items():
-            if found := _EXTENSION.search(row[self.status]):
-                granted[key] = found[1].strip()
-            elif row[column] in dates and dates[row[column]] > dates[usual]:
-                granted[key] = row[column]
+            found = _EXTENSION.search(row[self.status])
+            if found and (until := self._date(row, self.status, found[1].strip())):
+                granted[key] = until
         return granted
+
+    def check_zone(self, due: datetime, zone: ZoneInfo) -> None:
+        """Refuse the worksheet if its times, read in `zone`, are not as late as `Status` says.
+
+        Moodle writes times in the zone of whoever downloads them, and does not name it.
+        """
+        extended = self.extensions()
+        for key, row in self.rows.items():
+            time = parse_date(row[self.modified])
+            if time is None or key in extended or not row[self.status]:
+                continue
+            ours = in_zone(time, zone).astimezone(UTC) - due
+            theirs = _lateness(row[self.status])
+            if theirs is None:
+                agree = ours <= _MARGIN
+            else:  # From one day on, Moodle leaves out the minutes.
+                rounding = timedelta(minutes=59 if theirs.days else 0)
+                agree = theirs - _MARGIN <= ours <= theirs + rounding + _MARGIN
+            if not agree:
+                raise self.table.error(
+                    f"the status `{row[self.status]}` does not fit the time `{row[self.modified]}` "
+                    f"in {zone.key} and the deadline {due:%F %H:%M}. The times may be in another "
+                    "zone. Add `--sheet-timezone ZONE`, with the zone of the Moodle profile that "
+                    f"downloaded it. That may be {zone.key}, if Moodle has another due date.",
+                    row,
+                )
+
+    def _date(self, row: Row, column: int, text: str) -> datetime | None:
+        if text in ("", "-"):
+            return None
+        if time := parse_date(text):
+            return time
+        raise self.table.error(
+            f"`{text}` under `{self.table.header[column]}` is not one clear date. Use the "
+            "worksheet as Moodle wrote it, or write it like `2027-02-14 23:59`.",
+            row,
+        )
 
     def filled(
         self, grades: Mapping[str, Grade], language: str, zone: tzinfo = UTC
@@ -124,12 +169,11 @@ class Worksheet:
             raise table.error(f"Moodle needs its `Grade` and `Last modified (grade)`. {ADVICE}")
         if table.columns(("Scale", "Barème")):
             raise table.error("this assignment is graded on a scale. Set its grade type to Point.")
-        changeable = table.column(CHANGEABLE)
         rows, notes = dict[str, list[SheetValue]](), []
         for key, row in self.rows.items():
             if (grade := grades.get(key)) is None:
                 continue
-            who, top = grade.standing.student.id, self._maximum(row) or grade.maximum
+            who, top = grade.standing.student.id, self._maximum(row)
             if (points := grade.out_of(top)) is None:
                 if grade.standing.excused:
                     notes.append(f"{who} is excused: exclude this grade in Moodle's gradebook.")
@@ -141,23 +185,29 @@ class Worksheet:
             notes += grade.scaling(top)
             if cells[column] != points:
                 notes.append(f"{who}: {number(points)} is cut to Moodle's range, 0 to {top:g}.")
-            if fold(row[changeable]) in ("no", "non"):
-                notes.append(f"{who}: Moodle will skip this grade, which is locked there.")
             # Moodle reads this cell in English and in its server's zone, unless it is ISO 8601.
-            if time := parse_date(row[graded]):
+            if time := self._date(row, graded, row[graded]):
                 cells[graded] = in_zone(time, zone).isoformat()
-            elif row[graded] not in ("", "-"):
-                notes.append(
-                    f"{who}: `{row[graded]}` is not one clear date, so Moodle may skip this grade. "
-                    "Tick `Allow updating records that have been modified more recently`."
-                )
         return rows, notes
 
-    def _maximum(self, row: Row) -> float | None:
+    def has_dated_grades(self) -> bool:
+        """Return whether Moodle will compare a time of this worksheet with its own."""
+        column = self.table.column(GRADED)
+        return any(row[column] not in ("", "-") for row in self.rows.values())
+
+    def locked(self, grades: Mapping[str, Grade]) -> list[str]:
+        """Return a message for each grade that Moodle would skip."""
+        changeable = self.table.column(CHANGEABLE)
+        return [
+            f"{grade.standing.student.id}: Moodle would skip this grade. Unlock it there."
+            for key, grade in grades.items()
+            if grade.score is not None and fold(self.rows[key][changeable]) in ("no", "non")
+        ]
+
+    def _maximum(self, row: Row) -> float:
         """Moodle writes 0 to 5 decimals, and never a thousands separator."""
-        if not re.fullmatch(r"(\d+([.,]\d+)?)?", text := row[self.table.column(MAXIMUM)]):
-            raise self.table.error(f"the maximum grade `{text}` is not a number like `20.00`.", row)
-        return float(text.replace(",", ".")) if text else None
+        column = self.table.require(MAXIMUM, f"Grades could not be scaled. {ADVICE}")
+        return read_maximum(self.table, row, column, r"\d+([.,]\d+)?")
 
     def _comments(
         self, keys: Collection[str], grades: Mapping[str, Grade], language: str
@@ -165,7 +215,7 @@ class Worksheet:
         """The comments that must change, and whether any of these rows has a teacher's."""
         if (column := self.table.column(COMMENTS)) is None:
             return {}, False
-        old = {key: self.rows[key][column] for key in keys}
+        old = {key: self.rows[key].cells[column] for key in keys}
         new = {key: renewed(old[key], late_note(grades[key], language)) for key in keys}
         changed = {key: new[key] for key in keys if new[key].split() != old[key].split()}
         return changed, bool(changed) and any(renewed(text, "") for text in old.values())
@@ -177,6 +227,18 @@ class Worksheet:
             lines.append([comments.get(key, c) if i == column else c for i, c in enumerate(cells)])
         lines = [[c for i, c in enumerate(line) if comments or i != column] for line in lines]
         return csv_text(lines, ",", "," if self.french else ".")
+
+
+def _lateness(status: str) -> timedelta | None:
+    """Return how late Moodle says that work is.
+
+    >>> str(_lateness("Submitted for grading - 1 day 2 hours late")), _lateness("Submitted")
+    ('1 day, 2:00:00', None)
+    """
+    if not (found := _LATE.search(" ".join(status.split()))):
+        return None
+    parts = re.findall(r"(\d{1,3}) (\w)", found[1] or found[2])
+    return timedelta(minutes=sum(int(count) * _MINUTES.get(unit, 0) for count, unit in parts))
 
 
 def parse_date(text: str) -> datetime | None:
