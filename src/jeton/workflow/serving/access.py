@@ -21,22 +21,33 @@ class Access:
     feedback: bool = False
     solution: bool = False
     closed: bool = False
-    """Whether they can read what hidden checks expect, so that no more work is taken."""
+    """Whether they may have read what hidden checks expect, so that no more work is taken."""
+
+    @property
+    def full_checks(self) -> bool:
+        """Whether a self-check may tell all that feedback does."""
+        return self.closed and self.feedback
 
 
 def access_of(workspace: Workspace, store: ServerStore, lab: str, student: str) -> Access:
+    solution = published_solution(workspace, lab) is not None
+    open_to_class = bool(store.rows("SELECT 1 FROM open_feedback WHERE lab = ?", lab))
     try:
         calendar = Calendar(workspace)
         timing, members = calendar.timing(student, lab), calendar.groups(lab).members(student)
         ends = [calendar.timing(m, lab).closes if m != student else timing.closes for m in members]
-    except JetonError as error:  # A broken file of groups must not stop a hand-in.
+    except (JetonError, OSError) as error:
+        # Partners and extensions are unknown. Show nothing, and take work only if nothing is out.
         logging.getLogger("jeton").warning("%s", error)
         due = workspace.cohort.deadlines.get(lab)
-        return Access(Timing(due and in_zone(due, workspace.cohort.zone)), (student,))
+        timing = Timing(due and in_zone(due, workspace.cohort.zone))
+        return Access(timing, (student,), closed=solution or open_to_class)
     running = any(end and datetime.now(UTC) < end for end in ends)
-    solution = published_solution(workspace, lab) is not None
-    opened = bool(store.rows("SELECT 1 FROM open_feedback WHERE lab = ?", lab)) and not running
-    has_work = any(workspace.submitted(member, lab).is_dir() for member in members)
+    opened = open_to_class and not running
+    # A file of groups that has a fault may have parted this student from the group's work.
+    groups = calendar.groups(lab)
+    parted = student in groups.unlisted or bool(groups.warnings and not groups.by_student)
+    has_work = parted or any(workspace.submitted(member, lab).is_dir() for member in members)
     closed = solution and not running or opened and has_work
     return Access(timing, members, solution or opened, solution, closed)
 
