@@ -10,6 +10,7 @@ from importlib import metadata
 from pathlib import Path
 
 import pytest
+from term.commands import set_policy
 from term.conftest import marked as marked
 
 from jeton.lms.sites.requirements import pinned_requirements
@@ -132,6 +133,32 @@ def test_without_landlock_libraries_out_of_reach_cost_no_points(autograder, toy)
     autograder.chmod(0o700)
     said = run(autograder, {"toy.ipynb": toy.notebook("s01")}, landlock=False, status=1)["stdout"]
     assert f"other users may not enter `{autograder}`" in said
+
+
+def with_answer_as_text(notebook):
+    next(c for c in notebook["cells"] if c["id"] == "count_answer")["cell_type"] = "markdown"
+    return notebook
+
+
+@installs
+def test_a_doubtful_score_is_not_written(autograder, toy):
+    files = {"toy.ipynb": with_answer_as_text(toy.notebook("s01"))}
+    said = run(autograder, files, status=1)["stdout"]
+    assert "a person must check `count`" in said and "`jeton collect toy`" in said
+
+
+@installs
+def test_the_cohorts_rules_for_questions_apply(autograder, new_toy, tmp_path):
+    course = new_toy()
+    set_policy(course, 'questions={"toy": {"count": "drop", "n_chunks": "full", "split": 3}}')
+    assert "points to 7" in course.jeton("gradescope", "toy", "--out", tmp_path / "a.zip").stdout
+    shutil.rmtree(autograder / "source/course")
+    unzip = ["unzip", "-q", tmp_path / "a.zip", "course/*", "-d", autograder / "source"]
+    subprocess.run(unzip, check=True)
+    work = with_answer_as_text(course.notebook("s01", n_chunks_answer="n_chunks = None"))
+    tests = run(autograder, {"toy.ipynb": work})["tests"]
+    scores = {t["name"]: (t["score"], t["max_score"]) for t in tests if t["max_score"]}
+    assert scores == {"split": (3, 3), "n_chunks": (2, 2), "my_length": (2, 2)}
 
 
 @installs

@@ -3,8 +3,11 @@
 import os
 
 import nbformat
+import pytest
 from nbgrader.api import Gradebook
 from nbgrader.utils import determine_grade, is_grade
+from term.commands import adjust, set_groups
+from term.conftest import marked as marked
 
 
 def test_autograde_gives_the_same_scores(new_toy):
@@ -20,7 +23,9 @@ def test_autograde_gives_the_same_scores(new_toy):
     assert "s02: A person must check the score of `count`" in ours.grade(status=1).stderr
     backups = stock.workspace.folder("state") / "backups"
     before = len(list(backups.glob("*.db")))
-    stock.run("nbgrader", "autograde", "toy")
+    said = stock.run("nbgrader", "autograde", "toy").stderr
+    assert "s02 has no grade yet. A person must check the score of `count`" in said
+    assert said.count("has no grade yet") == 1
     assert len(list(backups.glob("*.db"))) == before + 1
     assert stock.status() == ours.status()
     expected = {"split": 2, "count": 2, "n_chunks": 1, "my_length": 2, "why": 0}
@@ -44,6 +49,50 @@ def test_commands_that_would_skip_the_gate_or_leak_refuse(toy):
     ]:
         assert instead in toy.run("nbgrader", command, "toy", "--force", status=1).stderr
     assert [path.read_bytes() for path in kept] == before
+
+
+@pytest.mark.parametrize("options", [[], ["--exporter=own.Own"]])
+def test_export_refuses_with_any_exporter_and_an_old_config_file(marked, options):
+    (marked.root / "own.py").write_text(
+        "from nbgrader.plugins import CsvExportPlugin\nclass Own(CsvExportPlugin): pass\n"
+    )
+    done = marked.run("nbgrader", "export", *options, status=1)
+    assert "Run `jeton export --cohort demo --out grades.csv`" in done.stderr
+    assert not (marked.root / "grades.csv").exists()
+
+
+def test_release_feedback_sends_the_present_grade(marked):
+    (marked.workspace.exchange / "demo").mkdir(parents=True)
+    set_groups(marked, pair="s01 s08")
+    marked.jeton("export", "toy", "--out", "grades.csv", status=1)
+    adjust(marked, "s04", "--bonus", "0.25", why="A later bonus.")
+    marked.run("nbgrader", "release_feedback", "toy")
+    pages = [path.read_text() for path in marked.workspace.exchange.glob("demo/feedback/*.html")]
+    [page] = [page for page in pages if "A later bonus." in page]
+    assert "7.25" in page
+
+
+JUPYTER_SERVER = """
+import asyncio, httpx
+from jupyter_server.serverapp import ServerApp
+
+app = ServerApp()
+app.initialize(["--ip=127.0.0.1", "--port=0", "--allow-root", "--IdentityProvider.token=t"])
+
+async def ask():
+    url = f"http://127.0.0.1:{app.port}/formgrader/"
+    async with httpx.AsyncClient(base_url=url, params={"token": "t"}, trust_env=False) as client:
+        for path in ("api/submission/toy/s02", "manage_students"):
+            print((await client.get(path, timeout=120)).text)
+
+app.io_loop.run_sync(ask)
+"""
+
+
+def test_jupyterlabs_formgrader_has_no_totals(marked):
+    said = marked.run("python", "-c", JUPYTER_SERVER).stdout
+    assert '"score": null, "max_score": 10' in said
+    assert '<th class="text-center score">Overall Score' in said and "display: none" in said
 
 
 def test_wrong_cohort_stops_nbgrader(toy):

@@ -104,6 +104,24 @@ def test_students_text_stays_text_and_the_autograde_button_reaches_our_grader(co
     expect(page.locator("#success-modal")).to_contain_text("n_chunks: 2.0 before, 1.0 now")
 
 
+def test_formgraders_lists_show_no_total(course, sign_in):
+    page = sign_in()
+    for path in (
+        "gradebook",
+        "gradebook/toy",
+        "manage_submissions/toy",
+        "manage_students",
+        "manage_students/s01",
+        "manage_students/s01/toy",
+    ):
+        page.goto(f"formgrader/{path}")
+        expect(page.locator("td.score").first).to_be_attached()
+        shown = page.inner_text("#main-table >> xpath=..")
+        assert "Score" not in shown and " / " not in shown
+    row = page.request.get("formgrader/api/submission/toy/s01").json()
+    assert (row["score"], row["code_score"], row["max_score"]) == (None, None, 10)
+
+
 def test_the_command_serves_marks_of_version_1_and_backs_them_up(tmp_path):
     with zipfile.ZipFile(REPOSITORY / "tests/compatibility/version1/course.zip") as archive:
         archive.extractall(tmp_path / "course")

@@ -9,13 +9,16 @@ from typing import Any
 from jeton import labkit
 from jeton.course import Cohort, Course, Workspace
 from jeton.course.files import write_file
+from jeton.course.policy import Terms
 from jeton.course.reasons import REASONS
+from jeton.course.store.report import Report
 from jeton.errors import JetonError
 from jeton.grading.frozen.bundle import Bundle, open_bundle
 from jeton.grading.frozen.titles import question_titles
 from jeton.grading.grader import Grader, Submission
 from jeton.lms.sites.gradescope import autograder_zip, results
 from jeton.runner import launch, stranger
+from jeton.workflow.circumstances import question_rules
 from jeton.workflow.protections import require_protections
 
 _SECRETS = ("source/course", "source/src", "submission", "submission_metadata.json", "results")
@@ -24,16 +27,21 @@ _SECRETS = ("source/course", "source/src", "submission", "submission_metadata.js
 def build_autograder(workspace: Workspace, lab: str, out: Path) -> float:
     """Write the zip, and return the lab's automatic points. Nothing about students goes in."""
     bundle = open_bundle(workspace, lab)
-    nobody = Cohort(roster=Path("none"), seed="", tokenizers=[])
+    terms = _terms(workspace, bundle)
+    nobody = Cohort(roster=Path("none"), seed="", tokenizers=[], questions={lab: dict(terms.rules)})
     course = workspace.course.model_copy(
         update={"cohorts": {workspace.name: nobody}, "default_cohort": workspace.name}
     )
     write_file(out, autograder_zip(bundle, course))
-    return bundle.manifest.total("code")
+    code = [question for question in bundle.manifest.questions if question.kind == "code"]
+    return round(sum(terms.worth(question.name) for question in code), 6)
 
 
 def run_autograder(root: Path) -> None:
-    """Grade `<root>/submission`. A fault of ours writes no result, so Gradescope shows no zero."""
+    """Grade `<root>/submission`. A fault of ours, or a doubt, writes no result.
+
+    Gradescope's format has no result without a score, and it would take any for the grade.
+    """
     folder = root / "source" / "course"
     course = Course.model_validate_json((folder / "course.json").read_bytes())
     workspace, bundle = Workspace(folder, course, course.default_cohort), Bundle(folder / "bundle")
@@ -51,6 +59,8 @@ def run_autograder(root: Path) -> None:
             report = grader.search_all(root / "submission", report)
     if report.state == "grader_error":
         raise JetonError(report.error)
+    terms = _terms(workspace, bundle)
+    _refuse_doubts(bundle.manifest.lab, report, terms)
     if _is_among(report.declared_id or "", users):
         notes = [note for note in report.notes if note.text != REASONS["other_id"]]
         report = report.model_copy(update={"notes": notes})
@@ -59,8 +69,29 @@ def run_autograder(root: Path) -> None:
             f"The notebook has the id {report.declared_id!a}. It was not checked: Gradescope gave "
             "no student id, and it is not the address of anyone who handed in."
         )
-    content = results(bundle.manifest, report, question_titles(bundle))
+    content = results(bundle.manifest, report, question_titles(bundle), terms)
     write_file(root / "results" / "results.json", json.dumps(content))
+
+
+def _terms(workspace: Workspace, bundle: Bundle) -> Terms:
+    """Return the cohort's rules for the lab's questions. The rest of its policy is personal."""
+    maxima = {question.name: question.points for question in bundle.manifest.questions}
+    return Terms(maxima, question_rules(workspace, bundle.manifest.lab, maxima))
+
+
+def _refuse_doubts(lab: str, report: Report, terms: Terms) -> None:
+    """Raise if a person must check a score, with what staff need to do so."""
+    code = [question for question in report.questions if question.kind == "code"]
+    if not (doubtful := [q for q in code if q.review and terms.needs_mark(q.name)]):
+        return
+    lines = [
+        f"No score is written: a person must check `{'`, `'.join(q.name for q in doubtful)}`.",
+        *(f"{q.name}: {finding.what}" for q in doubtful for finding in q.findings),
+        *map(str, report.notes),
+        f"Give the zip of `Export Submissions` to `jeton collect {lab}`, then run "
+        f"`jeton grade {lab}` and `jeton review`.",
+    ]
+    raise JetonError("\n".join(lines))
 
 
 def _is_among(declared: str, users: list[dict[str, Any]]) -> bool:

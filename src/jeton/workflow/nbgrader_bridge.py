@@ -9,12 +9,19 @@ from typing import Any
 
 import nbformat
 from nbgrader.apps.autogradeapp import AutogradeApp
+from nbgrader.apps.exportapp import ExportApp
 from nbgrader.converters.base import NbGraderException
+from nbgrader.exchange.default import ExchangeReleaseFeedback
 from nbgrader.preprocessors import NbGraderPreprocessor
+from traitlets.config import Application
 
 from jeton.course import Workspace
 from jeton.course.store.gradebook import database_url
+from jeton.course.store.records import open_records
 from jeton.errors import JetonError
+from jeton.workflow.export import Exported, finish_lab
+from jeton.workflow.filing import file_waiting
+from jeton.workflow.formgrader_totals import hide_totals
 from jeton.workflow.grade import GradeRecorder, GradingRun, grade
 from jeton.workflow.status import ClassSheet
 
@@ -25,6 +32,13 @@ def configure(config: Any, root: Path) -> None:
         workspace = Workspace.open(root, os.environ.get("JETON_COHORT"))
     except JetonError as error:
         raise SystemExit(str(error)) from None  # nbgrader would only log any other exception.
+    # A setting would not stop the export, since `--exporter` overrides it.
+    if Application.initialized() and isinstance(Application.instance(), ExportApp):
+        raise SystemExit(
+            "`nbgrader export` would ignore lateness and policy, and count unmarked or absent "
+            f"work as 0. Run `jeton export --cohort {workspace.name} --out grades.csv`, with a "
+            "lab's name for its details."
+        )
     point_at(config, workspace)
 
 
@@ -42,6 +56,26 @@ def point_at(config: Any, workspace: Workspace) -> None:
     config.GenerateAssignment.preprocessors = [RefuseRelease]
     config.GenerateFeedback.preprocessors = [RefuseFeedback]
     config.GenerateSolution.preprocessors = [RefuseSolution]
+    config.ExchangeFactory.release_feedback = ReleaseFeedback
+    hide_totals()
+
+
+class ReleaseFeedback(ExchangeReleaseFeedback):  # type: ignore[misc]
+    """Rebuilds the pages first, so that none goes out with a former mark or penalty."""
+
+    def copy_files(self) -> None:
+        directory, lab = self.coursedir, self.coursedir.assignment_id
+        try:
+            workspace = Workspace.open(directory.root, directory.course_id)
+            with workspace.lock():
+                file_waiting(workspace, lab)
+                _, pages = finish_lab(workspace, lab, Exported())
+                # The exchange cannot address a member of a group who handed in nothing.
+                partners = sorted(pages.keys() - set(workspace.submitters(lab)))
+                directory.student_id_exclude = ",".join([directory.student_id_exclude, *partners])
+                super().copy_files()
+        except JetonError as error:
+            self.fail(str(error))
 
 
 class RefuseCommand(NbGraderPreprocessor):  # type: ignore[misc]
@@ -84,9 +118,14 @@ class JetonGrade(NbGraderPreprocessor):  # type: ignore[misc]
             marking.search([owner], 1, lambda *_: None)
         else:  # A program that lives on, such as JupyterLab, must not keep the cohort locked.
             run = grade(workspace, lab, [student], force=True, draw=True)
-            owner = ClassSheet(workspace, lab).owner(student)
+            sheet = ClassSheet(workspace, lab)
+            owner = sheet.owner(student)
         if owner in run.problems:
             raise NbGraderException(f"{student}: {run.problems[owner]} See `jeton status {lab}`.")
+        with open_records(workspace) as records:
+            standing = sheet.standing(records, sheet.students[owner], sheet.work_digest(owner))
+        for doubt in standing.doubts:
+            self.log.warning("%s has no grade yet. %s", student, doubt)
         return nbformat.read(workspace.autograded(owner, lab), 4), resources
 
 

@@ -11,6 +11,7 @@ import jeton
 from jeton import labkit
 from jeton.course import Course
 from jeton.course.messages import Message, say
+from jeton.course.policy import Terms
 from jeton.course.store.report import Report
 from jeton.course.templates import templates
 from jeton.course.text import readable
@@ -50,7 +51,10 @@ def autograder_zip(bundle: Bundle, course: Course) -> bytes:
 
 
 def results(
-    manifest: Manifest, report: Report, titles: Mapping[str, Title] | None = None
+    manifest: Manifest,
+    report: Report,
+    titles: Mapping[str, Title] | None = None,
+    terms: Terms | None = None,
 ) -> dict[str, Any]:
     """Students see at once whether their notebook was read, and the rest after publication.
 
@@ -69,6 +73,7 @@ def results(
         title = str(titles[question]) if titles else ""
         return [] if title in ("", f"`{question}`") else [title]
 
+    terms = terms or Terms({question.name: question.max_points for question in report.questions})
     notes = "\n".join(map(sentence, report.notes))
     if report.state == "unreadable":
         advice = sentence(say("Nothing could be graded. Mend this and hand in again."))
@@ -76,8 +81,8 @@ def results(
     tests: list[dict[str, Any]] = [
         {
             "name": question.name,
-            "score": question.points,
-            "max_score": question.max_points,
+            "score": round(terms.counted(question.name, question.points) or 0, 6),
+            "max_score": terms.worth(question.name),
             "output": "\n\n".join([*heading(question.name), *map(told, remarks(question))]),
         }
         for question in report.questions
