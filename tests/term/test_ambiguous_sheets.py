@@ -61,7 +61,7 @@ def test_an_error_value_is_not_a_group(marked, error):
 
 @pytest.mark.parametrize(
     "text",
-    ["-", "—", "?", "/", "none", "None", "n/a", "NA", "aucun", "Sans binôme", "solo", "TBD", "NaN"],
+    ["-", "—", "?", "/", "none", "None", "n/a", "aucun", "Sans binôme", "solo", "TBD", "NaN"],
 )
 def test_a_placeholder_is_no_group(marked, text):
     with_groups(marked, f"id,group\ns04,{text}\ns08,{text}\ns06,A\ns09,A\n")
@@ -99,6 +99,8 @@ def test_a_clear_file_of_groups_is_read(marked, text):
         ("id,group,partner\ns04,1,s09\ns08,1,s10", "the columns `group` and `partner`"),
         ("id,email,group\ns04,s03@example.org,A\ns08,,A", "line 2: the columns `id` and `email`"),
         ("id,group\ns04,0\ns08,0\ns09,1", "line 2: `0` under `group` may not be a group's name"),
+        ("id,group\ns04,NA\ns08,NA", "`NA` under `group` may not be"),
+        ("id,group\ns04,A\ns08,", "no two students have the same value under `group`"),
         ("id,group\ns04,FAUX\ns08,FAUX", "`FAUX` under `group` may not be"),
         ("id,group\n#REF!,A\ns08,A", "line 2: the cell under `id` holds the spreadsheet error"),
         ("id,group\ns04,Pair 1\ns08,pair01\ns03,B\ns09,B", "`pair01` and `Pair 1` may be one"),
@@ -186,7 +188,7 @@ def test_an_ambiguous_roster_is_refused(toy, text, told):
 @pytest.mark.parametrize(
     ("text", "named"),
     [
-        ("matricule,Moyenne\n2100123,#DIV/0!\n", {}),
+        ("matricule,Moyenne\n2100123,#DIV/0!\n,#DIV/0!\n", {}),
         ("id,matricule\n2100123,2100123\n", {}),
         ("id,matricule\n1,2100123\n", {"id": "matricule"}),
         ("id,Nom,Prénom,Nom complet\n2100123,Exemple,Zoé,Zoé Exemple\n", {}),
@@ -214,6 +216,12 @@ def test_a_new_roster_may_have_lost_leading_zeros(toy):
     jeton(toy, "collect", "toy", make_zip(toy.root / "a.zip", {"00712.ipynb": "{}"}))
     (toy.root / "rosters/demo.csv").write_text("id\n712\n")
     assert {name: s["state"] for name, s in toy.status().items()} == {"00712": "submitted"}
+
+
+def test_a_link_outlives_a_change_of_case(toy):
+    jeton(toy, "links", "--out", "links.csv", "--url", "https://jeton.example.org")
+    toy.edit("rosters/demo.csv", "s04,", "S04,")
+    assert "s04" in toy.status()
 
 
 def test_a_student_whose_id_was_replaced_is_not_absent(marked):
@@ -249,6 +257,11 @@ def test_an_ambiguous_canvas_gradebook_is_refused(marked, old, new, told):
     message = export_to(marked, "canvas", GRADEBOOK.replace(old, new), status=2)
     assert "`sheet.csv`" in message and told in message
     assert not (marked.root / "out.csv").exists()
+
+
+def test_a_grade_that_is_locked_in_moodle_needs_a_person(marked):
+    told = export_to(marked, "moodle", WORKSHEET.replace("Yes", "No", 1), status=1)
+    assert "not exported:\n  s01: Moodle would skip this grade" in told
 
 
 def test_nothing_goes_to_canvas_without_its_gradebook(marked):

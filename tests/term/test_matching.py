@@ -99,3 +99,11 @@ def test_another_file_of_the_same_name_moves_nothing(toy):
         path = download(toy, "tp.ipynb", student)
         jeton(toy, "collect", "toy", path, "--match", f"tp.ipynb={student}")
     assert states(toy, "s03", "s04") == ["submitted", "submitted"]
+
+
+def test_a_match_that_holds_for_the_term_moves_the_work_of_every_lab(toy):
+    toy.edit("course_config.py", 'labs={"toy"', 'labs={"next": Lab(), "toy"')
+    path = download(toy, "namenick_13_900_toy.ipynb", "s04")
+    jeton(toy, "collect", "toy", path, "--match", "13=s03")
+    jeton(toy, "collect", "next", path, "--match", "13=s04")
+    assert states(toy, "s03", "s04") == ["absent", "submitted"]

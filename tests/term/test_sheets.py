@@ -151,6 +151,15 @@ def test_canvas_gets_one_column_and_loses_no_grade(tmp_path):
     assert notes[1] == "s02: Canvas keeps its EX for lab1_bpe."
 
 
+def test_a_lab_does_not_go_to_an_assignment_with_a_longer_number(tmp_path):
+    assert gradebook(tmp_path, "Lab 10", "The lab 1 code").column_of("lab1", [], None, True) == 5
+
+
+def test_the_only_assignment_is_taken_if_it_has_no_grades(tmp_path):
+    (tmp_path / "a.csv").write_text("Student,ID,Section,Byte pairs (3)\nA,41,,\nB,42,,EX\n")
+    assert CanvasSheet(tmp_path / "a.csv").column_of(LAB, [LAB], None, alone=True) == 3
+
+
 def test_canvas_is_not_made_to_deduct_again_nor_to_drop_a_grade_unseen(tmp_path):
     (tmp_path / "a.csv").write_text(
         "Student,ID,Section,TP1 (1),TP2 (2)\nPoints Possible,,,8,8\nA,41,,13.50,\nB,42,,N/A,\n"

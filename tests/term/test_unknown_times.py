@@ -4,10 +4,15 @@ The lab of `marked` is due on 5 October 2026 at 23:59 in Paris, and a day costs 
 """
 
 import json
+from contextlib import closing
+from datetime import UTC, datetime
 
 import pytest
 from term.commands import adjust, grades, jeton, set_groups
 from term.downloads import make_folder, make_zip, rows_of, worksheet
+
+from jeton.course.store.receipts import spool
+from jeton.course.store.server import ServerStore
 
 UNCLEAR = ["07/10/2026 09:00", "", "soon", "2026-10-07", "2026-10-07 09:00 IST", "2026-10-05 23:30"]
 
@@ -161,3 +166,12 @@ def test_canvas_is_not_given_two_grades_for_one_group(marked):
     assert not found.keys() & {"s04", "s08"} and "grades differ within `A`" in printed
     found, _ = to_canvas(marked, "--individual-grades")
     assert (found["s04"], found["s08"]) == ("7", "8")
+
+
+def test_a_receipt_calls_a_changed_module_late(toy):
+    closes, late = datetime(2026, 10, 5, tzinfo=UTC), []
+    with closing(ServerStore(toy.workspace)) as store:
+        for day, module in [(4, b"a"), (6, b"a"), (6, b"b")]:
+            files = {"toy.ipynb": b"{}", "outils.py": module}
+            late.append(spool(store, "toy", "s01", files, closes.replace(day=day), closes).late)
+    assert late == [False, False, True]

@@ -70,6 +70,14 @@ class Table:
         """Return those of `columns` that hold anything."""
         return [i for i in columns if any(row.cells[i] or i in row.faults for row in self.rows)]
 
+    def records(self, key: int) -> list[Row]:
+        """Return the rows, without those that have no `key` and only formulas that failed."""
+        return [
+            row
+            for row in self.rows
+            if row[key] or any(cell for i, cell in enumerate(row.cells) if i not in row.faults)
+        ]
+
     def column(self, names: Collection[str], advice: str = "Rename one.") -> int | None:
         """Return the column with one of these headers. Refuse two that say different things."""
         found = self.columns(names)

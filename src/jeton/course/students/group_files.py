@@ -26,7 +26,9 @@ _NO_GROUP = re.compile(
     r"|(notamemberof|memberofmorethan|pasmembre|membredeplus|nestmembre|nonmembre|membredaucun"
     r"|vousnetesmembre).*group.*"
 )
-_NAME_OR_NO_GROUP = re.compile(r"0+|x+|no|non|nein|yes|oui|ja|false|faux|falsch|true|vrai|wahr")
+_NAME_OR_NO_GROUP = re.compile(
+    r"0+|x+|n[acd]|no|non|nein|yes|oui|ja|false|faux|falsch|true|vrai|wahr"
+)
 # A header with one of these words is about a class session, or tells something of a group.
 _OTHER_PURPOSE = {
     *("td", "tp", "cm", "session", "section", "tutorial", "size", "taille", "leader", "grade"),
@@ -49,6 +51,8 @@ def means_no_group(text: str) -> bool:
     >>> [means_no_group(text) for text in ("—", "n/a", "Sans binôme", "Default group", "A", "🦊")]
     [True, True, True, True, False, False]
     """
+    if len(text) == 2 and text.isalpha():  # `NA` may be initials.
+        return False
     only_marks = all(c.isspace() or unicodedata.category(c)[0] == "P" or c in "−∅" for c in text)
     return only_marks or bool(_NO_GROUP.fullmatch(fold(text)))
 
@@ -180,7 +184,7 @@ def _refuse_unlikely_groups(
         else:
             continue
         raise table.error(cause, rows[0])
-    if len(groups) > 1 and all(len(rows) == 1 for rows in groups.values()):
+    if groups and len(table.rows) > 1 and all(len(rows) == 1 for rows in groups.values()):
         raise table.error(
             f"no two students have the same value under `{header}`. It must hold the group's "
             "name on each member's line, and not a partner's."

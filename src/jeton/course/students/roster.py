@@ -118,7 +118,9 @@ def parse_roster(
     choices = _choices(table, columns, known)
     if known and "id" not in (named or {}):
         _check_id_column(table, choices, known)
-    rows = [row for row in table.rows if row[choices[0]] or not is_canvas_heading(row)]
+    rows = [
+        row for row in table.records(choices[0]) if row[choices[0]] or not is_canvas_heading(row)
+    ]
     ids = {row.line: _checked_id(table, row, choices) for row in rows}
     taken = set(map(str.casefold, ids.values()))
     students, lines = [], dict[str, int]()

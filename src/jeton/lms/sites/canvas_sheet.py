@@ -35,7 +35,7 @@ class CanvasSheet:
             raise table.error(f"it lacks the column `Student` or `ID`. {ADVICE}")
         self.maxima: Row | None = None
         self.rows: dict[str, Row] = {}
-        for row in table.rows:
+        for row in table.records(self.personal["ID"]):
             key = whole(row[self.personal["ID"]])
             if not key and is_canvas_heading(row):
                 if "pointspossible" not in fold("".join(row.cells)):

@@ -53,7 +53,7 @@ class Worksheet:
         self.group = table.column(("Group", "Groupe"))
         self._ids = [column for column in table.columns(EMAIL + ID) if column != identifier]
         self.rows: dict[str, Row] = {}
-        for row in table.rows:
+        for row in table.records(identifier):
             if not (found := re.fullmatch(r"\D*(\d+)", row[identifier])):
                 raise table.error(
                     f"`{row[identifier]}` is not like `Participant 12`. {ADVICE}", row
