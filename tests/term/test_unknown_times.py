@@ -4,10 +4,12 @@ The lab of `marked` is due on 5 October 2026 at 23:59 in Paris, and a day costs 
 """
 
 import json
+import shutil
 from contextlib import closing
 from datetime import UTC, datetime
 
 import pytest
+from courses import REPOSITORY, CourseFolder
 from term.commands import adjust, grades, jeton, set_groups
 from term.downloads import make_folder, make_zip, rows_of, worksheet
 
@@ -156,6 +158,12 @@ def test_work_that_is_late_for_canvas_is_paid_for_once(marked):
     assert to_canvas(marked, "--no-late-policy")[0]["s08"] == "7.4"
     adjust(marked, "s08", "--waive-late")
     assert "s08" not in to_canvas(marked)[0]
+
+
+def test_an_extension_that_canvas_granted_holds_nothing_back(tmp_path):
+    shutil.unpack_archive(REPOSITORY / "tests/compatibility/version2/course.zip", tmp_path)
+    found, _ = to_canvas(CourseFolder(tmp_path, "toy"))
+    assert found["s03"] == "8.5" and "s02" not in found
 
 
 def test_canvas_is_not_given_two_grades_for_one_group(marked):

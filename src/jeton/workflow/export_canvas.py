@@ -67,7 +67,11 @@ def _canvas_may_deduct(workspace: Workspace, grade: Grade) -> bool:
     if not history.last_from("canvas") or grade.lab not in cohort.deadlines:
         return False
     due = in_zone(cohort.deadlines[grade.lab], cohort.zone)
-    late = history.marked_late or (grade.handed_in is not None and grade.handed_in > due)
+    # A `deadline` adjustment is an extension that the LMS itself granted.
+    due_there = max(
+        [due.timestamp(), *(a.amount for a in terms.adjustments if a.kind == "deadline")]
+    )
+    late = history.marked_late or bool(grade.handed_in and grade.handed_in.timestamp() > due_there)
     waived = any(adjustment.kind == "waive" for adjustment in terms.adjustments)
     forgiven = waived or terms.timing.due != due or cohort.slip_days > 0
     return late and (cohort.penalises(grade.lab) or forgiven)

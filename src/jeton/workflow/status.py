@@ -224,7 +224,7 @@ class ClassSheet:
             former = self._former_ids[who]
             yield (
                 f"The work of `{former}`, who is not on the roster, seems to be this student's. "
-                f"Put that id back, or move the work to `{who}` in `submitted/`."
+                f"Put `{former}` back as the id, and `{who}` in a column `login`."
             )
         if work is None and who in self.groups.unlisted:
             yield f"This student may be in a group: {self.groups.warnings[0]}"
