@@ -15,10 +15,12 @@ import shutil
 import unicodedata
 import warnings
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 from typing import Any
+from urllib.parse import urlsplit
 
 os.environ.setdefault("TRANSFORMERS_VERBOSITY", "error")
 os.environ.setdefault("TRANSFORMERS_NO_ADVISORY_WARNINGS", "1")
@@ -34,6 +36,7 @@ TOKENIZER_FILES = [
     "special_tokens_map.json",
     "config.json",
 ]
+_HUB_SECONDS = 10
 COLOURS = ["#ffd9a8", "#bfe3ff", "#c9f0c4", "#f5ccf0", "#fff3a6", "#d9d2ff"]
 
 declared_id: str | None = None  # The id behind the data in use. The grader reads it.
@@ -41,6 +44,19 @@ declared_id: str | None = None  # The id behind the data in use. The grader read
 
 class _Unavailable(RuntimeError):
     """A tokenizer cannot be had. The message says what to do."""
+
+
+class HubError(RuntimeError):
+    """The hub did not give a tokenizer's file. The message is the cause and the next step."""
+
+    def __init__(self, error: BaseException, file: str) -> None:
+        from huggingface_hub.errors import LocalEntryNotFoundError
+
+        if isinstance(error, LocalEntryNotFoundError):  # It says "check your connection" for all.
+            error = error.__cause__ or error
+        self.file = file
+        self.status: int | None = getattr(getattr(error, "response", None), "status_code", None)
+        super().__init__(_hub_cause(error, file, self.status))
 
 
 @cache
@@ -55,7 +71,8 @@ def tr(message: str) -> str:
 
 
 def _say(message: str, **values: object) -> str:
-    return str(settings()["messages"].get(message, message)).format(**values)
+    translations = settings()["messages"] if (HERE / "lab.json").is_file() else {}
+    return str(translations.get(message, message)).format(**values)
 
 
 def text(name: str) -> str:
@@ -120,14 +137,102 @@ def local_folder(name: str, lab: Path = HERE) -> Path:
     return lab / "tokenizers" / name.replace("/", "--")
 
 
-def download(name: str, revision: str | None, complete: bool = False) -> Path:
-    """The folder of a hub tokenizer. `complete` fetches what the hub's cache may lack of it."""
-    from huggingface_hub import snapshot_download, try_to_load_from_cache
+def _hub_cause(error: BaseException, file: str, status: int | None) -> str:
+    from huggingface_hub import constants, errors
 
-    cached = try_to_load_from_cache(name, "tokenizer.json", revision=revision)
-    if isinstance(cached, str) and not complete:
-        return Path(cached).parent
-    return Path(snapshot_download(name, revision=revision, allow_patterns=TOKENIZER_FILES))
+    hub = urlsplit(constants.ENDPOINT).hostname
+    if isinstance(error, errors.GatedRepoError):
+        return _say(
+            "The model is gated: accept its terms on {hub}, and run `hf auth login`.", hub=hub
+        )
+    if isinstance(error, (errors.RepositoryNotFoundError, errors.HFValidationError)):
+        return _say(
+            "{hub} has no public model of that name. If it is private, run `hf auth login`.",
+            hub=hub,
+        )
+    if isinstance(error, errors.RevisionNotFoundError):
+        return _say("{hub} no longer has the version that this lab was released with.", hub=hub)
+    if isinstance(error, errors.FileMetadataError) or status == 511:
+        return _say(
+            "Something else answers in place of {hub}, such as a Wi-Fi login page. Open a "
+            "browser to sign in to the network.",
+            hub=hub,
+        )
+    if status == 401:
+        return _say("{hub} refuses your token. Run `hf auth login` or `hf auth logout`.", hub=hub)
+    if status and (status == 429 or status >= 500):
+        return _say(
+            "{hub} is busy or out of order (HTTP {status}). Try again in a few minutes.",
+            hub=hub,
+            status=status,
+        )
+    if status:
+        return _say(
+            "{hub} does not give its `{file}` (HTTP {status}).", hub=hub, file=file, status=status
+        )
+    if isinstance(error, OSError) and error.errno:
+        return _say("It cannot be saved on this computer ({cause}).", cause=error)
+    cause = " ".join(str(error).split()) or type(error).__name__
+    return _say("{hub} does not answer ({cause}). Check your connection.", hub=hub, cause=cause)
+
+
+def ask_hub(name: str, revision: str | None, token: bool | None = None) -> None:
+    """Raise `HubError` unless the hub offers the tokenizer. A download would retry for minutes."""
+    from huggingface_hub import errors, get_hf_file_metadata, hf_hub_url
+
+    try:
+        url = hf_hub_url(name, "tokenizer.json", revision=revision)
+        if not get_hf_file_metadata(url, token=token, timeout=_HUB_SECONDS).commit_hash:
+            raise errors.FileMetadataError(url)
+    except Exception as error:
+        raise HubError(error, "tokenizer.json") from error
+
+
+def download(name: str, revision: str | None, files: Sequence[str] | None = None) -> Path:
+    """Download a tokenizer's `files` at one commit, and return their folder in the hub's cache.
+
+    Without `files`, download those of `TOKENIZER_FILES` that the model has.
+    """
+    from huggingface_hub import errors, hf_hub_download
+
+    ask_hub(name, revision)
+    for file in files or TOKENIZER_FILES:
+        try:
+            folder = Path(hf_hub_download(name, file, revision=revision)).parent
+            revision = folder.name
+        except Exception as error:
+            failure = HubError(error, file)
+            # A mirror's bare 404 does not tell a file that the model lacks from one that it lacks.
+            confirmed = isinstance(error, errors.RemoteEntryNotFoundError)
+            optional = file != "tokenizer.json" and (confirmed or file != "tokenizer_config.json")
+            if files or failure.status != 404 or not optional:
+                raise failure from error
+    return folder
+
+
+def cached_folder(name: str, revision: str | None) -> Path | None:
+    """Return the folder of the hub's cache that has a tokenizer's `tokenizer.json`, if any."""
+    from huggingface_hub import try_to_load_from_cache
+
+    found = try_to_load_from_cache(name, "tokenizer.json", revision=revision)
+    return Path(found).parent if isinstance(found, str) else None
+
+
+def pinned_folder(name: str, pin: dict[str, Any]) -> Path:
+    """Return the folder of a pinned tokenizer in the hub's cache, downloading what it lacks."""
+    folder = cached_folder(name, pin["revision"])
+    if folder and fingerprint(folder) == pin["fingerprint"]:
+        return folder
+    try:
+        return download(name, pin["revision"], pin.get("files"))
+    except HubError as error:
+        if error.status == 404:  # The commit may be gone, and the latest have the same files.
+            with suppress(HubError):
+                download(name, None, pin.get("files"))
+        folder = cached_folder(name, None)
+        if folder and fingerprint(folder) == pin["fingerprint"]:
+            return folder
+        raise
 
 
 @cache
@@ -143,17 +248,21 @@ def tokenizer_folder(name: str) -> Path:
         raise LookupError(message)
     folder = local_folder(name)
     if not folder.is_dir():
-        try:
-            if pins[name]["revision"] is None:
-                raise FileNotFoundError(folder)
-            folder = download(name, pins[name]["revision"])
-            if fingerprint(folder) != pins[name]["fingerprint"]:
-                folder = download(name, pins[name]["revision"], complete=True)
-        except Exception as error:
+        if pins[name]["revision"] is None:
             message = _say(
-                "The tokenizer {name} could not be fetched. "
-                "Go online, or put its files in {folder}.",
+                "The tokenizer {name} is missing. Copy {folder} from the lab's zip.",
                 name=name,
+                folder=folder,
+            )
+            raise _Unavailable(message)
+        try:
+            folder = pinned_folder(name, pins[name])
+        except HubError as error:
+            message = _say(
+                "The tokenizer {name} could not be fetched. {cause} You can also get its files "
+                "from your instructor, and put them in {folder}.",
+                name=name,
+                cause=error,
                 folder=folder,
             )
             raise _Unavailable(message) from error

@@ -184,7 +184,7 @@ def test_first_cell_warns_of_a_tokenizer_that_cannot_be_fetched(folder, tmp_path
     with running.setup_kernel(env=os.environ | empty):
         desk = Desk(running)
         first = desk.run("start")
-        assert not failed(first) and "could not be fetched. Go online" in said(first)
+        assert not failed(first) and "offline mode is enabled" in said(first)
         desk.run("student_id")
         desk.run("setup")
         assert said(desk.run("real_models")).startswith("The tokenizer ")

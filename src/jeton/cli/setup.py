@@ -31,10 +31,10 @@ def demo(
     workspace = options.workspace(cohort)
     for lab in list(workspace.course.labs)[: None if every_lab else 1]:
         demo.dismiss_class(workspace, lab)
-        supplied, stand_ins = demo.with_stand_ins(workspace, lab)
+        supplied, stand_ins, cause = demo.with_stand_ins(workspace, lab)
         if stand_ins:
             output.tell(
-                "Hugging Face is out of reach, so small stand-in tokenizers, trained on the "
+                f"{cause}\nSo small stand-in tokenizers, trained on the "
                 f"course's texts, replace {', '.join(stand_ins)}. Their counts are not those of "
                 "the real ones, which a demo online uses."
             )

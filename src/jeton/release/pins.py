@@ -1,18 +1,18 @@
 """Pinning a lab's tokenizers, so that students and grader split text alike."""
 
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from jeton import labkit
 from jeton.course import Workspace
 from jeton.errors import JetonError, UsageError
-from jeton.grading.frozen.hub import HubUnreachable, cached_folder, cause_of, fetch
 
 STAND_IN_MARK = "STAND-IN.txt"
 
 
 class TokenizerOutOfReach(JetonError):
-    """The hub does not answer, and its cache lacks the tokenizer."""
+    """The hub does not give the tokenizer, and its cache lacks it."""
 
 
 def tokenizer_names(workspace: Workspace, lab: str) -> list[str]:
@@ -35,23 +35,33 @@ def locate(workspace: Workspace, name: str) -> tuple[Path, str | None]:
 
 
 def _from_hub(workspace: Workspace, name: str) -> tuple[Path, str | None]:
-    """The hub caches file by file, so a cached `tokenizer.json` may lack its companions."""
-    cached = None
+    """Download a tokenizer. Return a revision only if the hub gives it to those without a token."""
     try:
-        cached, whole = cached_folder(name)
-        folder = cached if cached and whole else fetch(name, cached.name if cached else None)
-    except Exception as error:
-        offline = isinstance(error, HubUnreachable)
-        if cached and (cached / "tokenizer_config.json").is_file():
-            return cached, None  # Usable, but perhaps not all that the hub has: it is shipped.
-        raise (TokenizerOutOfReach if offline else JetonError)(
-            f"The tokenizer `{name}` of the cohort `{workspace.name}` could not be fetched from "
-            f"the hub{', and its cache has only part of it' if cached else ''}. "
-            f"{cause_of(error)}\nCheck "
-            f"{'your connection' if offline else 'its name in `course_config.py`'}, or give its "
-            "folder in `tokenizer_folders`."
+        folder = labkit.download(name, None)
+    except labkit.HubError as error:
+        if error.file == "tokenizer.json" and (cached := _wholly_cached(name)):
+            return cached, None
+        raise TokenizerOutOfReach(
+            f"The tokenizer `{name}` of the cohort `{workspace.name}` could not be fetched. "
+            f"{error}\nIts name is in `course_config.py`, where `tokenizer_folders` can give a "
+            "folder for it instead."
         ) from error
+    try:
+        labkit.ask_hub(name, folder.name, token=False)
+    except labkit.HubError:
+        return folder, None
     return folder, folder.name
+
+
+def _wholly_cached(name: str) -> Path | None:
+    """Return a tokenizer's cached folder, if each configuration is there or known not to exist."""
+    from huggingface_hub import errors, try_to_load_from_cache
+
+    with suppress(errors.HFValidationError):
+        configurations = ("tokenizer_config.json", "config.json")
+        if all(try_to_load_from_cache(name, file) for file in configurations):
+            return labkit.cached_folder(name, None)
+    return None
 
 
 def pin_tokenizers(workspace: Workspace, lab: str, files: Path) -> dict[str, dict[str, Any]]:
@@ -61,7 +71,11 @@ def pin_tokenizers(workspace: Workspace, lab: str, files: Path) -> dict[str, dic
         folder, revision = locate(workspace, name)
         if revision is None:
             labkit.copy_tokenizer(folder, labkit.local_folder(name, files))
-        pins[name] = {"revision": revision, "fingerprint": labkit.fingerprint(folder)}
+        pins[name] = {
+            "revision": revision,
+            "files": [file for file in labkit.TOKENIZER_FILES if (folder / file).is_file()],
+            "fingerprint": labkit.fingerprint(folder),
+        }
         if (folder / STAND_IN_MARK).is_file():
             pins[name]["stand_in"] = True
     return pins

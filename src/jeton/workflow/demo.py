@@ -41,20 +41,22 @@ def dismiss_class(workspace: Workspace, lab: str) -> None:
         shutil.rmtree(workspace.submitted(student.id, lab), ignore_errors=True)
 
 
-def with_stand_ins(workspace: Workspace, lab: str) -> tuple[Workspace, list[str]]:
-    """The workspace with a stand-in for each tokenizer that is out of reach, and their names."""
+def with_stand_ins(workspace: Workspace, lab: str) -> tuple[Workspace, list[str], str]:
+    """Return the workspace with stand-ins for tokenizers out of reach, their names and why."""
     _require_demo(workspace)
     lacking: list[str] = []
+    cause = ""
     for name in tokenizer_names(workspace, lab):
         if lacking and name not in workspace.cohort.tokenizer_folders:
             lacking.append(name)  # Asking again would only wait again.
             continue
         try:
             locate(workspace, name)
-        except TokenizerOutOfReach:
+        except TokenizerOutOfReach as error:
             lacking.append(name)
+            cause = f"`{name}` could not be fetched. {error.__cause__}"
     if not lacking:
-        return workspace, []
+        return workspace, [], ""
     from jeton.release.stand_ins import write_stand_in
 
     files = sorted(p for n in workspace.course.labs for p in workspace.source(n).glob("data/*.txt"))
@@ -66,7 +68,7 @@ def with_stand_ins(workspace: Workspace, lab: str) -> tuple[Workspace, list[str]
         update={"tokenizer_folders": workspace.cohort.tokenizer_folders | folders}
     )
     course = workspace.course.model_copy(update={"cohorts": {workspace.name: cohort}})
-    return replace(workspace, course=course), lacking
+    return replace(workspace, course=course), lacking, cause
 
 
 def invent_class(workspace: Workspace, lab: str) -> list[str]:

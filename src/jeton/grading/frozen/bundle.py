@@ -16,7 +16,7 @@ from jeton.course import Workspace
 from jeton.course.files import surviving_folder, write_file
 from jeton.course.messages import tool_catalogue
 from jeton.errors import JetonError, UsageError
-from jeton.grading.frozen import hub, seal
+from jeton.grading.frozen import seal
 from jeton.grading.frozen.rubric import RubricItem
 
 BUNDLE_VERSION = 2
@@ -152,16 +152,12 @@ class Bundle:
         """A tokenizer's files: in the release, or else in the hub's cache, fetched if need be."""
         if (folder := labkit.local_folder(name, self.files)).is_dir():
             return folder
-        pin = self.settings["tokenizers"][name]
         try:
-            cached, whole = hub.cached_folder(name, pin["revision"])
-            if cached and (whole or labkit.fingerprint(cached) == pin["fingerprint"]):
-                return cached
-            return hub.fetch(name, pin["revision"])
-        except Exception as error:
+            return labkit.pinned_folder(name, self.settings["tokenizers"][name])
+        except labkit.HubError as error:
             raise JetonError(
                 f"The tokenizer `{name}` of `{self.manifest.lab}` is not whole on this machine and "
-                f"could not be fetched. {hub.cause_of(error)}\nGo online and run the command again."
+                f"could not be fetched. {error}"
             ) from error
 
     def answers(self, group: str) -> Path:
