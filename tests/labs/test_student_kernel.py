@@ -5,10 +5,13 @@ import io
 import json
 import os
 import shutil
+import subprocess
+import sys
 
 import nbformat
 import pytest
-from courses import REPOSITORY, copy_course, in_french
+from adoption.environments import environment
+from courses import REPOSITORY, copy_course, copy_toy, in_french
 from labs.kernels import Desk, client, failed, notebook_in, said, student_folder
 from matplotlib.image import imread
 
@@ -202,3 +205,32 @@ def test_every_token_gets_a_box_and_text_columns_start_together(desk):
     tokens, table = desk.run("", code).outputs
     assert tokens.data["text/plain"] == "∅|␣a (2)"
     assert '"text-align:left">c3 a9</td><td style="text-align:right">1<' in table.data["text/html"]
+
+
+def test_set_up_installs_the_graders_python_and_the_first_cell_says_when_it_differs(
+    folder, tmp_path
+):
+    ours = "{}.{}".format(*sys.version_info)
+    readme = (folder / "README.md").read_text()
+    for command in (f"uv venv --python {ours} ", f"python{ours} -m venv", f"py -{ours} -m venv"):
+        assert command in readme
+    other = shutil.copytree(folder, tmp_path / "lab")
+    settings = json.loads((other / "lab.json").read_bytes())
+    (other / "lab.json").write_text(json.dumps(settings | {"python": "3.99"}))
+    running = client(notebook_in(other), other)
+    with running.setup_kernel():
+        told = said(Desk(running).run("start"))
+    assert f"This is Python {ours}, and the grader runs Python 3.99" in told and "✓" not in told
+
+
+@pytest.mark.installation
+def test_colabs_ipython_says_that_a_cell_is_not_done(tmp_path):
+    files = student_folder(copy_toy(tmp_path / "course").workspace, "toy", tmp_path / "lab")
+    programs = environment(tmp_path / "env", "ipython==7.34.0", "ipykernel<7", "nbclient")
+    sources = ["import labkit; labkit.start()", "raise NotImplementedError()"]
+    cells = [nbformat.v4.new_code_cell(source) for source in sources]
+    nbformat.write(nbformat.v4.new_notebook(cells=cells), files / "toy.ipynb")
+    variables = os.environ | {"PATH": f"{programs}{os.pathsep}{os.defpath}"}
+    command = [programs / "jupyter-execute", "--inplace", "--allow-errors", "toy.ipynb"]
+    subprocess.run(command, cwd=files, env=variables, check=True)
+    assert "put your code in place of the `raise` line" in said(notebook_in(files).cells[1])

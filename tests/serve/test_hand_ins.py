@@ -89,6 +89,23 @@ def nested(depth):
     return b'{"cells": [], "metadata": ' + b"[" * depth + b"]" * depth + b"}"
 
 
+def with_files(files):
+    cell = {"cell_type": "code", "id": "split_answer", "metadata": {}, "source": "split = 1"}
+    return json.dumps({"cells": [cell], "metadata": {"jeton": {"lab": "toy", "files": files}}})
+
+
+def test_the_form_takes_own_files_and_drops_the_labs(student):
+    sent = {"toy (1).ipynb": student.notebook(), "mots.txt": b"a", "labkit.py": b"1 / 0"}
+    sent["timestamp.txt"] = b"2001-01-01 00:00:00 UTC"
+    files = [("files", file) for file in sent.items()]
+    assert student.http.post("/labs/toy/upload", files=files).status_code == 303
+    assert graded(student.course, student.name).auto_score == 8
+    place = student.course.workspace.submitted(student.name, "toy")
+    assert {path.name for path in place.iterdir()} == {"toy.ipynb", "mots.txt", "timestamp.txt"}
+    assert "2001" not in (place / "timestamp.txt").read_text()[:4]
+    assert student.post("checks", with_files({"a/b": ""})).status_code == 200
+
+
 REFUSED = {
     "empty": (b"", 400),
     "cut short": (b'{"cells": [', 400),
@@ -99,6 +116,10 @@ REFUSED = {
     "deep": (nested(101), 400),
     "very deep": (nested(100_000), 400),
     "a path": (b'{"cells": [], "metadata": {"jeton": {"modules": {"../a.py": ""}}}}', 400),
+    "an absolute path": (with_files({"/tmp/a.txt": ""}), 400),
+    "a file and a folder of one name": (with_files({"a": "", "a/b": ""}), 400),
+    "a file not in base 64": (with_files({"a.txt": "é"}), 400),
+    "many files": (with_files({f"{n}.txt": "" for n in range(201)}), 400),
     "many cells": (json.dumps({"cells": [{}] * 2_001}).encode(), 413),
     "large": (b" " * 20_000_001, 413),
     "large, of no stated length": ([b" " * 1_000_000] * 21, 413),

@@ -55,6 +55,70 @@ def test_in_plain_python_with_a_module_of_ones_own(student, folder):
     assert "Open your personal link" in python(folder, "labkit.hand_in()", JETON_TOKEN="jt_x")
 
 
+SPLIT = "def split(text):\n    return text.lower().split()"
+
+
+def write(folder, files):
+    for name, content in files.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_bytes(content if isinstance(content, bytes) else content.encode())
+
+
+def submitted(student):
+    """Return the student's own files as the grader has them."""
+    graded(student.course, student.name)
+    place = student.course.workspace.submitted(student.name, "toy")
+    files = {str(p.relative_to(place)): p.read_bytes() for p in place.rglob("*") if p.is_file()}
+    return {name: files[name] for name in files.keys() - {"toy.ipynb", "timestamp.txt"}}
+
+
+def test_the_labs_folder_is_handed_in_whole_within_limits(student, folder):
+    own = {
+        "outils.py": SPLIT.encode(),
+        "mots_é.txt": "été\r\n".encode("cp1252"),
+        "data/mine.bin": bytes(range(256)),
+        "lib/deep/more.py": b"",
+    }
+    clutter = [".env", ".git/config", "__pycache__/a.pyc", "env/pyvenv.cfg", "env/lib/a.py"]
+    clutter += ["old.ipynb", "toy.zip", "timestamp.txt", "tokenizers/a--b/tokenizer.json"]
+    write(folder, own | dict.fromkeys(clutter, "x") | {"film.mp4": bytes(5_000_001)})
+    (folder / "toy.ipynb").write_bytes(student.notebook(split_answer="from outils import split"))
+    told = python(folder, "labkit.check(); labkit.hand_in()", JETON_TOKEN=student.link["token"])
+    assert "8 of 8 automatic points" in told
+    assert "will not have them: film.mp4." in told and "Your receipt is" in told
+    assert submitted(student) == own
+    assert graded(student.course, student.name).auto_score == 8
+
+
+def test_from_downloads_only_what_the_code_names_is_sent(student, folder, tmp_path):
+    code = """%run -i outils.py
+try: import rapide as r, math
+except ImportError: pass
+from paquet.base import x  # not "cv.pdf"
+words = open('./mots.txt').read() + (Path("corpus") / "a b.txt").read_text()
+examples = ["Documents", ".", "*", "../secret.txt", ".ssh/id", "/etc/hostname"]
+from drive import split
+"""
+    named = dict.fromkeys(["rapide.py", "mots.txt", "corpus/a b.txt", "stop.txt", "second.py"], b"")
+    named |= dict.fromkeys(["paquet/__init__.py", "paquet/base.py", "paquet/table.csv"], b"")
+    named["outils.py"] = b"import second\nSTOP = open('stop.txt')"
+    private = ["cv.pdf", "r.py", "x.py", "math/homework.py", "corpus/b.txt", "Documents/tax.txt"]
+    downloads = tmp_path / "Downloads"
+    write(downloads, named | dict.fromkeys([*private, ".ssh/id", "../secret.txt"], "private"))
+    write(folder, {"drive.py": SPLIT})  # As in the lab's folder on Google Drive.
+    (downloads / "toy.ipynb").write_text(with_cells(student.course.notebook(student.name), code))
+    python(downloads, "labkit.hand_in()", JETON_TOKEN=student.link["token"], PYTHONPATH=str(folder))
+    assert submitted(student) == named | {"drive.py": SPLIT.encode()}
+
+
+def test_a_labs_files_moved_into_a_home_do_not_make_it_the_labs_folder(student, folder):
+    home = folder.rename(folder.with_name("camille"))
+    write(home, {"diary.txt": "private", "mine.py": SPLIT})
+    (home / "toy.ipynb").write_bytes(student.notebook(split_answer="from mine import split"))
+    python(home, "labkit.hand_in()", JETON_TOKEN=student.link["token"])
+    assert submitted(student).keys() == {"mine.py"}
+
+
 def test_with_no_server_they_say_how_to_hand_in(student, folder, capsys):
     told = python(student.course.workspace.release("toy"), "labkit.check(); labkit.hand_in()")
     assert told.count("upload it on your course's site") == 2
@@ -136,7 +200,24 @@ def test_in_jupyterlab_what_is_sent_is_what_is_seen(student, folder, jupyter, br
     assert (folder.parent / "config/jeton/links.json").stat().st_mode & 0o077 == 0
 
 
-def test_an_editor_that_does_not_save_is_told_to_save_first(student, folder):
+COLAB = (
+    "import sys, types; sys.modules['google'] = google = types.ModuleType('google'); "
+    "from unittest.mock import Mock; google.colab = sys.modules['google.colab'] = Mock(); "
+    "sys.modules['google.colab._message'] = google.colab._message; "
+    "google.colab._message.blocking_request.return_value = None"
+)
+
+
+@pytest.mark.parametrize(
+    ("editor", "advice"),
+    [
+        ("pass", "Nothing was sent: save first."),
+        ("__vsc_ipynb_file__ = 'C:/laptop/toy.ipynb'", "upload it on your personal page: http"),
+        (COLAB, "upload it on your personal page: http"),
+    ],
+    ids=["local", "remote", "colab"],
+)
+def test_an_editor_that_gives_no_notebook_is_told_what_to_do(student, folder, editor, advice):
     """A real kernel with no page behind it, so that nothing presses Ctrl+S."""
     from jupyter_client.manager import start_new_kernel
 
@@ -146,11 +227,11 @@ def test_an_editor_that_does_not_save_is_told_to_save_first(student, folder):
     told = []
     try:
         kernel.execute_interactive(
-            "import labkit; labkit._SAVE_SECONDS = 0.2; labkit.hand_in()",
+            f"{editor}; import labkit; labkit._SAVE_SECONDS = 0.2; labkit.hand_in()",
             output_hook=lambda message: told.append(str(message["content"])),
         )
     finally:
         kernel.stop_channels()
         manager.shutdown_kernel(now=True)
-    assert "Nothing was sent: save first." in "".join(told)
+    assert advice in "".join(told)
     assert "Nothing is handed in" in student.http.get("/").text

@@ -11,7 +11,7 @@ from jeton.release.messages import translate_cell
 
 KIT = Path(__file__).with_name("kit")
 _PARTS = ["notices", "outline", "watch", "failures", "guide", "starting", "viewer"]
-_PARTS += ["saved", "line", "sending"]
+_PARTS += ["own_files", "saved", "line", "sending"]
 SOURCES = [Path(labkit.__file__), *(KIT / f"{part}.py" for part in _PARTS)]
 _MAIN = '\nif __name__ == "__main__":'
 

@@ -13,16 +13,17 @@ from jeton.course.messages import DECIMAL_MARKS, tool_catalogue
 from jeton.course.templates import templates
 from jeton.errors import UsageError
 from jeton.grading.frozen.bundle import Bundle
+from jeton.grading.frozen.environment import present_versions
 from jeton.grading.notebook.cells import Cell, read_cells
 from jeton.release.frozen import Frozen
 from jeton.release.joining import SOURCES, joined_kit
 from jeton.release.kit.outline import _outline
+from jeton.release.kit.own_files import _KIT_FILES
 from jeton.release.messages import literal_arguments
 from jeton.release.pins import pin_tokenizers
 from jeton.release.student_version import read_notebook
 
 CLUTTER = shutil.ignore_patterns(".*", "__pycache__")
-_PREPARED = {"labkit.py", "lab.json", "tokenizers"}
 _EXACT = ["transformers", "tokenizers"]  # Counts depend on these.
 # What Jupyter and `transformers` bring along and run without: a debugger, faster downloads of model
 # weights, a second completer, and GPU code.
@@ -66,6 +67,7 @@ def _needs(workspace: Workspace, lab: str, files: Path, tokenizers: bool) -> dic
     data = (path.relative_to(files / "data") for path in (files / "data").rglob("[!.]*.*"))
     return {
         "lab": lab,
+        "python": present_versions([])["Python"],
         "data": sorted(path.as_posix() for path in data if (files / "data" / path).is_file()),
         "packages": {
             name: metadata.version(name) if name in _EXACT else None
@@ -82,7 +84,7 @@ def copy_data(workspace: Workspace, lab: str, files: Path) -> None:
 
     def left_out(folder: str, names: list[str]) -> set[str]:
         return CLUTTER(folder, names) | (
-            {f"{lab}.ipynb", *_PREPARED} if Path(folder) == source else set()
+            {f"{lab}.ipynb", *_KIT_FILES} if Path(folder) == source else set()
         )
 
     shutil.copytree(source, files, ignore=left_out, copy_function=shutil.copyfile)
@@ -130,10 +132,12 @@ def write_instructions(
     workspace: Workspace, lab: str, files: Path, title: str, used: list[str]
 ) -> None:
     """Write `requirements.txt`, `unused.txt` and `README.md`."""
-    tokenizers = Bundle(files.parent).settings["tokenizers"]
+    settings = Bundle(files.parent).settings
+    tokenizers, python = settings["tokenizers"], settings["python"]
     tools = ["jupyterlab", "ipykernel", *(["nbgrader"] if workspace.cohort.exchange else [])]
     versions = {name: metadata.version(name) for name in sorted({*tools, *used})}
     lines = [f"{n}=={v}" if n in _EXACT else f"{n}>={v.split('.')[0]}" for n, v in versions.items()]
+    lines.insert(0, f"# Python {python}")
     (files / "requirements.txt").write_text("\n".join(lines) + "\n", encoding="utf-8")
     unused = [name for name in _UNUSED if name not in used] if tokenizers else []
     if unused:
@@ -143,6 +147,7 @@ def write_instructions(
     text = page.render(
         title=title,
         lab=lab,
+        python=python,
         tokenizers=tokenizers,
         unused=unused,
         seconds=seconds,

@@ -8,6 +8,7 @@ from pathlib import Path
 from types import TracebackType
 from typing import Any
 
+from tornado.httputil import HTTPServerRequest
 from tornado.web import HTTPError, RequestHandler
 
 from jeton.course import Workspace
@@ -60,6 +61,20 @@ def refusal(status: int, message: str) -> HTTPError:
     return HTTPError(status, "%s", message)
 
 
+def public_origin(request: HTTPServerRequest) -> str:
+    """Return the scheme and host that the browser used. Each proxy adds a scheme to the list."""
+    schemes = request.headers.get("X-Forwarded-Proto", request.protocol)
+    return f"{'https' if schemes.startswith('https') else 'http'}://{request.host}"
+
+
+def _is_from_our_page(request: HTTPServerRequest) -> bool:
+    """Return False for a page of another origin. One on a sibling host can set our XSRF cookie."""
+    if site := request.headers.get("Sec-Fetch-Site"):
+        return site == "same-origin"
+    origin = request.headers.get("Origin")
+    return origin is None or origin.partition("://")[2] == request.host
+
+
 def exact(value: float | None) -> str:
     """A mark with every decimal that it has, so that saving a form again changes nothing."""
     return "" if value is None else f"{value:.6f}".rstrip("0").rstrip(".")
@@ -93,6 +108,10 @@ class SiteHandler(RequestHandler):
             raise self._refusal(say("This page is for staff."))
         self.visitor = self.current_user = visitor
         if visitor.by_cookie and self.request.method not in ("GET", "HEAD", "OPTIONS"):
+            if not _is_from_our_page(self.request):
+                raise self._refusal(
+                    say("This request came from another site, so nothing was done.")
+                )
             try:
                 RequestHandler.check_xsrf_cookie(self)
             except HTTPError:

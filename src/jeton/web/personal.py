@@ -8,6 +8,7 @@ from tornado.httputil import HTTPFile, HTTPInputError, parse_body_arguments
 
 from jeton.course.messages import say
 from jeton.reports.feedback import TIME_FORMATS, feedback_page
+from jeton.web.handler import public_origin
 from jeton.web.student_handler import StudentHandler, UploadHandler
 from jeton.workflow.serving import own_work
 from jeton.workflow.serving.rebuff import Rebuff
@@ -50,8 +51,8 @@ class LabDownload(PersonalHandler):
     pace = "download"
 
     async def get(self, name: str) -> None:
-        lab, request = await self.lab(name), self.request
-        seen_at = f"{request.protocol}://{request.host}{self.site.prefix}"
+        lab = await self.lab(name)
+        seen_at = public_origin(self.request) + self.site.prefix
         address = self.service.present.workspace.cohort.server or seen_at
         content = await asyncio.to_thread(own_work.lab_archive, lab, address)
         self.download(f"{name}.zip", "application/zip", content)
@@ -69,11 +70,11 @@ class UploadForm(UploadHandler, PersonalHandler):
         except HTTPInputError:
             parts = {}
         files = parts.get("files", [])
-        notebooks = [file.body for file in files if not file.filename.endswith(".py")]
+        notebooks = [file for file in files if ".ipynb" in file.filename.lower()] or files
         if len(notebooks) != 1:
-            raise Rebuff(400, say("Choose one notebook, with any `.py` files that it imports."))
-        modules = {file.filename: file.body for file in files if file.filename.endswith(".py")}
-        upload = await asyncio.to_thread(read_upload, lab, self._limits, notebooks[0], modules)
+            raise Rebuff(400, say("Choose one notebook, with any files of your own that it uses."))
+        own = {file.filename: file.body for file in files if file is not notebooks[0]}
+        upload = await asyncio.to_thread(read_upload, lab, self._limits, notebooks[0].body, own)
         receipt = await self.service.hand_in(lab, self.student, upload, came)
         self.home(name, f"receipt={receipt.id}")
 

@@ -68,7 +68,7 @@ class _Guide(ast.NodeTransformer):
             return None
         if isinstance(error, NotImplementedError):
             code = frames[-1].f_code
-            return "" if code.co_name == "<module>" else code.co_qualname
+            return code.co_qualname if code.co_name.isidentifier() else ""
         name = error.name if isinstance(error, NameError) else None
         if self.role and name in settings()["answers"]:
             return self.waiting.get(str(name), name)

@@ -34,21 +34,24 @@ class _Connection:
         return answer
 
     def _once(self, address: str, body: bytes | None) -> tuple[int, str, Any]:
-        from http.client import HTTPException  # Slow to import, and the grader needs neither.
+        import ssl  # These are slow to import, and the grader needs none.
+        from http.client import HTTPException
         from urllib.error import HTTPError
         from urllib.request import Request, urlopen
 
+        context = ssl.create_default_context()
+        with suppress(ImportError, OSError):  # On macOS, python.org's Python trusts nobody.
+            context.load_verify_locations(__import__("certifi").where())
         try:
             request = Request(address, body, {"Content-Type": "application/json"})
             request.add_unredirected_header("Authorization", f"Bearer {self.token}")
             try:
-                with urlopen(request, timeout=120) as reply:
-                    return reply.status, reply.headers.get("Location", ""), json.load(reply)
+                reply = urlopen(request, timeout=120, context=context)
             except HTTPError as refusal:
-                with refusal:
-                    why = json.load(refusal)["error"]
-                raise (_SignedOut if refusal.code == 401 else _Stop)(why) from None
-        except (OSError, HTTPException, ValueError, KeyError) as error:
+                reply = refusal
+            with reply:
+                content = reply.read()
+        except (OSError, HTTPException, ValueError) as error:
             message = _say(
                 "The server {server} did not answer ({cause}). Try again. Work is handed in only "
                 "once you have a receipt.",
@@ -56,6 +59,19 @@ class _Connection:
                 cause=getattr(error, "reason", type(error).__name__),
             )
             raise _Stop(message) from None
+        with suppress(ValueError, KeyError, TypeError):
+            answer = json.loads(content)
+            if reply.status < 300:
+                return reply.status, reply.headers.get("Location", ""), answer
+            raise (_SignedOut if reply.status == 401 else _Stop)(answer["error"])
+        status = f"{reply.status} {reply.reason}".strip()
+        message = _say(
+            "Something else answered in place of the server {server} (HTTP {status}). Try again, "
+            "and tell your instructor if it lasts. Work is handed in only once you have a receipt.",
+            server=self.server,
+            status=status,
+        )
+        raise _Stop(message)
 
 
 def _links_file() -> Path:
@@ -104,7 +120,7 @@ def _ask_for_link() -> tuple[_Connection, str]:
         link = urlsplit(getpass(_say("Paste your personal link, then press Enter: ")).strip())
     except (EOFError, NotImplementedError, ValueError):
         link = urlsplit("")
-    token = parse_qs(link.query).get("token", [""])[0]
+    token = parse_qs(link.fragment or link.query).get("token", [""])[0]
     if not (token and link.scheme in ("http", "https") and link.path.endswith("/enter")):
         raise _Stop(
             _say("That is not a personal link. Copy the whole of the one that you were sent.")

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
+import base64
 import json
 import os
-import re
 import secrets
 import sys
 import time
@@ -14,7 +14,9 @@ from pathlib import Path
 from typing import Any
 
 from jeton.labkit import HERE, _say, settings
+from jeton.release.kit.line import _server
 from jeton.release.kit.notices import _AMBER, _box, _shell, _Stop
+from jeton.release.kit.own_files import _MOST_FILE_MB, _MOST_FILES, _own_files
 
 _SAVE_SECONDS = 30
 # It presses Ctrl+S in JupyterLab and Notebook, once: not when the notebook is opened again.
@@ -84,6 +86,8 @@ def _freshly_saved(panel: _Panel) -> tuple[Any, Path]:
                     if mark.encode() in content or path in _places()[0]:
                         return json.loads(content), path
         time.sleep(0.03)
+    if "__vsc_ipynb_file__" in _shell().user_ns and not _places()[0]:
+        raise _out_of_reach()
     raise _Stop(
         _say(
             "Nothing was sent: save first. Run this cell again, then press Ctrl+S while it waits. "
@@ -92,14 +96,24 @@ def _freshly_saved(panel: _Panel) -> tuple[Any, Path]:
     )
 
 
+def _out_of_reach() -> _Stop:
+    message = _say(
+        "Nothing was sent: this kernel cannot read your notebook, as happens when VS Code uses "
+        "Colab or another remote kernel. Save the notebook, and upload it on your personal page: "
+        "{server}/",
+        server=_server(),
+    )
+    return _Stop(message)
+
+
 def _as_seen(panel: _Panel) -> tuple[Any, Path]:
-    """The notebook, and the folder where its modules are."""
+    """The notebook, and the folder where it runs."""
     if "google.colab" in sys.modules:  # It has no file, and gives the page's own content.
         ask: Callable[..., Any] = __import__(
             "google.colab._message"
         ).colab._message.blocking_request
         if not (reply := ask("get_ipynb", timeout_sec=_SAVE_SECONDS)):
-            raise _Stop(_say("Colab did not give the notebook. Run this cell again."))
+            raise _out_of_reach()
         return reply["ipynb"], Path.cwd()
     if panel.live:
         notebook, path = _freshly_saved(panel)
@@ -113,24 +127,26 @@ def _as_seen(panel: _Panel) -> tuple[Any, Path]:
 
 
 def _parcel(panel: _Panel) -> bytes:
-    """The cells without their outputs, which count for nothing, and the student's own modules."""
+    """Return the notebook without its outputs, and with the student's own files in its metadata."""
     notebook, folder = _as_seen(panel)
     sources = []
     for cell in notebook["cells"]:
         if cell["cell_type"] == "code":
             cell.update(outputs=[], execution_count=None)
             sources.append("".join(cell["source"]))
-    modules: dict[str, str] = {}
-    for source in sources:
-        lines = re.findall(r"(?m)^[ \t]*(?:from +(\w+)|import +([\w., ]+))", source)
-        for name in re.findall(r"\w+", " ".join(map(" ".join, lines))):
-            path = folder / f"{name}.py"
-            if name != "labkit" and path.name not in modules and path.is_file():
-                modules[path.name] = path.read_text(encoding="utf-8-sig", errors="replace")
-                sources.append(modules[path.name])
+    files, left = _own_files(folder, sources)
+    if left:
+        message = _say(
+            "⚠ Not sent, so the grader will not have them: {files}. At most {count} files of your "
+            "own are sent, of {size} MB in all.",
+            files=", ".join(left[:5] + ["…"] if len(left) > 5 else left),
+            count=_MOST_FILES,
+            size=_MOST_FILE_MB,
+        )
+        _Panel().tell(_AMBER, message)
     metadata = notebook.setdefault("metadata", {})
     metadata.pop("widgets", None)
-    metadata.get("jeton", {}).pop("modules", None)
-    if modules:
-        metadata.setdefault("jeton", {})["modules"] = modules
+    ours = metadata.setdefault("jeton", {})
+    ours.pop("modules", None)
+    ours["files"] = {name: base64.b64encode(content).decode() for name, content in files.items()}
     return json.dumps(notebook, indent=1).encode()

@@ -23,13 +23,7 @@ def start() -> None:
     shell = _shell()
     if not hasattr(shell, "kernel") or "NBGRADER_EXECUTION" in os.environ:
         return
-    if sys.version_info < (3, 11):  # noqa: UP036
-        raise _Stop(
-            _say(
-                "This is Python {version}, and the lab needs 3.11 or later. See README.md.",
-                version=sys.version.split()[0],
-            )
-        )
+    same_python = _check_python()
     if lost := [name for name in settings()["data"] if not (HERE / "data" / name).is_file()]:
         raise _Stop(
             _say(
@@ -41,7 +35,7 @@ def start() -> None:
         )
     if not any(type(hook).__name__ == _Guide.__name__ for hook in shell.ast_transformers):
         _Guide(shell)
-    if all([_check_packages(), _fetch_tokenizers()]):
+    if all([same_python, _check_packages(), _fetch_tokenizers()]):
         _notice(_GREEN, _say("✓ The lab's files and packages are ready."))
     if _server():
         message = _say(
@@ -49,6 +43,23 @@ def start() -> None:
             "and your mistakes, and `labkit.hand_in()` hands in this notebook."
         )
         _notice(_BLUE, message)
+
+
+def _check_python() -> bool:
+    """Warn if this Python is not the grader's, and stop if it is too old for the lab."""
+    version = f"{sys.version_info.major}.{sys.version_info.minor}"
+    if version == settings()["python"]:
+        return True
+    message = _say(
+        "This is Python {version}, and the grader runs Python {wanted}: code that works here may "
+        "fail there. If you can, set up Python {wanted} as README.md says.",
+        version=version,
+        wanted=settings()["python"],
+    )
+    if sys.version_info < (3, 11):  # noqa: UP036
+        raise _Stop(message)
+    _notice(_AMBER, f"⚠ {message}")
+    return False
 
 
 def _unsuitable() -> dict[str, str | None]:

@@ -1,5 +1,6 @@
 """Telling quickly whether an upload is this lab's notebook. Nothing here runs any of it."""
 
+import base64
 import hashlib
 import json
 import re
@@ -7,23 +8,23 @@ import tempfile
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from typing import Any
 
 from jeton.course import Limits
 from jeton.course.messages import reason, say
+from jeton.grading.frozen.seal import file_names
 from jeton.grading.notebook.cells import Cell, read_cells, section
 from jeton.grading.notebook.choice import find_work
 from jeton.grading.notebook.files import Unreadable
+from jeton.release.kit.own_files import _MOST_FILE_MB, _MOST_FILES, _NEVER_SENT, _is_plain_path
 from jeton.workflow.serving.present import OpenLab
 from jeton.workflow.serving.rebuff import Rebuff
 
 MOST_MB = 20
 MOST_DEPTH = 100
 MOST_PARTS = 500_000
-MOST_MODULES = 20
-MODULE_KB = 200
-_MODULE = re.compile(r"(?!labkit\.)[^\W\d]\w{0,59}\.py")
+_ENCODED = "/base64/"  # Before the name of a file that is stored in base 64.
 _CALLS = re.compile(r"(?:(?:import labkit|labkit\.(?:check|hand_in|sign_in)\([\w\"' ]*\))\n?)*")
 _PICTURE = re.compile(r"base64,[A-Za-z0-9+/=]+")
 
@@ -31,11 +32,11 @@ _PICTURE = re.compile(r"base64,[A-Za-z0-9+/=]+")
 @dataclass(frozen=True)
 class Upload:
     files: dict[str, bytes]
-    """The notebook as it came, under the lab's name, and the student's own modules."""
+    """The notebook as it came, under the lab's name, then the student's own files by path."""
     cells: list[Cell]
 
     def essence(self, lab: str) -> dict[str, str]:
-        """The files without what the grader never reads: outputs and pictures."""
+        """Return the files as text for `laid_out`, without the notebook's outputs and pictures."""
         cells = [
             {
                 "cell_type": "code" if cell.code else "markdown",
@@ -46,14 +47,16 @@ class Upload:
             for cell in self.cells
         ]
         notebook = {"cells": cells, "metadata": {"jeton": {"lab": lab}}, "nbformat": 4}
-        modules = {n: c.decode(errors="replace") for n, c in self.files.items() if n[-3:] == ".py"}
-        return modules | {f"{lab}.ipynb": json.dumps(notebook)}
+        _, *own = self.files.items()
+        encoded = {_ENCODED + name: base64.b64encode(content).decode() for name, content in own}
+        return encoded | {f"{lab}.ipynb": json.dumps(notebook)}
 
     def key(self, *more: str) -> str:
         """The same for notebooks that differ only in outputs, or in cells that call the server."""
         cells = [(c.code, c.id, c.source) for c in self.cells if not _CALLS.fullmatch(c.text)]
-        modules = sorted(file for file in self.files.items() if file[0].endswith(".py"))
-        return hashlib.sha256(ascii((cells, modules, more)).encode()).hexdigest()
+        _, *files = self.files.items()
+        own = sorted((name, hashlib.sha256(content).digest()) for name, content in files)
+        return hashlib.sha256(ascii((cells, own, more)).encode()).hexdigest()
 
 
 def most_bytes(limits: Limits) -> int:
@@ -69,9 +72,9 @@ def too_large(limits: Limits) -> Rebuff:
 
 
 def read_upload(
-    lab: OpenLab, limits: Limits, content: bytes, modules: Mapping[str, bytes] | None = None
+    lab: OpenLab, limits: Limits, content: bytes, files: Mapping[str, bytes] | None = None
 ) -> Upload:
-    """Modules may also come in the notebook's metadata, under `jeton.modules`."""
+    """Check a notebook and the student's own files, which may also come in its metadata."""
     name = f"{lab.name}.ipynb"
     notebook = _parse(name, content)
     if len(notebook["cells"]) > limits.cells:
@@ -81,8 +84,8 @@ def read_upload(
     if size > limits.source_kb * 1000:
         raise Rebuff(413, reason("too_much_source", file=name, limit=f"{limits.source_kb:g}"))
     ours = section(section(notebook, "metadata"), "jeton")
-    inside = {n: str(text).encode(errors="replace") for n, text in section(ours, "modules").items()}
-    upload = Upload({name: content} | _screened(inside | dict(modules or {})), cells)
+    own = _screened(lab, _enclosed(name, ours) | dict(files or {}))
+    upload = Upload({name: content} | own, cells)
     answers = {lab.template.cells[index].id for index in lab.template.question_of}
     if ours.get("lab") != lab.name or answers.isdisjoint(cell.id for cell in cells):
         with laid_out({name: content}) as folder:  # Slower, and rare: the grader's own judgement.
@@ -100,9 +103,10 @@ def laid_out(files: Mapping[str, bytes | str]) -> Iterator[Path]:
     """A folder for the grader. It has left the disk when the block ends."""
     with tempfile.TemporaryDirectory(prefix="jeton-check-") as folder:
         for name, content in files.items():
-            Path(folder, name).write_bytes(
-                content.encode() if isinstance(content, str) else content
-            )
+            if name.startswith(_ENCODED):
+                name, content = name.removeprefix(_ENCODED), base64.b64decode(content)
+            (path := Path(folder, name)).parent.mkdir(parents=True, exist_ok=True)
+            path.write_bytes(content.encode() if isinstance(content, str) else content)
         yield Path(folder)
 
 
@@ -134,16 +138,41 @@ def _parse(name: str, content: bytes) -> dict[str, Any]:
     raise Rebuff(400, tangled)
 
 
-def _screened(modules: dict[str, bytes]) -> dict[str, bytes]:
-    modules.pop("labkit.py", None)
-    for count, (name, content) in enumerate(modules.items()):
-        if count >= MOST_MODULES or len(content) > MODULE_KB * 1000 or not _MODULE.fullmatch(name):
-            why = say(
-                "{file} cannot be taken. Send one notebook, and at most {count} Python modules "
-                "of up to {limit} kB each.",
-                file=name[:80],
-                count=MOST_MODULES,
-                limit=MODULE_KB,
-            )
-            raise Rebuff(400, why)
-    return modules
+def _enclosed(notebook: str, metadata: dict[str, Any]) -> dict[str, bytes]:
+    """Return the files in a notebook's metadata: `modules` as text, and `files` in base 64."""
+    modules, files = section(metadata, "modules"), section(metadata, "files")
+    enclosed = {name: str(text).encode(errors="replace") for name, text in modules.items()}
+    try:
+        return enclosed | {name: base64.b64decode(text) for name, text in files.items()}
+    except (ValueError, TypeError) as error:
+        raise Rebuff(400, reason("bad_json", file=notebook, error=error)) from None
+
+
+def _screened(lab: OpenLab, files: dict[str, bytes]) -> dict[str, bytes]:
+    """Return the files without the lab's own and clutter. Refuse a bad path, or too much."""
+    released = set(file_names(lab.bundle.files))
+    kept: dict[str, bytes] = {}
+    room = _MOST_FILE_MB * 1_000_000
+    for name, content in files.items():
+        if not _is_plain_path(name):
+            raise _not_taken(name)
+        path = PurePosixPath(name)
+        folders = set(map(str, path.parents))
+        if released & {name, *folders} or any(map(_NEVER_SENT.fullmatch, path.parts)):
+            continue
+        room -= len(content)
+        if room < 0 or len(kept) >= _MOST_FILES or folders & files.keys():
+            raise _not_taken(name)
+        kept[name] = content
+    return kept
+
+
+def _not_taken(name: str) -> Rebuff:
+    why = say(
+        "{file} cannot be taken. Send one notebook, and at most {count} files of your own, of "
+        "{limit} MB in all.",
+        file=name[:80],
+        count=_MOST_FILES,
+        limit=_MOST_FILE_MB,
+    )
+    return Rebuff(400, why)
