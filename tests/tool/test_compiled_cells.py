@@ -33,5 +33,6 @@ def test_a_future_import_of_the_lab_holds_in_its_later_cells_and_in_answers(toy)
 def test_a_cell_may_await_and_the_folder_may_hold_a_broken_notebook(toy):
     toy.edit("source/toy/toy.ipynb", "import labkit", AWAITING)
     (toy.root / "source/toy/notes.ipynb").write_text("not a notebook")
+    toy.edit("course_config.py", "variants=3", 'variants=3, files=["notes.ipynb"]')
     assert scores(toy, s01={}, s02={"n_chunks_answer": "n_chunks = divmod"}) == [8, 6]
     assert errors(toy, "s01") == []

@@ -37,6 +37,11 @@ def links(markdown: str) -> set[str]:
     return {unquote(html.unescape(target)).removeprefix("./") for target in found}
 
 
+def without_comments(markdown: str) -> str:
+    """Remove the HTML comments, which are notes for staff, except those shown as code."""
+    return _UNSHOWN.sub(lambda found: "" if found[0].startswith("<") else found[0], markdown)
+
+
 def only_allowed(notebook: Any) -> Any:
     """A copy with each cell's source, the pictures that it shows, and metadata of known meaning."""
     metadata = {
@@ -53,6 +58,7 @@ def _cell(cell: Any) -> dict[str, Any]:
     kept = _pick(cell, ("cell_type", "id", "source")) | {"metadata": _metadata(cell.metadata)}
     if cell.cell_type == "code":
         return kept | {"execution_count": None, "outputs": []}
+    kept["source"] = without_comments(cell.source)
     shown = links(cell.source) if cell.cell_type == "markdown" else set()
     pictures = {
         name: {kind: content for kind, content in forms.items() if kind.startswith("image/")}

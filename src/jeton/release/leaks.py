@@ -1,6 +1,7 @@
 """Looking for solutions, rubrics and hidden checks in the files that students get."""
 
 import base64
+import html
 import json
 import mimetypes
 import re
@@ -20,6 +21,7 @@ LEAST_CHARACTERS = 20
 
 _REGION = re.compile(r"BEGIN SOLUTION.*?\n(.*?)^[^\n]*END SOLUTION", re.DOTALL | re.MULTILINE)
 _STAFF_ONLY = re.compile(r"BEGIN (SOLUTION|MARK SCHEME).*?END \1", re.DOTALL)
+_MARKER = re.compile(r"BEGIN(SOLUTION|HIDDENTESTS|MARKSCHEME)")
 _CHECK = re.compile(r"^def (test_\w+\(.*?\):)", re.MULTILINE)
 
 
@@ -29,8 +31,16 @@ def find_leaks(workspace: Workspace, lab: str, files: Path) -> Iterator[str]:
     A solution counts from RUN_LINES lines in a row. In its own lab, so does a whole short one.
     """
     released = {
-        path: "".join(_lines(_text(path))) for path in sorted(files.rglob("*")) if path.is_file()
+        path: _searchable(path)
+        for path in sorted(files.rglob("*"))
+        if path.is_file() and not path.is_relative_to(files / "tokenizers")
     }
+    for path, text in released.items():
+        if path != files / f"{lab}.ipynb" and _MARKER.search(text):
+            yield (
+                f"`{path.relative_to(files)}` has nbgrader's markers, so it comes from a notebook "
+                f"with solutions. Take it out of `source/{lab}/`."
+            )
     for other in workspace.course.labs:
         for secret, pieces in _secrets(workspace, other, own=other == lab):
             for path, text in released.items():
@@ -127,9 +137,14 @@ def _lines(text: str) -> list[str]:
     return [line for line in lines if line]
 
 
+def _searchable(path: Path) -> str:
+    """Return a file's text without spaces: as it is, then as a browser would show it."""
+    text = _text(path)
+    shown = html.unescape(re.sub(r"</?\w[^<>]*>", "", text))
+    return "".join(_lines(text if shown == text else f"{text}\n{shown}"))
+
+
 def _text(path: Path) -> str:
-    if path.name == "tokenizer.json":
-        return ""
     text = path.read_text(encoding="utf-8", errors="replace")
     try:
         content = json.loads(text)

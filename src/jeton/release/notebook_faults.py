@@ -1,6 +1,8 @@
 """What is wrong with an instructor's notebook, found by reading it, cell by cell."""
 
 import ast
+import math
+import re
 import tokenize
 from collections import Counter
 from collections.abc import Iterator
@@ -16,6 +18,7 @@ from jeton.release.memory.memo import Memo
 from jeton.release.messages import translate_cell
 from jeton.release.student_version import cleared_source, read_notebook
 
+_FOR_MARKERS = re.compile(r"^(?:\*\*|#+ *)(?:Rubric|Model answer)", re.MULTILINE | re.IGNORECASE)
 _WRITTEN = "a markdown cell of the type *Manually graded answer*"
 
 
@@ -32,7 +35,7 @@ def read_notebooks(
     if others:
         names = ", ".join(f"`{path.name}`" for path in others)
         faults.append(
-            f"A lab is one notebook, and students get every other file. Move the cells of {names} "
+            f"A lab is one notebook. Move the cells of {names} "
             f"into `{workspace.shown(own)}`, and take those files out of that folder."
         )
     elif not own.is_file():
@@ -121,6 +124,11 @@ def _source_faults(raw: Any, cell: Cell) -> Iterator[str]:
             translate_cell(blank, lambda text: text)
         if cell.role == "written":
             read_items(cell.source, cell.metadata["nbgrader"]["points"])
+            if read_items(blank.source, math.inf) or _FOR_MARKERS.search(blank.source):
+                yield (
+                    "students would get the rubric or model answer that stands outside `BEGIN "
+                    "SOLUTION` and `END SOLUTION`. Move it between them, or remove both markers."
+                )
     except JetonError as fault:
         yield str(fault)
     except (tokenize.TokenError, SyntaxError):

@@ -11,6 +11,7 @@ from jeton.errors import JetonError
 from jeton.grading.frozen.bundle import is_released
 from jeton.grading.frozen.seal import write_seal
 from jeton.grading.grader import start_examiner
+from jeton.release.contents import unlisted_files
 from jeton.release.draft import Source, build_draft
 from jeton.release.gate import Gate, Progress
 from jeton.release.leaks import find_leaks
@@ -20,6 +21,7 @@ from jeton.release.refusal import Refusal, refuse
 from jeton.release.student_folder import write_kit
 from jeton.release.texts import text_faults
 from jeton.release.translation import catalogue_path, update_catalogue
+from jeton.workflow.circumstances import check_new_release
 
 
 @dataclass(frozen=True)
@@ -61,6 +63,8 @@ def release(
     `drop_marks` allows deleting the marks and comments of cells that the notebook no longer has,
     and taking from answers the rubric items that it no longer has.
     """
+    if not dry_run:
+        check_new_release(workspace, lab)
     with ExitStack() as stack:
         # It loads while the lab is built.
         examiner = stack.enter_context(closing(start_examiner()))
@@ -83,6 +87,7 @@ def release(
         seconds = 60 * keep_warm if dry_run else 0
         with Recall(workspace, draft, not dry_run, seconds, examiner) as grader:
             faults = [*source.misfits, *find_leaks(workspace, lab, draft.files)]
+            faults += unlisted_files(workspace, lab, draft.files)
             faults += [] if grader.remembers else text_faults(workspace, lab, draft.files)
             refuse(lab, faults)
             problems = Gate(draft, source.hidden, scratch / "trials", progress).problems(grader)
