@@ -9,8 +9,9 @@ from courses import REPOSITORY
 from term.commands import adjust, jeton, set_policy
 
 from jeton.grading.frozen.bundle import open_bundle
+from jeton.grading.frozen.rubric import read_items
 from jeton.grading.notebook.cells import read_cells
-from jeton.release.solution import model_answer, solved_notebook
+from jeton.release.solution import solved_notebook, split_model_answer
 from jeton.workflow.publish import open_deadlines, published_solution
 
 
@@ -57,6 +58,59 @@ def test_the_answers_take_the_translations(marked):
 @pytest.mark.parametrize("lab", sorted(p.name for p in (REPOSITORY / "source").glob("lab*")))
 def test_each_model_answer_comes_without_its_rubric(lab):
     cells = read_cells(json.loads((REPOSITORY / "source" / lab / f"{lab}.ipynb").read_bytes()))
-    for answer in (model_answer(cell.source) for cell in cells if cell.role == "written"):
-        assert len(answer) > 100
+    for answer, rest in (split_model_answer(c.source) for c in cells if c.role == "written"):
+        assert len(answer) > 100 and rest in ("", "(The figures depend on the main tokenizer.)")
         assert not [word for word in ("Rubric", "- 0.", "Accept") if word in answer]
+
+
+def test_a_cohort_with_no_deadline_holds_it_back(toy):
+    assert "`demo`: the whole cohort, as" in jeton(toy, "publish", "toy", status=1)
+    assert published_solution(toy.workspace, "toy") is None
+    past = 'timezone="UTC", deadlines={"toy": "2020-01-01"}'
+    cohorts = [
+        f'"spring": Cohort(roster="rosters/demo.csv", seed=2, tokenizers=[], {past}),',
+        '"autumn": Cohort(roster="rosters/demo.csv", seed=3, tokenizers=[]),',
+    ]
+    toy.edit("course_config.py", "cohorts={", "cohorts={" + "".join(cohorts))
+    toy.jeton("release", "toy", "--cohort", "spring")
+    assert "`autumn`: the whole" in jeton(toy, "publish", "toy", "--cohort", "spring", status=1)
+    toy.edit("course_config.py", cohorts[1], "")
+    assert "The solution is in" in jeton(toy, "publish", "toy", "--cohort", "spring")
+
+
+def test_notes_for_markers_are_neither_released_nor_published(toy):
+    notebook = "source/toy/toy.ipynb"
+    toy.edit(notebook, "from a noun.", r"from a noun.\n\nSECRET: give half for one reason.")
+    toy.edit(notebook, "// size", "// size  # SECRET: accept ceil")
+    toy.edit(notebook, "Small and quick,", "<!-- SECRET --> Small and `<!-- shown -->` quick,")
+    toy.jeton("release", "toy")
+    assert "`why`: the text from 'SECRET: give" in jeton(toy, "publish", "toy", "--force")
+    text = published_solution(toy.workspace, "toy").read_text(encoding="utf-8")
+    assert "from a noun." in text and "// size" in text and "<!-- shown -->" in text
+    assert "SECRET" not in text + (toy.workspace.release("toy") / "toy.ipynb").read_text()
+
+
+@pytest.mark.parametrize(
+    "note",
+    [
+        "\n\nAccept dogs.",
+        "\nAccept dogs.",
+        "  \n*Pour les correcteurs :* dogs",
+        "\n\n> Accept dogs.",
+        "\n---\nDogs earn half.",
+        "\n- [dogs] -0.5: Not dogs.",
+        " <!-- Accept dogs. -->",
+    ],
+)
+@pytest.mark.parametrize("heading", ["**Model answer.** ", "### Model answer (roughly)\n\n"])
+def test_a_model_answer_is_one_paragraph_unless_it_is_closed(heading, note):
+    answer = "Cats, since\n*they* purr."
+    assert split_model_answer(f"Rubric: cats.\n\n{heading}{answer}{note}")[0] == answer
+    longer = f"{answer}\n\n- They sleep.\n- They hunt."
+    assert split_model_answer(f"{heading}{longer}\n\n**End of model answer**{note}")[0] == longer
+
+
+@pytest.mark.parametrize("note", ["\n  - ", "\n  + ", "\n  1. ", "\n  > ", " <!-- "])
+def test_a_note_in_a_rubric_item_is_not_in_the_students_sentence(note):
+    (item,) = read_items(f"- [cause] -0.5: Give\n  the cause.{note}Any will do.", 1)
+    assert (item.sentence, item.note) == ("Give the cause.", "Any will do.")

@@ -10,7 +10,9 @@ from jeton.cli.options import CohortName, LabName
 
 def publish(
     lab: LabName,
-    force: Annotated[bool, typer.Option("--force", help="Even if a deadline is open.")] = False,
+    force: Annotated[
+        bool, typer.Option("--force", help="Even if a deadline is open, or not set.")
+    ] = False,
     cohort: CohortName = None,
 ) -> None:
     """Write the model solution for students, once every deadline has passed."""
@@ -18,6 +20,9 @@ def publish(
 
     workspace = options.workspace(cohort)
     path = workflow.publish(workspace, lab, force)
-    if lab not in workspace.cohort.deadlines:
-        output.tell(f"`{lab}` has no deadline in `{workspace.name}`: check that all work is in.")
+    for question, text in workflow.withheld_texts(workspace, lab).items():
+        output.tell(
+            f"`{question}`: the text from {text[:40]!r} on is kept for markers. To publish it, "
+            "put a line `**End of model answer**` below it and release again."
+        )
     output.tell(f"The solution is in {workspace.shown(path)}. It has no rubric or hidden check.")

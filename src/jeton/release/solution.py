@@ -1,7 +1,9 @@
 """The model solution as students get it: the released notebook, with the answers filled in."""
 
+import io
 import json
 import re
+import tokenize
 from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
@@ -19,9 +21,12 @@ _STAFF_ONLY = re.compile(
     re.MULTILINE | re.DOTALL,
 )
 _MODEL_ANSWER = re.compile(
-    r"^(?:\*\*|#+ *)Model answer[.:*]*(?: \([^\n]*?\)[.:*]*)?(.*?)"
-    r"(?=^(?:\*\*|#+ *)(?:Rubric|Mark|Note|For (?:staff|markers))|^[-*] +\[[\w-]+\] |\Z)",
-    re.MULTILINE | re.DOTALL,
+    r"^(?:\*\*|#+ *)Model answer[.:*]*(?: \([^\n]*?\)[.:*]*)?\s*", re.MULTILINE
+)
+_CLOSING = re.compile(r"^(?:\*\*|#+ *)End of model answer", re.MULTILINE)
+# The end of a line that ends a sentence, or the start of another block of Markdown.
+_PARAGRAPH_END = re.compile(
+    r"""(?<=[.!?…])[*_`)"”»\s]*?(?=\n)|(?=\n\s*\n|(?:\A|\n)[ \t]*(?:\*\*|[#>]|[-*+] +\[))"""
 )
 
 
@@ -38,14 +43,36 @@ def solved_notebook(bundle: Bundle, translations: Mapping[str, str]) -> dict[str
     return notebook
 
 
-def model_answer(rubric: str) -> str:
-    r"""What stands under the heading `Model answer`, up to any heading or item for markers.
+def split_model_answer(rubric: str) -> tuple[str, str]:
+    r"""Return the model answer, which is for students, and the text below it, which is not.
 
-    >>> model_answer("**Rubric.** 1 for cats.\n\n**Model answer.** Cats.\n\n**Notes** Or dogs.")
-    'Cats.'
+    It runs to `**End of model answer**`, or else to the first line that ends a sentence.
+
+    >>> split_model_answer("**Rubric.** 1 for cats.\n\n**Model answer.** Cats.\nAccept dogs.")
+    ('Cats.', 'Accept dogs.')
     """
-    found = _MODEL_ANSWER.search(_MARKER.sub("", _STAFF_ONLY.sub("", rubric)))
-    return found[1].strip() if found else ""
+    rubric = _MARKER.sub("", _STAFF_ONLY.sub("", rubric))
+    if not (heading := _MODEL_ANSWER.search(rubric)):
+        return "", ""
+    text = rubric[heading.end() :]
+    if closing := _CLOSING.search(text):
+        return text[: closing.start()].strip(), ""
+    end = found.end() if (found := _PARAGRAPH_END.search(text)) else len(text)
+    return text[:end].strip(), text[end:].strip()
+
+
+def _without_solution_comments(source: str) -> str:
+    """Remove the comments that students do not have already, as they may be for markers."""
+    lines = source.split("\n")
+    inside = "BEGIN SOLUTION" not in source
+    for token in tokenize.generate_tokens(io.StringIO(source).readline):
+        row, column = token.start
+        if _MARKER.match(token.string) and token.type == tokenize.COMMENT:
+            inside = "BEGIN" in token.string
+        elif inside and token.type == tokenize.COMMENT:
+            lines[row - 1] = lines[row - 1][:column].rstrip()
+    pairs = zip(lines, source.split("\n"), strict=True)
+    return "\n".join(line for line, original in pairs if line or not original)
 
 
 def _code(cell: Cell, translations: Mapping[str, str]) -> str:
@@ -56,12 +83,13 @@ def _code(cell: Cell, translations: Mapping[str, str]) -> str:
         return marked.strip("\n") if _MARKER.search(text) else translations.get(text, text)
 
     source = _STAFF_ONLY.sub(lambda found: "" if found[1] else found[0], cell.source)
-    return _MARKER.sub("", translate_cell(replace(cell, source=source), translate)).rstrip()
+    cell = replace(cell, source=_without_solution_comments(source))
+    return _MARKER.sub("", translate_cell(cell, translate)).rstrip()
 
 
 def _written(bundle: Bundle, cell: Cell, translations: Mapping[str, str]) -> str:
     manifest = bundle.manifest
-    if not (answer := model_answer(cell.source)):
+    if not (answer := split_model_answer(cell.source)[0]):
         return manifest.translated(say("This question has no model answer.").text)
     text = translate_cell(replace(cell, source=answer), lambda t: translations.get(t, t))
     english = manifest.language != "en" and text == answer

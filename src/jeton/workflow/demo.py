@@ -17,6 +17,7 @@ from jeton.release.hidden import load_hidden
 from jeton.release.pins import TokenizerOutOfReach, locate, tokenizer_names
 from jeton.release.samples import SampleNotebooks
 from jeton.workflow.adjust import adjust
+from jeton.workflow.publish import is_demo
 
 # What the students do, in the roster's order and then round again.
 PATTERN = ["right", "mistake", "rewritten", "mistake", "mistakes", "mistake", "unfinished", "right"]
@@ -27,7 +28,7 @@ _MODEL_ANSWER = re.compile(r"Model answer[.*]*(?: \(.*?\)\.?)?")
 
 
 def _require_demo(workspace: Workspace) -> None:
-    if not workspace.name.startswith("demo"):
+    if not is_demo(workspace.name):
         raise UsageError(
             "The demo overwrites work, so it runs only on a cohort named `demo…`, not on "
             f"`{workspace.name}`."

@@ -27,6 +27,8 @@ def open_deadlines(workspace: Workspace, lab: str, now: datetime | None = None) 
     now = now or datetime.now(UTC)
     for name, cohort in workspace.course.cohorts.items():
         if lab not in cohort.deadlines:
+            if name == workspace.name or not is_demo(name):
+                yield f"`{name}`: the whole cohort, as `course_config.py` gives it no deadline."
             continue
         other = replace(workspace, name=name)
         calendar = Calendar(other)
@@ -51,15 +53,28 @@ def publish(workspace: Workspace, lab: str, force: bool = False) -> Path:
         raise JetonError(
             "\n".join(
                 [
-                    f"A deadline of `{lab}` is still open, so nothing was published.",
+                    f"Some students may still hand in `{lab}`, so nothing was published.",
                     *(f"- {line}" for line in waiting),
-                    "Wait until then, or add `--force`.",
+                    "Wait until every cohort's deadline has passed, or add `--force`.",
                 ]
             )
         )
     with workspace.lock():
         write_file(path := _place(workspace, lab), _run_solution(workspace, bundle))
     return path
+
+
+def withheld_texts(workspace: Workspace, lab: str) -> dict[str, str]:
+    """Return, by question, the text below its model answer that students do not get."""
+    from jeton.release.solution import split_model_answer
+
+    questions = open_bundle(workspace, lab).manifest.questions
+    return {q.name: rest for q in questions if (rest := split_model_answer(q.rubric)[1])}
+
+
+def is_demo(cohort: str) -> bool:
+    """Return whether a cohort is one of invented students, whose work `jeton demo` overwrites."""
+    return cohort.startswith("demo")
 
 
 def _run_solution(workspace: Workspace, bundle: Bundle) -> str:

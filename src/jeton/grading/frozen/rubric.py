@@ -9,7 +9,8 @@ from jeton.errors import JetonError
 
 _START = re.compile(r"^[-*] +\[([\w-]{2,})\](?![(\[])(.*(?:\n[ \t]+\S.*)*)\n?", re.MULTILINE)
 _ITEM = re.compile(r" *([+−-]?\d+(?:[.,]\d{1,4})?) *: +(\S.*)", re.DOTALL)
-_NOTE = re.compile(r"\n[ \t]+[-*] +")
+# Any block nested in an item, and any comment, is for markers.
+_NOTE = re.compile(r"\n[ \t]+(?:[-*+] +|\d+[.)] +|> *)|<!--|-->")
 
 
 class RubricItem(BaseModel, frozen=True):
@@ -40,7 +41,9 @@ def read_items(rubric: str, most: float) -> list[RubricItem]:
         if abs(points) > most:
             raise JetonError(f"the item `{key}` is worth more than the question's {most:g} points.")
         sentence, *notes = (" ".join(part.split()) for part in _NOTE.split(found[2]))
-        items[key] = RubricItem(key=key, points=points, sentence=sentence, note=" ".join(notes))
+        items[key] = RubricItem(
+            key=key, points=points, sentence=sentence, note=" ".join(notes).strip()
+        )
     return list(items.values())
 
 
