@@ -3,11 +3,28 @@
 import atexit
 import gc
 import sys
+from pathlib import Path
 
 from jeton.cli.app import app
 from jeton.errors import JetonError
 
 __all__ = ["app", "main"]
+
+
+def _require_sound_installation() -> None:
+    """Refuse Windows, which lacks modules that commands import, and exposed solutions."""
+    try:
+        import fcntl  # noqa: F401
+        import pwd  # noqa: F401
+    except ImportError:
+        raise JetonError(
+            "Jeton needs Linux. On Windows, run `wsl --install`, then install Jeton in WSL."
+        ) from None
+    if (course := Path(__file__).parents[2] / "share" / "jeton").is_dir():
+        raise JetonError(
+            f"The solutions in `{course}` lie among the libraries, which students' notebooks can "
+            "read. Delete this installation, and install Jeton without `--target`."
+        )
 
 
 def main() -> None:
@@ -19,6 +36,8 @@ def main() -> None:
     if "--dry-run" in sys.argv:
         gc.disable()  # It makes little garbage, and looking for it among the imports is slow.
     try:
+        if sys.argv[1:] and {"--help", "--version"}.isdisjoint(sys.argv):
+            _require_sound_installation()
         app()
     except JetonError as error:
         complain(str(error))
