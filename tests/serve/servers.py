@@ -2,9 +2,11 @@
 
 import csv
 import json
+import socket
 import subprocess
 import sys
 import time
+from contextlib import ExitStack
 from pathlib import Path
 
 import httpx
@@ -78,6 +80,12 @@ class Caller:
 
     def hand_in(self, **cells):
         return self.post("submissions", self.notebook(**cells))
+
+
+def free_ports(count):
+    with ExitStack() as stack:
+        held = [stack.enter_context(socket.create_server(("127.0.0.1", 0))) for _ in range(count)]
+        return [listener.getsockname()[1] for listener in held]
 
 
 def until(condition):

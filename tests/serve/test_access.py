@@ -1,7 +1,10 @@
 """No student reaches another's work or a staff route, and a link is kept nowhere."""
 
+import io
+import json
 import re
 import stat
+import zipfile
 from contextlib import closing
 from dataclasses import replace
 
@@ -61,13 +64,38 @@ def test_a_student_reaches_nothing_of_anothers(student, enrol):
 
 def test_a_cookie_needs_its_xsrf_token_and_ends_with_the_link(server, student):
     with server.client() as browser:
-        entered = browser.get(student.link["url"])
+        entered = browser.post("/enter", data={"token": student.link["token"]})
         assert entered.headers["Location"] == "/" and "HttpOnly" in entered.headers["Set-Cookie"]
         assert student.name in browser.get("/").text
         files = {"files": ("toy.ipynb", student.notebook())}
         assert browser.post("/labs/toy/upload", files=files).status_code == 403
         server.links(student.name, renew=True)
         assert browser.get("/").status_code == 403
+
+
+def test_a_page_of_another_origin_cannot_write_with_a_visitors_cookie(server, student):
+    """A sibling host, or another port, can set the XSRF cookie to a value that it knows."""
+    with server.client() as browser:
+        browser.post("/enter", data={"token": student.link["token"]})
+        browser.cookies.set("_xsrf", "abcd")
+        files = {"files": ("toy.ipynb", student.notebook())}
+        for headers, status in [
+            ({"Sec-Fetch-Site": "same-site"}, 403),
+            ({"Origin": "http://s02.hub.localhost"}, 403),
+            ({"Origin": server.url}, 303),
+        ]:
+            reply = browser.post("/labs/toy/upload?_xsrf=abcd", files=files, headers=headers)
+            assert reply.status_code == status
+
+
+def test_the_first_of_several_proxies_gives_the_scheme(server, student):
+    headers = {"X-Forwarded-Proto": "https,http"}
+    entered = student.http.post("/enter", data={"token": student.link["token"]}, headers=headers)
+    assert "Secure" in entered.headers["Set-Cookie"]
+    lab = zipfile.ZipFile(
+        io.BytesIO(student.http.get("/labs/toy/download", headers=headers).content)
+    )
+    assert json.loads(lab.read("toy/lab.json"))["server"] == server.url.replace("http", "https")
 
 
 def test_an_assistant_marks_by_link_until_it_is_revoked(server, student):

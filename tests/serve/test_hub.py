@@ -4,24 +4,31 @@ import json
 import os
 import re
 import secrets
-import socket
+import shutil
 import subprocess
 import sys
-from contextlib import ExitStack, suppress
+from contextlib import suppress
 
 import httpx
 import pytest
 from adoption.environments import environment
 from courses import REPOSITORY
-from serve.servers import JETON, standing, until
+from playwright.sync_api import expect
+from serve.servers import JETON, free_ports, standing, until
 
 pytestmark = pytest.mark.installation
 
 # A user's "server" hands in with what the hub put in its environment, and then waits to be stopped.
-SPAWNED = (
-    "import os, sys, time; os.chdir({folder!r}); sys.path.insert(0, '.'); import labkit; "
-    "labkit.hand_in(); time.sleep(5)"
-)
+SPAWNED = """
+import os, socket, sys, time
+resolve = socket.getaddrinfo  # Not every system knows the subdomains of localhost.
+socket.getaddrinfo = lambda _, *rest: resolve("127.0.0.1", *rest)
+os.chdir({folder!r})
+sys.path.insert(0, ".")
+import labkit
+labkit.hand_in()
+time.sleep(5)
+"""
 FOR_THE_TEST = """
 c.JupyterHub.bind_url = "http://127.0.0.1:{0}"
 c.JupyterHub.hub_bind_url = "http://127.0.0.1:{1}"
@@ -37,17 +44,25 @@ c.JupyterHub.load_roles.append({{"name": "admin", "services": ["tester"]}})
 """
 
 
-def free_ports(count):
-    with ExitStack() as stack:
-        held = [stack.enter_context(socket.create_server(("127.0.0.1", 0))) for _ in range(count)]
-        return [listener.getsockname()[1] for listener in held]
+@pytest.fixture(scope="module")
+def programs(tmp_path_factory):
+    """The hub and its usual proxy. The one on PyPI cannot route by host."""
+    if not shutil.which("npm"):
+        pytest.skip("the hub's proxy needs npm")
+    folder = tmp_path_factory.mktemp("hub")
+    programs = environment(folder / "env", "jupyterhub")
+    proxy = "configurable-http-proxy"
+    subprocess.run(["npm", "install", "--no-audit", "--prefix", folder, proxy], check=True)
+    (programs / proxy).symlink_to(folder / "node_modules/.bin" / proxy)
+    return programs
 
 
-@pytest.fixture
-def hub(toy, tmp_path):
-    programs = environment(tmp_path / "env", "jupyterhub", "configurable-http-proxy")
+@pytest.fixture(params=["subdomains", "one host", "one host with a public_url"])
+def hub(request, programs, toy, tmp_path):
+    """The service's address, a maker of clients for it, and a client of the hub's own API."""
     ports, admin = free_ports(4), secrets.token_hex(16)
-    url = f"http://127.0.0.1:{ports[0]}"
+    host = "jeton--service.hub" if request.param == "subdomains" else "hub"
+    url, service = (f"http://{name}.localhost:{ports[0]}" for name in ("hub", host))
     config = re.search(
         r"```python\n(.*?)```", (REPOSITORY / "docs/jupyterhub.md").read_text(), re.S
     )[1]
@@ -55,6 +70,12 @@ def hub(toy, tmp_path):
         "/srv/course/.venv/bin/jeton": JETON,
         "/srv/course": toy.root,
         "https://hub.example.org": url,
+        "https://jeton--service.hub.example.org": service,
+        "c.JupyterHub.subdomain_host": {
+            "subdomains": "c.JupyterHub.subdomain_host",
+            "one host": "unused",
+            "one host with a public_url": "c.JupyterHub.public_url",
+        }[request.param],
         "127.0.0.1:8800": f"127.0.0.1:{ports[3]}",
         "spring": "demo",
         '"user": "jeton",': "",
@@ -74,9 +95,14 @@ def hub(toy, tmp_path):
             stderr=log,
         )
 
-    def client(token=None):
+    def client(token=None, origin=service):
         headers = {"Authorization": f"Bearer {token}"} if token else {}
-        return httpx.Client(base_url=url, headers=headers, trust_env=False, timeout=60)
+        return httpx.Client(
+            base_url=f"http://127.0.0.1:{ports[0]}",
+            headers=headers | {"Host": origin.removeprefix("http://")},
+            trust_env=False,
+            timeout=60,
+        )
 
     def is_up():
         assert process.poll() is None, (tmp_path / "hub.log").read_text()
@@ -85,33 +111,49 @@ def hub(toy, tmp_path):
 
     try:
         until(is_up)
-        yield client, client(admin)
+        yield f"{service}/services/jeton", client, client(admin, url)
     finally:
         process.terminate()
         process.wait()
 
 
-def test_students_and_assistants_sign_in_through_the_hub(hub, toy):
-    client, admin = hub
+def test_students_sign_in_and_out_and_assistants_need_subdomains(hub, toy, browser, tmp_path):
+    service, client, admin = hub
 
-    def log_in(name, page="/services/jeton/"):
-        browser = client()
-        form = browser.get(page, follow_redirects=True)
-        assert form.url.path == "/hub/login"
-        fields = {"username": name, "password": "x", "_xsrf": browser.cookies["_xsrf"]}
-        return browser, browser.post(form.url, data=fields, follow_redirects=True)
+    def log_in(name, path="/"):
+        page = browser.new_page()
+        page.goto(service + path)
+        page.fill("[name=username]", name)
+        page.fill("[name=password]", "x")
+        page.keyboard.press("Enter")
+        page.wait_for_url(f"{service}/**")
+        return page
 
-    browser, home = log_in("s01")
-    assert home.url.path == "/services/jeton/" and "(s01)" in home.text
-    assert browser.get("/services/jeton/marking").status_code == 403
-    assert "You are <bdi>ada</bdi>" in log_in("ada", "/services/jeton/marking")[1].text
-    assert "class list" in log_in("mallory")[1].text
+    page = log_in("s01")
+    assert "(s01)" in page.inner_text("body")
+    assert page.goto(f"{service}/marking").status == 403
+    assert "class list" in log_in("mallory").inner_text("body")
     assert client().get("/services/jeton/oauth_callback?code=x&state=y").status_code == 403
 
+    toy.jeton("links", "--assistant", "Bo", "--url", "http://127.0.0.1", "--out", "bo.csv")
+    token = (toy.root / "bo.csv").read_text().split(",")[-1].strip()
+    by_link = browser.new_page()
+    by_link.goto(f"{service}/enter#token={token}")
+    for name, staff in [("ada", log_in("ada", "/marking")), ("Bo", by_link)]:
+        told = f"You are {name}" if "--service" in service else "It has no subdomains"
+        expect(staff.locator("body")).to_contain_text(told, timeout=60_000)
+
     narrow = admin.post("/hub/api/users/s01/tokens", json={"scopes": ["read:users:name!user"]})
-    for token in (narrow.json()["token"], "0" * 32):
-        assert client(token).get("/services/jeton/api/v1/me").status_code == 401
+    for wrong in (narrow.json()["token"], "0" * 32):
+        assert client(wrong).get("/services/jeton/api/v1/me").status_code == 401
 
     admin.post("/hub/api/users/s01/server").raise_for_status()
     until(lambda: standing(toy, "s01").state != "absent")
-    assert "receipt " in browser.get("/services/jeton/").text
+    page.goto(f"{service}/")
+    assert "receipt " in page.content()
+
+    page.click("text=Sign out")
+    page.wait_for_url("**/hub/login*")
+    page.goto(f"{service}/")
+    assert "/hub/login" in page.url
+    assert token not in (tmp_path / "hub.log").read_text()

@@ -11,13 +11,19 @@ from tornado.web import RequestHandler
 
 from jeton.course.messages import Message, say, tool_catalogue
 from jeton.course.students.people import roster_ids
-from jeton.web.handler import SiteHandler, refusal
+from jeton.course.templates import templates
+from jeton.web.handler import SiteHandler, public_origin, refusal
 from jeton.web.hub import Hub
 from jeton.web.sign_in import Visitor
 from jeton.workflow.serving.links import TOKEN_START, holder_of
 from jeton.workflow.serving.service import Service
 
 COOKIE_DAYS = 30
+NO_SUBDOMAINS = (
+    "Marking is closed on this JupyterHub. It has no subdomains, so a page of a student's server "
+    "could act as an assistant. Set `c.JupyterHub.subdomain_host` as docs/jupyterhub.md says, or "
+    "mark with `jeton review`."
+)
 _TOKEN = re.compile(r"[\w-]{1,200}", re.ASCII)
 
 
@@ -25,6 +31,10 @@ class Doorkeeper:
     def __init__(self, service: Service, prefix: str, hub: Hub | None = None) -> None:
         self._service, self._prefix, self.hub = service, prefix, hub
         self._cookie = f"jeton-{service.present.workspace.name}"
+
+    @property
+    def language(self) -> str:
+        return self._service.present.workspace.cohort.language
 
     @property
     def advice(self) -> str:
@@ -45,6 +55,13 @@ class Doorkeeper:
         return None
 
     async def identify(self, token: str, by_cookie: bool) -> Visitor | None:
+        """Return a token's holder. Refuse staff where a student's page could act for them."""
+        visitor = await self._holder(token, by_cookie)
+        if visitor and visitor.staff and self.hub and not self.hub.has_subdomains:
+            raise refusal(403, NO_SUBDOMAINS)
+        return visitor
+
+    async def _holder(self, token: str, by_cookie: bool) -> Visitor | None:
         if not _TOKEN.fullmatch(token):
             return None
         if token.startswith(TOKEN_START):
@@ -73,7 +90,8 @@ class Doorkeeper:
             expires_days=COOKIE_DAYS if token.startswith(TOKEN_START) else None,
             httponly=True,
             samesite="Lax",
-            secure=request.protocol == "https" or public.startswith(f"https://{request.host}"),
+            secure=public_origin(request).startswith("https:")
+            or public.startswith(f"https://{request.host}"),
         )
 
     def forget(self, handler: RequestHandler) -> None:
@@ -86,7 +104,7 @@ class Doorkeeper:
         return None
 
     def _worded(self, message: Message) -> str:
-        catalogue = tool_catalogue(self._service.present.workspace.cohort.language)
+        catalogue = tool_catalogue(self.language)
         return catalogue.get(message.text, message.text).format_map(message.values)
 
 
@@ -99,19 +117,32 @@ class Door(SiteHandler):
         assert isinstance(keeper, Doorkeeper)
         return keeper
 
+    def set_default_headers(self) -> None:
+        super().set_default_headers()
+        self.set_header("Referrer-Policy", "no-referrer")  # The address may hold a token.
+
     async def prepare(self) -> None:
-        self.set_header("Referrer-Policy", "no-referrer")
+        """Ask for no sign-in."""
 
     async def let_in(self, token: str, onward: str) -> None:
         if not await self.keeper.identify(token, by_cookie=True):
             raise refusal(403, self.keeper.advice)
         self.keeper.remember(self, token)
-        self.redirect(onward)
+        self.redirect(onward, status=303)
 
 
 class LinkDoor(Door):
     async def get(self) -> None:
-        await self.let_in(self.get_query_argument("token", ""), f"{self.site.prefix}/")
+        """Send the page that posts a link's token. Earlier links have theirs in the query."""
+        if token := self.get_query_argument("token", ""):
+            await self.let_in(token, f"{self.site.prefix}/")
+            return
+        page = templates("jeton.web", self.keeper.language).get_template("enter.html")
+        self.set_status(403)
+        self.write(page.render(self.page_values(), advice=self.keeper.advice))
+
+    async def post(self) -> None:
+        await self.let_in(self.get_body_argument("token", ""), f"{self.site.prefix}/")
 
 
 class HubDoor(Door):
@@ -126,9 +157,10 @@ class Exit(SiteHandler):
         keeper = self.site.sign_in
         assert isinstance(keeper, Doorkeeper)
         keeper.forget(self)
-        self.redirect(
-            f"{keeper.hub.pages}logout" if keeper.hub else f"{self.site.prefix}/", status=303
-        )
+        if keeper.hub:  # A browser does not follow a form's redirect to another origin.
+            self.set_header("Refresh", f"0; url={keeper.hub.pages}logout")
+        else:
+            self.redirect(f"{self.site.prefix}/", status=303)
 
 
 ROUTES = [(r"/enter", LinkDoor), (r"/oauth_callback", HubDoor), (r"/leave", Exit)]

@@ -7,7 +7,7 @@ import time
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
-from urllib.parse import quote, unquote, urlencode
+from urllib.parse import quote, unquote, urlencode, urlsplit
 
 from tornado.httpclient import AsyncHTTPClient, HTTPClientError
 from tornado.web import RequestHandler
@@ -45,6 +45,8 @@ class Hub:
             "client_id": given.get("CLIENT_ID", f"service-{name}"),
             "redirect_uri": given.get("OAUTH_CALLBACK_URL") or f"{self.prefix}/oauth_callback",
         }
+        own_host = urlsplit(self._client["redirect_uri"]).hostname
+        self.has_subdomains = own_host not in (None, urlsplit(self.pages).hostname)
         self._scopes = {"access:services", f"access:services!service={name}"}
         self._known: dict[bytes, tuple[float, HubUser]] = {}
 

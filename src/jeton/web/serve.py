@@ -1,6 +1,7 @@
 """`jeton serve`: the students' side and the staff's, in one process."""
 
 import asyncio
+import logging
 import os
 import signal
 import socket
@@ -45,6 +46,8 @@ def serve(
 ) -> None:
     """Serve until interrupted. Port 0 is any free one. `ready` gets the address."""
     hub = Hub(os.environ) if _is_a_service() else None
+    if hub and not hub.has_subdomains:
+        logging.getLogger("jeton").warning(entry.NO_SUBDOMAINS)
     told = urlsplit(hub.listen if hub else "")
     host = host or told.hostname or LOOPBACK
     port = (told.port or DEFAULT_PORT) if port is None else port

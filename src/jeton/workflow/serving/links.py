@@ -90,7 +90,7 @@ def write_links(
         table = csv.writer(text := io.StringIO())
         table.writerow(["id", "url", "token"])
         for holder, token in zip(holders, issue(store, holders, renew), strict=True):
-            table.writerow([as_text(holder.name), f"{address}/enter?token={token}", token])
+            table.writerow([as_text(holder.name), f"{address}/enter#token={token}", token])
         file.truncate(0)
         file.write(text.getvalue().encode())
     note_export(workspace, out)
