@@ -43,6 +43,9 @@ def read_gradescope(entries: list[Entry]) -> Delivery:
             delivery.teams[folder] = Team(folder, tuple(person.key for person in people))
         time = parse_timestamp(work.created_at)
         handins[folder] = HandIn(people[0].key if len(people) == 1 else folder, folder, time=time)
+        if time is None:
+            cause = f"Gradescope's time `{work.created_at}` cannot be read"
+            handins[folder].doubts["undated"] = cause
     for entry in entries:
         if entry.parts[0] in handins and len(entry.parts) > 1:
             handins[entry.parts[0]].entries.append(entry.at(*entry.parts[1:]))
