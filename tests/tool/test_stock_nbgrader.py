@@ -61,6 +61,19 @@ def test_export_refuses_with_any_exporter_and_an_old_config_file(marked, options
     assert not (marked.root / "grades.csv").exists()
 
 
+def test_release_assignment_sends_only_what_passed_the_gate(toy):
+    def contents(folder):
+        return {p.relative_to(folder): p.read_bytes() for p in folder.rglob("*") if p.is_file()}
+
+    released = contents(folder := toy.workspace.release("toy"))
+    (folder / "toy.html").write_text("The solutions")
+    (folder / "toy.ipynb").write_text("A solved try-out")
+    toy.run("nbgrader", "release_assignment", "toy")
+    sent = toy.workspace.exchange / "demo/outbound/toy"
+    assert contents(sent) == released
+    assert all(path.stat().st_mode & 0o004 for path in [sent, *sent.rglob("*")])
+
+
 def test_release_feedback_sends_the_present_grade(marked):
     (marked.workspace.exchange / "demo").mkdir(parents=True)
     set_groups(marked, pair="s01 s08")

@@ -11,7 +11,7 @@ import nbformat
 from nbgrader.apps.autogradeapp import AutogradeApp
 from nbgrader.apps.exportapp import ExportApp
 from nbgrader.converters.base import NbGraderException
-from nbgrader.exchange.default import ExchangeReleaseFeedback
+from nbgrader.exchange.default import ExchangeReleaseAssignment, ExchangeReleaseFeedback
 from nbgrader.preprocessors import NbGraderPreprocessor
 from traitlets.config import Application
 
@@ -19,6 +19,7 @@ from jeton.course import Workspace
 from jeton.course.store.gradebook import database_url
 from jeton.course.store.records import open_records
 from jeton.errors import JetonError
+from jeton.grading.frozen.bundle import open_bundle
 from jeton.workflow.export import Exported, finish_lab
 from jeton.workflow.filing import file_waiting
 from jeton.workflow.formgrader_totals import hide_totals
@@ -56,8 +57,20 @@ def point_at(config: Any, workspace: Workspace) -> None:
     config.GenerateAssignment.preprocessors = [RefuseRelease]
     config.GenerateFeedback.preprocessors = [RefuseFeedback]
     config.GenerateSolution.preprocessors = [RefuseSolution]
+    config.ExchangeFactory.release_assignment = ReleaseAssignment
     config.ExchangeFactory.release_feedback = ReleaseFeedback
     hide_totals()
+
+
+class ReleaseAssignment(ExchangeReleaseAssignment):  # type: ignore[misc]
+    """Sends the files that passed the gate, whatever has since been put in `release/`."""
+
+    def init_src(self) -> None:
+        try:
+            workspace = Workspace.open(self.coursedir.root, self.coursedir.course_id)
+            self.src_path = str(open_bundle(workspace, self.coursedir.assignment_id).files)
+        except JetonError as error:
+            self.fail(str(error))
 
 
 class ReleaseFeedback(ExchangeReleaseFeedback):  # type: ignore[misc]
