@@ -48,8 +48,8 @@ def access_of(workspace: Workspace, store: ServerStore, lab: str, student: str) 
     groups = calendar.groups(lab)
     parted = student in groups.unlisted or bool(groups.warnings and not groups.by_student)
     has_work = parted or any(workspace.submitted(member, lab).is_dir() for member in members)
-    closed = solution and not running or opened and has_work
-    return Access(timing, members, solution or opened, solution, closed)
+    shown = solution and not running
+    return Access(timing, members, shown or opened, shown, shown or opened and has_work)
 
 
 def open_feedback(workspace: Workspace, lab: str, shown: bool = True) -> None:
