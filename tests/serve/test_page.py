@@ -73,6 +73,7 @@ def test_feedback_waits_for_an_extension_and_then_closes_the_lab(enrol, setting,
     assert done.http.get("/labs/toy/solution").status_code == 403
     solution = publish(workspace, "toy", force=True)
     assert done.http.get("/labs/toy/solution").content == solution.read_bytes()
+    assert extended.http.get("/labs/toy/solution").status_code == 403
 
 
 def test_a_french_cohort_reads_french(student, setting):

@@ -103,7 +103,8 @@ class SolutionDownload(PersonalHandler):
     pace = "download"
 
     async def get(self, name: str) -> None:
-        content = await asyncio.to_thread(own_work.solution, self.service, await self.lab(name))
+        lab = await self.lab(name)
+        content = await asyncio.to_thread(own_work.solution, self.service, lab, self.student)
         self.download(f"{name}-solution.ipynb", "application/x-ipynb+json", content)
 
 

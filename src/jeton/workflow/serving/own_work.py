@@ -96,8 +96,11 @@ def released_standing(service: Service, lab: OpenLab, student: str) -> Standing:
     return standing
 
 
-def solution(service: Service, lab: OpenLab) -> bytes:
-    if not (path := published_solution(service.present.workspace, lab.name)):
+def solution(service: Service, lab: OpenLab, student: str) -> bytes:
+    """Return the published solution, unless this student can still hand in."""
+    workspace = service.present.workspace
+    path = published_solution(workspace, lab.name)
+    if not path or not access_of(workspace, service.store, lab.name, student).solution:
         raise Rebuff(403, say("The solution of this lab is not published yet."))
     return path.read_bytes()
 
