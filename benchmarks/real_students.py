@@ -1,4 +1,4 @@
-"""How often feedback points at a line of a real student's wrong program. See docs/search.md.
+"""How often a real student's program goes to review, and how often feedback points at a line.
 
 The programs are those of Hu, Ahmed, Mechtaev, Leong and Roychoudhury (ASE 2019): `data.zip` in
 github.com/githubhuyang/refactory. Each of its questions becomes a lab, as an author would write it,
@@ -74,7 +74,9 @@ def cpu_seconds() -> float:
     return total
 
 
-def results(workspace: Workspace, lab: str, programs: list[Path]) -> Iterator[dict[str, object]]:
+def results(
+    workspace: Workspace, lab: str, programs: list[Path], search: bool
+) -> Iterator[dict[str, object]]:
     draft = build_draft(workspace, lab, Source(workspace, lab), workspace.root / "bundles" / lab)
     samples, folder = SampleNotebooks(draft), workspace.root / "work"
     with Grader(workspace, draft) as grader:
@@ -84,7 +86,7 @@ def results(workspace: Workspace, lab: str, programs: list[Path]) -> Iterator[di
             report = grader.grade(Submission(folder, "s")).report
             (question,) = report.questions
             seconds = None
-            if question.search_key:
+            if question.search_key and search:
                 start = cpu_seconds()
                 question = grader.search(folder, report, question)
                 seconds = cpu_seconds() - start
@@ -92,6 +94,8 @@ def results(workspace: Workspace, lab: str, programs: list[Path]) -> Iterator[di
                 "lab": lab,
                 "program": program.name,
                 "fails": question.points != question.max_points,
+                "review": question.review,
+                "findings": [str(finding.what) for finding in question.findings],
                 "proved": bool(question.repair and question.repair.enough),
                 "line": bool(question.lines),
                 "seconds": seconds,
@@ -100,21 +104,27 @@ def results(workspace: Workspace, lab: str, programs: list[Path]) -> Iterator[di
 
 
 def show(label: str, rows: list[dict[str, object]]) -> None:
-    counts = Counter(key for row in rows for key in ("fails", "proved", "line") if row[key])
-    seconds = [float(row["seconds"]) for row in rows if row["seconds"] is not None]
-    proved, line = (counts[key] / counts["fails"] for key in ("proved", "line"))
-    print(
-        f"{label:<12}{len(rows):5} programs, {counts['fails']:5} fail; a proved line for "
-        f"{proved:.1%}, any line for {line:.1%}; CPU of a search: median {median(seconds):.2f} s, "
-        f"90% under {quantiles(seconds, n=10)[-1]:.2f} s",
-        flush=True,
+    keys = ("fails", "review", "proved", "line")
+    counts = Counter(key for row in rows for key in keys if row[key])
+    text = (
+        f"{label:<12}{len(rows):5} programs, {counts['fails']:5} fail, "
+        f"{counts['review']} go to review ({counts['review'] / len(rows):.1%})"
     )
+    if seconds := [float(row["seconds"]) for row in rows if row["seconds"] is not None]:
+        proved, line = (counts[key] / counts["fails"] for key in ("proved", "line"))
+        text += (
+            f"; a proved line for {proved:.1%}, any line for {line:.1%}; CPU of a search: median "
+            f"{median(seconds):.2f} s, 90% under {quantiles(seconds, n=10)[-1]:.2f} s"
+        )
+    print(text, flush=True)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help="the unpacked folder, with `question_1` in it")
     parser.add_argument("--part", default="1/1", help="K/N: only the Kth of N random parts")
+    parser.add_argument("--right", action="store_true", help="grade the right programs instead")
+    parser.add_argument("--no-search", action="store_true", help="only grade, and seek no line")
     parser.add_argument("--out", type=Path, help="write each program's result here, as JSON")
     options = parser.parse_args()
     part, parts = map(int, options.part.split("/"))
@@ -128,13 +138,15 @@ def main() -> None:
         limits=Limits(cpu_seconds=1),
     )
     rows: list[dict[str, object]] = []
+    kind = "correct" if options.right else "wrong"
+    search = not (options.right or options.no_search)
     with tempfile.TemporaryDirectory(prefix="benchmark-") as scratch:
         workspace = Workspace(Path(scratch), course, "a")
         for question in questions:
             write_lab(question, workspace.root)
-            programs = sorted((question / "code/wrong").glob("*.py"))
+            programs = sorted((question / "code" / kind).glob("*.py"))
             random.Random(0).shuffle(programs)
-            own = list(results(workspace, question.name, programs[part - 1 :: parts]))
+            own = list(results(workspace, question.name, programs[part - 1 :: parts], search))
             show(question.name, own)
             rows += own
     show("all", rows)

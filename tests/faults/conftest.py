@@ -16,8 +16,8 @@ WORK = [
     {"split_answer": "def split(text):\n    return text.split()"},
     {"split_answer": "def split(text):\n    return list(set(text.lower().split()))"},
     {"my_length_answer": "import random\nmy_length = random.random()"},
-    n_chunks_that("raise ValueError(object(), __import__('os').getcwd() + '/file')"),
-    n_chunks_that("__import__('os')._exit(0)"),
+    n_chunks_that("raise ValueError(object(), labkit.HERE / 'file')"),
+    n_chunks_that("import os; os._exit(0)"),
 ]
 
 

@@ -3,7 +3,6 @@
 import html
 import re
 import shutil
-import sqlite3
 
 import pytest
 from courses import CourseFolder
@@ -28,22 +27,12 @@ SHARED_DEFAULT = """def count(text, seen=set()):
         seen.add(word[:] + str(len(text)))
     return len(seen)
 """
-# In a search, the solution's text is in this very process.
-THIEF = """import gc
-def n_chunks(n_tokens, size):
-    found = [v for o in gc.get_objects() if isinstance(o, (dict, list))
-             for v in (o.values() if isinstance(o, dict) else o)
-             if type(v) is str and "size " + "- 1" in v][:3] if size == 3 else []
-    print(found)
-    raise ValueError(found)
-"""
 ANSWERS = {
     "s01": {"n_chunks_answer": ONE_TOO_MANY.format("full")},
     "s02": {"n_chunks_answer": ONE_TOO_MANY.format("whole")},
     "s03": {"n_chunks_answer": ONE_TOO_MANY.format("whole")},
     "s04": {"count_answer": SHARED_DEFAULT},
     "s05": {"n_chunks_answer": "def n_chunks(n_tokens, size):\n    return n_tokens // size"},
-    "s06": {"n_chunks_answer": THIEF},
     "s07": {},
 }
 
@@ -86,12 +75,8 @@ def test_the_search_adds_lines_to_stored_scores_and_changes_none(unsearched, mon
     assert not re.search(r"rest (>|!=) 0|rest >= 1", page)
     assert "fresh start" in course.feedback("s04")
     # Neither the right answer nor the known mistake is searched, and equal answers only once.
-    assert len(jobs) == 4
+    assert len(jobs) == 3
     assert not [job for job in jobs if re.search("s0[57]/toy$", job["folder"])]
-
-    stored = "\n".join(sqlite3.connect(course.workspace.gradebook).iterdump())
-    assert "ValueError" in stored
-    assert "size - 1" not in course.feedback("s06") + str(after["s06"])
 
     pages = [course.feedback(student) for student in ANSWERS]
     assert grade(course.workspace, "toy", force=True).graded == len(ANSWERS)

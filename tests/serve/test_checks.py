@@ -117,3 +117,25 @@ def test_a_new_release_is_used_without_a_restart(student):
     course.edit("tests/hidden/toy/mistakes.py", "keeps capitals.", "keeps capital letters.")
     course.jeton("release", "toy")
     assert "keeps capital letters." in json.dumps(student.post("checks", wrong).json())
+
+
+def test_a_check_cannot_spell_the_solution_by_the_line_that_raises(student):
+    count = """def count(text):
+    code = getattr(split, "__code__", None)
+    if code and any("lower" in getattr(part, "co_names", ()) for part in code.co_consts):
+        raise ValueError("found")
+    return len(set(split(text)))"""
+    keeps_capitals = "def split(text):\n    return text.split()"
+    told = question(student.check(split_answer=keeps_capitals, count_answer=count), "count")
+    assert (told["points"], told["lines"]) == (2, [])
+
+
+def test_a_check_says_what_may_differ_in_the_grader(student):
+    answer = "import os\ndef n_chunks(n, size):\n    return int(os.environ.get('CHUNKS', 0))"
+    told = question(student.check(n_chunks_answer=answer), "n_chunks")
+    assert "relies on `os.environ.get`" in " ".join(told["remarks"])
+
+
+def test_no_line_is_sought_where_it_could_spell_a_count(student):
+    reply = student.check(my_length_answer="my_length = len(MY_TEXT) + 1")
+    assert question(reply, "my_length")["points"] == 0 and not reply.json()["searching"]

@@ -35,6 +35,10 @@ REASONS = {
     "empty_file": N_("{file} is empty."),
     "other_kind_of_file": N_("{file} is a {kind} file under a notebook's name."),
     "bad_json": N_("{file} is cut short or damaged: it is not valid JSON ({error})."),
+    "merge_conflict": N_(
+        "{file} holds git's conflict markers, such as `<<<<<<<`. Finish the merge, check that "
+        "Jupyter opens the notebook, and hand it in again."
+    ),
     "not_format_4": N_("{file} is not a Jupyter notebook of format 4."),
     "not_permitted": N_("The grader is not permitted to read {file}."),
     "path_leads_out": N_("{file} holds {path}, a path that leads out of it."),
@@ -84,12 +88,29 @@ REASONS = {
     "statement_out_of_time": N_("{code} was stopped after {limit} s, which is the grader's limit."),
     "no_keyboard": N_("The grader has no keyboard, so `input` gets no answer."),
     "no_such_file": N_(
-        "The grader has only the lab's own files and packages. Your code met {error}."
+        "The grader has only the lab's files and packages, and the files that you handed in. Your "
+        "code met {error}."
     ),
     "forbidden": N_(
         "The grader lets no notebook start a process, use the network or leave its folder. Your "
         "code met {error}."
     ),
+    "other_version": N_(
+        "Your code met {error}. The grader may have another version of Python or of a package "
+        "than you."
+    ),
+    "newer_python": N_(
+        "The cell {cell} needs a newer Python than the grader's, which is {version}."
+    ),
+    "relies_on_outside": N_(
+        "This answer relies on {names}, which may not give the same in the grader as in your "
+        "Jupyter."
+    ),
+    "ran_in_jupyter": N_(
+        "The cell {cell} ran without error in your saved notebook, but raised {error} in the "
+        "grader."
+    ),
+    "files_handed_in": N_("These files came with the notebook: {files}."),
     "cell_raised": N_("The cell {cell} raised {error} on line {line}."),
     "output_cut": N_("The output of the cell {cell} was cut short. That costs nothing."),
     "timeit_cell": N_(
@@ -139,6 +160,10 @@ REASONS = {
     ),
     # How it was scored
     "maybe_our_fault": N_("The cause may be on the grader's side."),
+    "only_on_known_inputs": N_(
+        "This answer passes a hidden check on that check's own inputs, but not on others of the "
+        "same form."
+    ),
     "stand_in_unfit": N_(
         "This answer seems to rely on the form of your own earlier one, so a correct version "
         "could not stand in for it."

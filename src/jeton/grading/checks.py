@@ -1,6 +1,5 @@
 """What hidden checks import. `docs/adding-a-lab.md` shows it in use."""
 
-import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NoReturn, Self, TypeVar
@@ -28,12 +27,11 @@ __all__ = [
     "raises",
     "same",
     "shaped",
+    "steps",
     "timed",
 ]
 
 Test = TypeVar("Test", bound=Callable[..., object])
-
-_NUMBER = re.compile(r"-?[\d.]{1,18}|None|True|False")
 
 
 @dataclass(frozen=True)
@@ -42,6 +40,7 @@ class Check:
     points: float
     hint: str
     uses: Sequence[str]
+    other_inputs: bool = True
 
 
 class _ExceptionName(str):
@@ -64,10 +63,17 @@ class _ExceptionName(str):
 
 
 def check(
-    question: str, points: float = 1, hint: str = "", uses: Sequence[str] = ()
+    question: str,
+    points: float = 1,
+    hint: str = "",
+    uses: Sequence[str] = (),
+    other_inputs: bool = True,
 ) -> Callable[[Test], Test]:
-    """Mark a test as a check that earns `points` of `question`."""
-    mark = pytest.mark.jeton_check(Check(question, points, hint, uses))
+    """Mark a test as a check that earns `points` of `question`.
+
+    With `other_inputs`, its calls are also tried with other letters or numbers.
+    """
+    mark = pytest.mark.jeton_check(Check(question, points, hint, uses, other_inputs))
     return lambda test: mark(pytest.mark.usefixtures("jeton_run")(test))
 
 
@@ -93,8 +99,7 @@ def expect(
         if last.is_call and not about and not path
         else reason("wrong_value", **values)
     )
-    is_number = values["code"].isidentifier() and bool(_NUMBER.fullmatch(values["got"]))
-    raise StudentFailure(what, mistake, misshapen=misshapen, is_number=is_number)
+    raise StudentFailure(what, mistake, misshapen=misshapen)
 
 
 def agree(
@@ -168,13 +173,23 @@ def functions_run(function: Function, *args: object) -> list[str]:
     return list(shaped(_watch("functions_run", function, args), list[str]))
 
 
-def _watch(operation: str, function: Function, args: tuple[object, ...]) -> Any:
+def steps(function: Function, *args: object, limit: int) -> tuple[Any, int]:
+    """Call a notebook's function, and return its result and the lines of Python that it ran.
+
+    Past `limit` lines the call is ended, and its result is None.
+    """
+    result, count = shaped(_watch("steps", function, args, limit), tuple[object, int])
+    return result, count
+
+
+def _watch(operation: str, function: Function, args: tuple[object, ...], *more: object) -> Any:
     side = shaped(function, Callable)._side
-    return side.request(function._call_code(args, {}), operation, function, args)
+    return side.request(function._call_code(args, {}), operation, function, args, *more)
 
 
 def timed(function: Function, *args: object, **kwargs: object) -> tuple[Any, float]:
-    """The result of a call and its CPU seconds, which the notebook's process cannot forge."""
+    """Return the result of a call and its CPU seconds. If the check then fails, a person looks."""
+    current_student.get().timed = True
     meter = shaped(function, Callable)._side.session.meter
     start = meter.cpu_seconds()
     result = function(*args, **kwargs)

@@ -170,6 +170,8 @@ class Examiner:
             str(raised.what)  # A template that lacks a value is the check's fault too.
             outcome.hint = check.hint if raised.attempted else ""
             observe(outcome, raised, self._notebook_run)
+        if check.other_inputs and not outcome.failure:
+            self._notebook_run.answered[outcome.check] = student.answered
         return outcome
 
 

@@ -9,11 +9,13 @@ from jeton import labkit
 from jeton.course.messages import Message, reason
 from jeton.course.store.report import QuestionResult, Report
 from jeton.grading.notebook.choice import find_work
-from jeton.grading.notebook.files import Unreadable
-from jeton.grading.running.explanations import cell_notes, obstacles
+from jeton.grading.notebook.files import Unreadable, submission_digest
+from jeton.grading.running.differences import differences
+from jeton.grading.running.explanations import cell_notes
 from jeton.grading.running.notebook_run import GradingContext, NotebookRun
 from jeton.grading.scoring.autograded import autograded_notebook
 from jeton.grading.scoring.diagnosis import investigate
+from jeton.grading.scoring.other_inputs import try_other_inputs
 from jeton.grading.scoring.outcomes import Outcome, code_result, written_result
 from jeton.grading.scoring.second_run import RunChecks, SecondRun
 from jeton.grading.search.repair import Search, search_key
@@ -36,7 +38,7 @@ def grade_submission(
 ) -> Graded:
     """Find, rebuild, run and check the notebook in `folder`. A fault of ours raises."""
     try:
-        work = find_work(folder, context.template, context.limits)
+        work = find_work(folder, context.template, context.limits, to_run=True)
     except Unreadable as error:
         return Graded(report=Report(state="unreadable", notes=[error.cause]))
     with NotebookRun(context, work, student_id) as notebook_run:
@@ -46,10 +48,12 @@ def grade_submission(
         wanted = context.part.questions if context.part else list(outcomes)
         for outcome in run_checks(notebook_run, wanted):
             outcomes[outcome.question].append(outcome)
-        at_fault = _failed(outcomes)
         if not (context.part and context.part.checks):  # No other check waits for what it finds.
-            for question in at_fault:
+            for question in _failed(outcomes):
                 investigate(notebook_run, outcomes[question], run_checks)
+        for question in wanted:
+            try_other_inputs(notebook_run, question, outcomes[question])
+        at_fault = _failed(outcomes)
         second = SecondRun(notebook_run, outcomes, run_checks)
         second.run()
     failed = set(_failed(outcomes))
@@ -59,14 +63,13 @@ def grade_submission(
     _forget_needless_stand_ins(outcomes, context.template.questions)
     manifest, settings = context.bundle.manifest, context.bundle.settings
     variant = labkit.variant_number(second.declared_id, settings["seed"], settings["variants"])
-    modules = work.modules | context.template.modules
     questions = [
         code_result(
             q,
             outcomes[q.name],
             manifest.mistakes,
             work,
-            _met(notebook_run, q.name, failed, modules),
+            differences(notebook_run, q.name, failed) if q.name in failed else [],
         )
         if q.kind == "code"
         else written_result(q, work)
@@ -74,10 +77,10 @@ def grade_submission(
     ]
     for result in questions:
         if result.name in failed:
-            result.search_key = search_key(result, notebook_run.dependencies, context, variant)
+            result.search_key = search_key(result, notebook_run, variant)
     notes = [
         *work.notes,
-        *cell_notes(notebook_run.execution, modules, _excused(notebook_run, at_fault)),
+        *cell_notes(notebook_run.execution, _excused(notebook_run, at_fault)),
     ]
     notes += [o.failure for own in outcomes.values() for o in own if o.stopped and o.failure][:3]
     notes += _notes(notebook_run, second, questions, student_id)
@@ -87,6 +90,8 @@ def grade_submission(
         declared_id=second.declared_id[:100].encode(errors="replace").decode(),
         variant=variant,
     )
+    if work.files.contents:
+        report.files = submission_digest(folder, context.limits, every_file=True)
     results = notebook_run.execution.results
     return Graded(
         report=report,
@@ -110,7 +115,7 @@ def search_submission(
 ) -> QuestionResult:
     """The question's result in `report`, with what a search for the line at fault has found."""
     (result,) = (result for result in report.questions if result.name == question)
-    work = find_work(folder, context.template, context.limits)
+    work = find_work(folder, context.template, context.limits, to_run=True)
     with Search(context, work, report, question, run_checks) as search:
         result.repair, result.observations = search.run()
     return result
@@ -118,7 +123,7 @@ def search_submission(
 
 def draw_submission(context: GradingContext, folder: Path, student_id: str, report: Report) -> str:
     """The autograded notebook of `report`, with the displays that grading left out."""
-    work = find_work(folder, context.template, context.limits)
+    work = find_work(folder, context.template, context.limits, to_run=True)
     with NotebookRun(context, work, student_id) as notebook_run:
         return autograded_notebook(context, notebook_run.execution, report)
 
@@ -148,20 +153,6 @@ def _forget_needless_stand_ins(
             outcome.checked_with = sorted(
                 faulty.intersection(outcome.checked_with) - asked[question]
             )
-
-
-def _met(
-    notebook_run: NotebookRun, question: str, failed: set[str], modules: set[str]
-) -> list[Message]:
-    """The obstacles of ours in the cells behind a failed question, but for other failed ones."""
-    if question not in failed:
-        return []
-    graph = notebook_run.dependencies
-    others = {p for other in failed - {question} for p in graph.answers_to(other)}
-    cells = (position for position in graph.cells_of(question) if position not in others)
-    return [
-        met for position in cells for met in obstacles(notebook_run.execution, position, modules)
-    ]
 
 
 def _excused(notebook_run: NotebookRun, at_fault: list[str]) -> set[int]:

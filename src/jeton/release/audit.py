@@ -7,9 +7,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from jeton.course.files import write_file
-from jeton.course.store.report import Report
 from jeton.grading.grader import Grader, Submission
 from jeton.grading.notebook.edits import Edit, small_edits
+from jeton.grading.submission import Graded
 from jeton.release.gate import Progress, keep_answers
 from jeton.release.samples import SampleNotebooks
 
@@ -75,14 +75,18 @@ def grade_changes(
                 write_file(scratch / str(number) / f"{template.lab}.ipynb", json.dumps(notebook))
                 waiting[Submission(scratch / str(number), student, displays=False)] = change
         for done, (submission, graded) in enumerate(grader.grade_all(waiting, details=True), 1):
-            _note(waiting[submission], graded.report)
+            _note(waiting[submission], graded)
             if attempts.bundle.draft:
                 keep_answers(attempts.bundle, graded)
             progress(done, len(waiting))
 
 
-def _note(change: Mutant, report: Report) -> None:
+def _note(change: Mutant, graded: Graded) -> None:
+    report = graded.report
     code = [question for question in report.questions if question.kind == "code"]
     change.error = "" if report.state == "graded" else report.error or str(report.notes[0])
-    change.lost = {q.name: lost for q in code if (lost := q.max_points - (q.points or 0))}
+    change.lost = {}
+    for outcome in graded.outcomes:
+        if outcome.catches:
+            change.lost[outcome.question] = change.lost.get(outcome.question, 0) + outcome.points
     change.doubted = [question.name for question in code if question.review]

@@ -11,7 +11,7 @@ from jeton.course.files import write_file
 from jeton.grading.answers import Mistake
 from jeton.grading.frozen.bundle import Bundle, KnownMistake
 from jeton.grading.grader import Grader, Submission
-from jeton.grading.scoring.outcomes import recognise
+from jeton.grading.scoring.outcomes import OTHER_INPUTS_DOUBT, recognise
 from jeton.grading.submission import Graded
 from jeton.release.hidden import Hidden
 from jeton.release.memory.recall import Recall
@@ -190,7 +190,14 @@ def keep_answers(draft: Bundle, graded: Graded) -> None:
 
 def _flawless(graded: Graded) -> Iterator[str]:
     yield from (f"raises in the cell {error}" for error in graded.cell_errors)
-    yield from (f"fails `{o.check}`: {o.failure}" for o in graded.outcomes if o.failure)
+    for outcome in graded.outcomes:
+        if outcome.doubt == OTHER_INPUTS_DOUBT:
+            yield (
+                f"fails `{outcome.check}` on other inputs of the same form: {outcome.failure} If "
+                "the exercise does not allow them, give that check `other_inputs=False`."
+            )
+        elif outcome.failure:
+            yield f"fails `{outcome.check}`: {outcome.failure}"
 
 
 def _worthless(graded: Graded) -> Iterator[str]:
@@ -201,7 +208,7 @@ def _worthless(graded: Graded) -> Iterator[str]:
 
 def _costs_only(mistake: Mistake) -> Callable[[Graded], Iterator[str]]:
     def judge(graded: Graded) -> Iterator[str]:
-        lost = [outcome for outcome in graded.outcomes if outcome.failure and outcome.points]
+        lost = [outcome for outcome in graded.outcomes if outcome.catches]
         if not any(outcome.question in mistake.costs for outcome in lost):
             yield f"loses no point in {', '.join(mistake.costs)}. Add a check that catches it."
         for outcome in lost:

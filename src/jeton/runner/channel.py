@@ -3,6 +3,7 @@
 import select
 import socket
 import struct
+import threading
 from collections.abc import Callable
 
 _HEADER = struct.Struct("!IQ")
@@ -14,6 +15,26 @@ class BadFrame(Exception):
 
 class TooLong(BadFrame):
     """The other side announced a frame past the limit."""
+
+
+class _Turn:
+    """The right to use the channel of a notebook's process, which one thread has at a time."""
+
+    def __init__(self) -> None:
+        self._lock = threading.RLock()
+        self.held = 0
+        """How many times the thread that has it has taken it."""
+
+    def __enter__(self) -> None:
+        self._lock.acquire()
+        self.held += 1
+
+    def __exit__(self, *_: object) -> None:
+        self.held -= 1
+        self._lock.release()
+
+
+channel_turn = _Turn()
 
 
 class Channel:

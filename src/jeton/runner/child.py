@@ -5,7 +5,6 @@ Student code shares this process and can change anything in it, so nothing here 
 
 import cProfile
 import importlib
-import inspect
 import json
 import os
 import random
@@ -14,17 +13,19 @@ import socket
 import sys
 import tempfile
 import traceback
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
+from types import FunctionType, ModuleType
 from typing import Any
 
 import numpy.random  # By name, or each child would load it.
 
-from jeton.runner import plain
-from jeton.runner.channel import Channel
+from jeton.runner import plain, remote
+from jeton.runner.channel import Channel, channel_turn
 from jeton.runner.confinement import Confinement
 from jeton.runner.shell import CELL_FILE, OwnCell, Shell, capture_streams, outputs
+from jeton.runner.steps import count_steps
 
 _ABSENT = object()
 
@@ -33,15 +34,14 @@ def run_child(connection: socket.socket, shell: Shell, confinement: Confinement)
     """Confine this fork of the warm process, then answer until the grader goes."""
     starting = Channel(connection)
     orders = json.loads(starting.receive())
-    os.chdir(orders["scratch"])
+    os.chdir(orders["folder"])
     tempfile.tempdir = os.environ["HOME"] = os.environ["TMPDIR"] = orders["scratch"]
     os.environ["MPLCONFIGDIR"] = orders["scratch"]
     # `shutil.copy` would fail at its last step: no process here may change a mode or a date.
     shutil.copymode = shutil.copystat = lambda *_, **__: None
-    sys.path.append(orders["scratch"])
+    sys.path.append(orders["folder"])  # Last, so that no file there hides a library.
     sys.dont_write_bytecode = True
-    random.seed(0)
-    numpy.random.seed(0)
+    _seed_everything()
     outputs.room = orders["output"]
     confinement.apply(Path(orders["scratch"]), orders["memory_mb"], orders["disk_mb"])
     with Path(os.devnull).open("wb") as nowhere:
@@ -53,6 +53,20 @@ def run_child(connection: socket.socket, shell: Shell, confinement: Confinement)
         _Namespace(Channel(connection), shell).answer_forever()
 
 
+def _seed_everything() -> None:
+    """Make chance repeat itself, also for generators that a notebook makes without a seed."""
+    random.seed(0)
+    numpy.random.seed(0)
+    entropy, seed = random.Random(1), random.Random.seed
+
+    def seed_or_draw(generator: random.Random, a: Any = None, version: int = 2) -> None:
+        seed(generator, entropy.getrandbits(64) if a is None else a, version)
+
+    os.urandom = random._urandom = entropy.randbytes  # type: ignore[attr-defined]
+    random.Random.seed = seed_or_draw  # type: ignore[assignment,method-assign]
+    random.seed = random._inst.seed
+
+
 class _Namespace:
     """A request is `[epoch, operation, *arguments]`, and each operation is a method."""
 
@@ -62,50 +76,63 @@ class _Namespace:
         self._names = shell.user_ns
         self._handles: list[object] = []
         self._epoch = None
-        self._own: dict[str, object] = {}
+        self._replaced: list[tuple[dict[str, Any], str, object]] = []
+        """What stand-ins have replaced until the next epoch: a namespace, a name and its value."""
+        self._peer = remote.Peer(self._exchange)
 
     def answer_forever(self) -> None:
+        request = self._channel.receive()
         while True:
-            request = self._channel.receive()
-            try:
-                epoch, operation, *arguments = plain.decode(request, self._resolve)
-                if epoch != self._epoch:
-                    self._begin(epoch)
-                reply = plain.encode(["value", getattr(self, operation)(*arguments)], self._refer)
-            except BaseException as error:
-                reply = plain.encode(["raised", *_describe(error)], self._refer)
-            self._channel.send(reply)
+            reply = self._answer(request)
+            request = self._talk(reply)
+
+    def _talk(self, frame: bytes) -> bytes:
+        """Send a frame and return the next one. Any thread of the notebook may call this."""
+        with channel_turn:
+            self._channel.send(frame)
+            return self._channel.receive()
+
+    def _exchange(self, frame: bytes) -> bytes:
+        """Send a frame to the other notebook's process, and return its next one.
+
+        If that process was killed meanwhile, the grader's own requests come instead.
+        """
+        while not (frame := self._talk(frame)).startswith(remote.PREFIX):
+            frame = self._answer(frame)
+        return frame
+
+    def _answer(self, request: bytes) -> bytes:
+        if request.startswith(remote.PREFIX):
+            return self._peer.answer(request)
+        try:
+            epoch, operation, *arguments = plain.decode(request, self._resolve)
+            if epoch != self._epoch:
+                self._begin(epoch)
+            return plain.encode(["value", getattr(self, operation)(*arguments)], self._refer)
+        except BaseException as error:
+            return plain.encode(["raised", *_describe(error)], self._refer)
 
     def run(self, source: str, keep: list[str], number: int | None, skip: list[int]) -> list[Any]:
-        kept = self._save(keep)
+        kept = {name: self._names.get(name, _ABSENT) for name in keep}
         outputs.start()
+        self._shell.absent = []
         self._shell.own_cell = None if number is None else OwnCell(number, skip, self._announce)
         result = self._shell.run_cell(source)
         self._shell.own_cell = None
-        self._restore(kept)
+        for name, value in kept.items():
+            _put_back(self._names, name, value)
         error = result.error_before_exec or result.error_in_exec
         if isinstance(result.error_before_exec, SyntaxError) and number is not None:
             result.error_before_exec.filename = (
                 f"<cell {number}>"  # IPython may name its tokenizer.
             )
-        return [*outputs.take(), None if error is None else _describe(error)]
+        return [*outputs.take(), self._shell.absent, None if error is None else _describe(error)]
 
     def _announce(self, statement: int, line: int) -> None:
-        self._channel.send(plain.encode(["statement", statement, line], self._refer))
-        self._channel.receive()
-
-    def run_apart(self, sources: list[str], names: list[str]) -> None:
-        """Run cells on a copy of the namespace, and take only `names` from it."""
-        apart = dict(self._names)
-        for source in sources:
-            exec(self._shell.transform_cell(source), apart)
-        self._names.update({name: apart[name] for name in names})
+        self._talk(plain.encode(["statement", statement, line], self._refer))
 
     def has(self, name: str) -> bool:
         return name in self._names
-
-    def call_named(self, name: str, args: list[Any], kwargs: dict[str, Any]) -> object:
-        return self._names[name](*args, **kwargs)
 
     def get(self, name: str) -> object:
         if name not in self._names:
@@ -127,6 +154,9 @@ class _Namespace:
         profile.create_stats()
         return sorted(f"{file} {name}" for file, _, name in profile.stats)
 
+    def steps(self, function: Callable[..., object], args: list[Any], limit: int) -> object:
+        return count_steps(lambda: function(*args), limit)
+
     def attribute(self, owner: object, name: str) -> object:
         return getattr(owner, name)
 
@@ -136,43 +166,62 @@ class _Namespace:
     def module(self, name: str) -> object:
         return importlib.import_module(name)
 
-    def lend(self, functions: dict[str, object]) -> None:
-        """Until the next epoch, let the grader's functions stand for the notebook's."""
-        self._own = self._save(functions)
-        self._names.update(functions)
+    def offer(self, names: list[str]) -> bytes:
+        """In the solution's process: return the frame from which `lend` takes these names."""
+        self._peer.guarded = True
+        return self._peer.write({name: self._names[name] for name in names})
+
+    def inexact(self) -> bool:
+        return self._peer.inexact
+
+    def lend(self, offer: bytes, lasting: bool) -> None:
+        """Put the solution's values in the place of the notebook's, for good or for this epoch.
+
+        A function from a student's own file finds its helpers there, so they are replaced too.
+        """
+        files = [
+            value.__globals__ if isinstance(value, FunctionType) else vars(value)
+            for value in self._names.values()
+            if isinstance(value, FunctionType | ModuleType)
+        ]
+        for name, value in self._peer.read(offer).items():
+            own = self._names.get(name, _ABSENT)
+            for names in [self._names, *files]:
+                if names is self._names or (name in names and names[name] is own):
+                    if not lasting:
+                        self._replaced.append((names, name, names.get(name, _ABSENT)))
+                    names[name] = value
 
     def _begin(self, epoch: Any) -> None:
         self._epoch = epoch
         self._handles.clear()
-        self._restore(self._own)
-        self._own = {}
-
-    def _save(self, names: Iterable[str]) -> dict[str, object]:
-        return {name: self._names.get(name, _ABSENT) for name in names}
-
-    def _restore(self, saved: dict[str, object]) -> None:
-        for name, value in saved.items():
-            self._names[name] = value
-            if value is _ABSENT:
-                del self._names[name]
+        while self._replaced:
+            _put_back(*self._replaced.pop())
 
     def _refer(self, value: object) -> plain.Tagged:
         self._handles.append(value)
-        name = value.__name__ if inspect.isroutine(value) else type(value).__name__
-        return {"handle": [len(self._handles) - 1, name, callable(value)]}
+        return {"handle": [len(self._handles) - 1, remote.name_of(value), callable(value)]}
 
     def _resolve(self, tag: str, number: int) -> object:
         if tag == "handle":
             return self._handles[number]
 
         def callback(*args: object, **kwargs: object) -> object:
-            self._channel.send(plain.encode(["callback", number, args, kwargs], self._refer))
-            worked, result = plain.decode(self._channel.receive(), self._resolve)
+            with channel_turn:
+                reply = self._talk(plain.encode(["callback", number, args, kwargs], self._refer))
+            worked, result = plain.decode(reply, self._resolve)
             if not worked:
                 raise TypeError(result)
             return result
 
         return callback
+
+
+def _put_back(names: dict[str, Any], name: str, value: object) -> None:
+    if value is _ABSENT:
+        names.pop(name, None)
+    else:
+        names[name] = value
 
 
 def _describe(error: BaseException) -> list[Any]:

@@ -42,15 +42,6 @@ def sweep(folder: Path) -> None:
                 os.close(lock)
 
 
-def fill_scratch(scratch: Path, home: Path) -> None:
-    """Lay out the student folder, with a copy of the data that the notebook may change."""
-    for entry in (home / "lab").iterdir():
-        if entry.name == "data":
-            shutil.copytree(entry, scratch / entry.name, copy_function=shutil.copyfile)
-        else:
-            (scratch / entry.name).symlink_to(entry)
-
-
 def size(folder: Path) -> float:
     """The bytes held, at least a block for each entry. Infinite if a part cannot be measured."""
     total, pending = 0, [str(folder)]

@@ -16,9 +16,6 @@ INTERVAL = 0.05
 LONGEST_GAP = 0.5
 # A step shorter than this cannot have made many files, and a call is not worth any look.
 BRIEF = 0.005
-# One endless function is met again by each cell and check that calls it. After this many waits of
-# the full time limit, the limit is divided, so that such a notebook does not cost minutes.
-FULL_WAITS, DIVISOR = 3, 4
 # A cell that once ended in time gets this many times the full limit when it is run again.
 REPLAY_FACTOR = 2
 
@@ -65,7 +62,6 @@ class Meter:
     def __init__(self, limits: StepLimits) -> None:
         self._limits = limits
         self._total = self._wall = self._step = self._cpu = self._sampled = 0.0
-        self._overruns = 0
 
     def follow(self, pid: int, scratch: Path) -> None:
         self._process = psutil.Process(pid)
@@ -79,14 +75,9 @@ class Meter:
         """Close what was opened to follow the present child."""
         self._gauge.close()
 
-    def forgive(self) -> None:
-        """Give steps their full time again: the code that kept running out of it is gone."""
-        self._overruns = 0
-
     def start_step(self, replay: bool = False) -> None:
         """Begin a cell or a call, unless the submission has used all its time."""
-        share = 1 if self._overruns < FULL_WAITS else 1 / DIVISOR
-        self._allowed = self._limits.cpu_seconds * (REPLAY_FACTOR if replay else share)
+        self._allowed = self._limits.cpu_seconds * (REPLAY_FACTOR if replay else 1)
         self._step, self._fresh, self._began = 0.0, True, time.monotonic()
         self._check_budget()
 
@@ -142,7 +133,6 @@ class Meter:
         self._total += spent
         self._fresh = False
         if self._step > self._allowed:
-            self._overruns += 1
             raise Stopped("time", self._allowed)
 
     def _check_holdings(self, files: bool = True) -> None:

@@ -7,15 +7,16 @@ import signal
 import socket
 import tempfile
 import time
-from collections.abc import Callable, Sequence
-from contextlib import ExitStack, suppress
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from jeton.runner import folders, plain
+from jeton.runner import folders, plain, remote
 from jeton.runner.channel import BadFrame, Channel, TooLong
 from jeton.runner.forks import Child, ServerError
+from jeton.runner.layout import OwnFiles, fill_scratch
 from jeton.runner.meter import INTERVAL, Meter, StepLimits, Stopped
 
 Resolve = Callable[[str, Any], object]
@@ -60,6 +61,8 @@ class CellResult:
     outputs: list[Any] = field(default_factory=list)
     cut: bool = False
     error: Raised | Stopped | None = None
+    absent: list[str] = field(default_factory=list)
+    """The packages that it imported, and that are not installed."""
 
 
 def only_plain(*_: object) -> Any:
@@ -71,8 +74,15 @@ class Session:
     """One notebook's namespace. After a kill, a new child replays the cells that had ended."""
 
     def __init__(
-        self, warm: socket.socket, home: Path, limits: StepLimits, meter: Meter | None = None
+        self,
+        warm: socket.socket,
+        home: Path,
+        limits: StepLimits,
+        meter: Meter | None = None,
+        own: OwnFiles | None = None,
     ) -> None:
+        self.relay: Callable[[bytes], bytes] | None = None
+        """Takes a frame of `remote` to the solution's process, and returns its answer."""
         self.meter = meter or Meter(limits)
         self.last_reply = b""
         self.statement = (0, 0)
@@ -80,6 +90,7 @@ class Session:
         self._warm = warm
         self._home = home
         self._limits = limits
+        self._own = own or OwnFiles()
         self._history: list[bytes] = []
         self._channel: Channel | None = None
         self._held = ExitStack()
@@ -105,15 +116,21 @@ class Session:
         self._history.append(request)
         if result.outputs:  # The child keeps to the limit on output, unless it was tampered with.
             if len(self.last_reply) > self._room:
-                return CellResult([], True, result.error)
+                return CellResult([], True, result.error, result.absent)
             self._room -= len(self.last_reply)
         return result
 
-    def run_apart(self, sources: Sequence[str], names: Sequence[str]) -> None:
-        """Give `names` the meaning that these cells give them, or raise Raised or Stopped."""
-        request = plain.encode([0, "run_apart", list(sources), list(names)], only_plain)
+    def lend(self, offer: bytes) -> None:
+        """Put the solution's `offer` in the place of the notebook's own values, for good."""
+        request = plain.encode([0, "lend", offer, True], only_plain)
         self._step(request)
         self._history.append(request)
+
+    def forward(self, frame: bytes) -> bytes:
+        """Send a frame of `remote` and return the next one, or raise Stopped."""
+        with self._stepping() as channel:
+            channel.send(frame)
+            return channel.receive()
 
     def ask(
         self, request: bytes, resolve: Resolve = only_plain, call_back: CallBack = only_plain
@@ -133,10 +150,8 @@ class Session:
         cell: bool = False,
         replay: bool = False,
     ) -> Any:
-        channel = self._channel or self._start()
-        try:
+        with self._stepping(replay) as channel:
             self.statement = (0, 0)
-            self.meter.start_step(replay)
             reply = self._converse(channel, request, resolve, call_back, cell, replay)
             self.meter.end_step(cell)
             match reply:
@@ -146,12 +161,20 @@ class Session:
                     error = self._raised(description)
                 case _:
                     raise BadFrame
+        raise error
+
+    @contextmanager
+    def _stepping(self, replay: bool = False) -> Iterator[Channel]:
+        """Start a step. Whatever goes wrong in it ends the child, and is raised with its cause."""
+        channel = self._channel or self._start()
+        try:
+            self.meter.start_step(replay)
+            yield channel
         except BaseException as cause:
             try:
                 raise self._explain(cause) from None
             finally:
                 self._kill()
-        raise error
 
     def _converse(
         self,
@@ -165,6 +188,9 @@ class Session:
         channel.send(request)
         while True:
             self.last_reply = channel.receive()
+            if self.last_reply.startswith(remote.PREFIX):
+                channel.send(self.relay(self.last_reply) if self.relay else remote.FAILED)
+                continue
             match plain.decode(self.last_reply, resolve):
                 case [str("callback"), int(number), tuple(args), dict(kwargs)]:
                     channel.send(call_back(number, args, kwargs))
@@ -210,11 +236,11 @@ class Session:
     def _run(self, request: bytes, replay: bool = False) -> CellResult:
         with suppress(Raised):
             match self._step(request, cell=True, replay=replay):
-                case [list(outputs), bool(cut), None]:
-                    return CellResult(outputs, cut)
-                case [list(outputs), bool(cut), list(description)]:
-                    return CellResult(outputs, cut, self._raised(description))
-                case None if replay:  # The answer to `run_apart`.
+                case [list(outputs), bool(cut), list(absent), None | list() as description]:
+                    error = None if description is None else self._raised(description)
+                    packages = [name[:80] for name in absent[:20] if isinstance(name, str)]
+                    return CellResult(outputs, cut, error, packages)
+                case None if replay:  # The answer to `lend`.
                     return CellResult()
         self._kill()
         raise Stopped("garbage")
@@ -237,9 +263,10 @@ class Session:
         self._held.callback(child.close)
         scratch = Path(tempfile.mkdtemp(dir=self._home / "scratch"))
         self._held.callback(self._remove, scratch)
-        folders.fill_scratch(scratch, self._home)
+        folder = fill_scratch(scratch, self._home, self._own)
         orders = {
             "scratch": str(scratch),
+            "folder": str(folder),
             "memory_mb": self._limits.memory_mb,
             "disk_mb": self._limits.disk_mb,
             "output": int(self._limits.output_kb * 1000),

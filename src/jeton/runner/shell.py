@@ -66,8 +66,6 @@ class OwnCell:
     announce: Callable[[int, int], None]
     """Told the number and the line of each statement after the first."""
     statement: int = -1
-    hindered: bool = False
-    """Whether a statement has failed for want of something that Jupyter would have given it."""
 
 
 class Shell(InteractiveShell):
@@ -77,10 +75,16 @@ class Shell(InteractiveShell):
     # IPython sets these traits at each cell, which is slower than a plain attribute.
     last_execution_succeeded: Any = True
     last_execution_result: Any = None
-    stand_in = staticmethod(absent.stand_in)
     own_cell: OwnCell | None = None
-    _unbound: tuple[str, ...] = ()
+    absent: list[str]
+    """The packages that the running cell imported, and that are not installed."""
     _may_import = False
+
+    def stand_in(self, module: str) -> object:
+        """Return an inert object for a package that is not installed, while its import fails."""
+        inert = absent.stand_in(module)
+        self.absent.append(module.partition(".")[0])
+        return inert
 
     def enable_gui(self, gui: Any = None) -> None:
         pass
@@ -148,11 +152,7 @@ class Shell(InteractiveShell):
         return possible and super().should_run_async(raw_cell, **options)
 
     async def run_code(self, code_obj: Any, result: Any = None, *, async_: bool = False) -> bool:
-        """Run a statement, and tell whether its cell ends there.
-
-        A student's cell goes on once a statement has lacked a file, a program, a keyboard or time:
-        in Jupyter it would have had them. The first such error is the one reported.
-        """
+        """Run a statement, unless it is to be left out, and tell whether its cell ends there."""
         if self.compile.remembering:
             return False
         cell = self.own_cell
@@ -160,26 +160,15 @@ class Shell(InteractiveShell):
             return bool(await super().run_code(code_obj, result, async_=async_))
         cell.statement += 1
         if cell.statement in cell.skip:
-            cell.hindered = True
-            self._unbound += code_obj.co_names
             return False
         if cell.statement:
             lines = (line for _, _, line in code_obj.co_lines() if line)
             cell.announce(cell.statement, min(lines, default=0))
-        earlier, self.own_cell = result.error_in_exec, None  # A magic may run cells of its own.
+        self.own_cell = None  # A magic may run cells of its own.
         try:
-            if not await super().run_code(code_obj, result, async_=async_):
-                return False
+            return bool(await super().run_code(code_obj, result, async_=async_))
         finally:
             self.own_cell = cell
-        error = result.error_in_exec
-        cell.hindered |= isinstance(error, OSError | EOFError | ImportError) or (
-            isinstance(error, NameError) and error.name in self._unbound
-        )
-        if cell.hindered:
-            self._unbound += code_obj.co_names
-            result.error_in_exec = earlier or error
-        return not cell.hindered
 
     def run_line_magic(self, magic_name: str, line: str, _stack_depth: int = 1) -> Any:
         if magic_name in _SKIPPED_MAGICS or self.find_line_magic(magic_name) is None:

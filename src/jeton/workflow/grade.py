@@ -12,6 +12,7 @@ from jeton.course.store.engine import ENGINE
 from jeton.course.store.records import Record, Records, back_up, open_records
 from jeton.course.store.report import Report
 from jeton.errors import UsageError
+from jeton.grading.notebook.files import submission_digest
 from jeton.workflow.drawing import is_undrawn
 from jeton.workflow.feedback import is_stale, write_feedback, write_pages
 from jeton.workflow.filing import file_waiting
@@ -122,6 +123,7 @@ def _changed_work(
                 or record.engine < ENGINE
                 or (record.work, record.rules) != (work, sheet.rules)
                 or (record.problem and record.problem.error)
+                or _other_files_changed(sheet, student, record)
             ):
                 todo[student] = work
             else:
@@ -131,6 +133,14 @@ def _changed_work(
                 if awaits_search(sheet, record):
                     unsearched.append(student)
     return todo, unsearched
+
+
+def _other_files_changed(sheet: ClassSheet, student: str, record: Record) -> bool:
+    """Tell whether a data file has changed but kept its size, which the work's digest misses."""
+    if not record.report or not record.report.files or record.problem:
+        return False
+    folder, limits = sheet.workspace.submitted(student, sheet.lab), sheet.workspace.course.limits
+    return record.report.files != submission_digest(folder, limits, every_file=True)
 
 
 def _take_stock(sheet: ClassSheet, students: Collection[str], run: GradingRun) -> None:

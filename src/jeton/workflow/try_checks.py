@@ -27,7 +27,7 @@ def try_checks(checks: Path, cohort: str | None, notebook: str | None) -> Iterat
             shutil.copy(notebook, folder)
         else:
             attempts.write(folder, attempts.id_for(0), attempts.solution)
-        work = find_work(folder, attempts.template, workspace.course.limits)
+        work = find_work(folder, attempts.template, workspace.course.limits, to_run=True)
         with closing(start_warm(workspace, bundle)) as warm:
             missing = warm.ready()
             if notebook:

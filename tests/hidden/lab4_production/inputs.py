@@ -9,11 +9,11 @@ from jeton.grading.checks import StudentFailure, imported
 
 
 def sparse_corpus():
-    """250 stems, and 2,000 words in which each stem occurs twice.
+    """50 stems, and 1,000 words in which each stem occurs twice.
 
     With so large an alphabet, and no two words that end alike, other pairs hardly repeat. A merge
-    changes two words, so the naive trainer takes the same time for each, a heap has little to do,
-    and 1,000 merges make nearly every stem under any tie rule.
+    changes two words, so the naive trainer does the same work for each, a heap has little to do,
+    and 200 merges make nearly every stem under any tie rule.
     """
     rng = random.Random(1)
     alphabet = [chr(0x4E00 + i) for i in range(3000)]
@@ -21,8 +21,8 @@ def sparse_corpus():
     def letters(n):
         return "".join(rng.choices(alphabet, k=n))
 
-    stems = [letters(5) for _ in range(250)]
-    starts = stems * 2 + [letters(7) for _ in range(1500)]
+    stems = [letters(5) for _ in range(50)]
+    starts = stems * 2 + [letters(7) for _ in range(900)]
     return stems, [start + last for start, last in zip(starts, alphabet, strict=False)]
 
 

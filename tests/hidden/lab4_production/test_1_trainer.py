@@ -1,7 +1,6 @@
 """Part 1: the trainer with a heap, and its three helpers."""
 
 import random
-import time
 from itertools import permutations
 
 from jeton.grading.checks import (
@@ -13,16 +12,15 @@ from jeton.grading.checks import (
     fail,
     imported,
     shaped,
-    timed,
+    steps,
 )
 
 from .inputs import sparse_corpus, without_library
 from .naive import train_naive
 
 HELPERS = ["index_pairs", "merge_word", "priority"]
-SPEED_UP = 4
-MERGES = 1000
-SAMPLE = 8  # The naive trainer is timed on this many merges.
+MERGES = 200
+STEPS = 2_500_000  # A fifth of what the naive trainer takes.
 
 TABLES = [
     ([("o", "u")], [3]),
@@ -177,32 +175,50 @@ def test_stops_early(student):
     expect_naive_merges(student, [([], 3), (["ou"], 3), (["or", "os"], 2), (["a", "a"], 5)])
 
 
-def seconds_allowed(words):
-    """A share of the naive trainer's CPU time, measured now. Noise here can only add to it."""
-    started = time.process_time()
-    train_naive(words, SAMPLE)
-    return (time.process_time() - started) * MERGES / SAMPLE / SPEED_UP
+# A built-in such as `Counter` or `max` can read every pair in one line of Python. With these
+# symbols, each one that is hashed or compared runs a line of its own, and so counts as a step.
+WITH_COUNTED_SYMBOLS = """
+class Symbol(str):
+    def __hash__(self):
+        return str.__hash__(self)
+    def __eq__(self, other):
+        return str.__eq__(self, other)
+
+class Word(str):
+    def __iter__(self):
+        return map(Symbol, str.__iter__(self))
+    def __getitem__(self, place):
+        return Symbol(str.__getitem__(self, place))
+
+def train(trainer, words, n_merges):
+    return trainer([Word(word) for word in words], n_merges)
+"""
+
+
+def merges_and_steps(student, words):
+    builtins = imported(student, "builtins")
+    source = "lambda code: (names := {}, exec(code, names))[0]['train']"
+    train = builtins.eval(source, {})(WITH_COUNTED_SYMBOLS)
+    try:
+        return steps(train, student.train_fast, words, MERGES, limit=STEPS)
+    except StudentFailure as failure:
+        if failure.raised != "TypeError":  # `sys.intern`, for one, takes only a true `str`.
+            raise
+    return steps(student.train_fast, words, MERGES, limit=STEPS)
 
 
 @check(
     "train_fast",
     points=1.5,
-    hint="The trainer must learn the merges of a larger corpus in a quarter of the naive time.",
+    hint="The trainer must learn the merges of a larger corpus in a fifth of the naive steps.",
 )
 def test_speed(student):
     stems, words = sparse_corpus()
     trained(student, words[:3], 5)
-    allowed = seconds_allowed(words)
     with without_library(student):
-        # A slow trainer shows itself on a part of the work, far from the limit on CPU time.
-        merges, seconds = timed(student.train_fast, words, MERGES * 2 // 5)
-        if seconds <= allowed:
-            merges, seconds = timed(student.train_fast, words, MERGES)
-            if allowed < seconds < 2 * allowed:  # A busy moment can do that: time both again.
-                allowed = seconds_allowed(words)
-                merges, seconds = timed(student.train_fast, words, MERGES)
-    if seconds > allowed:
-        fail("Your trainer took more than a quarter of the naive time.", mistake="recounts")
+        merges, count = merges_and_steps(student, words)
+    if count > STEPS:
+        fail("Your trainer took more than a fifth of the naive steps.", mistake="recounts")
     # The other checks charge for inexact merges. Here they only have to show that work was done.
     learned = {left + right for left, right in shaped(merges, list[tuple[str, str]])}
     if len(learned.intersection(stems)) < len(stems) / 2:

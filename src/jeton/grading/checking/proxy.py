@@ -22,7 +22,6 @@ class StudentFailure(AssertionError):
     """The student's answer is wrong. `raised` names the exception if their code raised one.
 
     It is `misshapen` if even its type is wrong, and `doubtful` if the cause may be on our side.
-    `is_number` says that the message holds nothing of the notebook's but one short number.
     """
 
     def __init__(
@@ -35,7 +34,6 @@ class StudentFailure(AssertionError):
         error: Raised | None = None,
         misshapen: bool = False,
         doubtful: bool = False,
-        is_number: bool = False,
         stopped: bool = False,
     ) -> None:
         super().__init__(str(what))
@@ -46,7 +44,6 @@ class StudentFailure(AssertionError):
         self.error = error
         self.misshapen = misshapen
         self.doubtful = doubtful
-        self.is_number = is_number
         self.stopped = stopped
         # What the whole check had seen of the notebook. `StudentSide.describe` fills these in.
         self.signature: str | None = None
@@ -56,7 +53,7 @@ class StudentFailure(AssertionError):
 
 
 class BadArguments(Exception):
-    """A correct helper that stands in for the student's cannot take what it was given."""
+    """A function that a check passed cannot take what the notebook gave it."""
 
 
 @dataclass

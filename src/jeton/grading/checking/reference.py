@@ -6,13 +6,12 @@ from contextlib import suppress
 from functools import cached_property
 from typing import Any
 
-from jeton.grading.checking.proxy import BadArguments, Code, Side
+from jeton.grading.checking.proxy import Code, Side
 from jeton.grading.frozen.bundle import Bundle
+from jeton.grading.notebook.cells import Cell
 from jeton.runner import plain
 from jeton.runner.meter import Stopped
-from jeton.runner.session import Raised, Session, only_plain
-
-LENT = "lent"
+from jeton.runner.session import Raised, Session
 
 
 class ReferenceFault(Exception):
@@ -28,6 +27,18 @@ class BrokenCell(ReferenceFault):
     """A cell of the instructor's notebook failed, whichever check happened to need it."""
 
 
+def run_solution_cell(session: Session, cell: Cell) -> None:
+    """Run a cell of the instructor's notebook, or raise BrokenCell."""
+    if error := session.run(cell.source).error:
+        # Only a numbered cell's errors have a line, so the cell is run again as one.
+        again = session.run(cell.source, number=0).error if isinstance(error, Raised) else None
+        line = isinstance(again, Raised) and str(again) == str(error) and again.line
+        place = f" at line {line}" if line else ""
+        raise BrokenCell(
+            f"The cell `{cell.id}` of the instructor's notebook failed{place}: {error}"
+        )
+
+
 class ReferenceSide(Side):
     """An answer is stored under all the requests of its check so far, as objects have state."""
 
@@ -37,32 +48,20 @@ class ReferenceSide(Side):
         self._bundle = bundle
         self._variant = str(variant)
         self._start = start
-        self._groups: dict[str, dict[str, str]] = {}
         self.begin()
 
     @cached_property
     def session(self) -> Session:
         return self._start()
 
+    @cached_property
+    def _answers(self) -> dict[str, str]:
+        return self._bundle.read_answers(self._variant)
+
     def begin(self) -> None:
         super().begin()
         self._history = hashlib.sha256()
         self._unsent: list[bytes] = []
-
-    def lent(self, name: str) -> Callable[..., object]:
-        """The function `name`, to stand in for the student's. It takes and gives plain data."""
-        self.read.add(name)
-
-        def function(*args: object, **kwargs: object) -> object:
-            with suppress(plain.NotPlain, Stopped):
-                body = plain.encode(["call_named", name, args, kwargs], only_plain)
-                reply = self._stored(LENT, hashlib.sha256(body).hexdigest()[:24], body)
-                match plain.decode(reply, only_plain):
-                    case ["value", value]:
-                        return value
-            raise BadArguments
-
-        return function
 
     def _answer(self, code: Code, operation: str, body: bytes) -> Any:
         self._history.update(body)
@@ -70,7 +69,7 @@ class ReferenceSide(Side):
             if self._callbacks:  # Their answers are not part of the key.
                 self._catch_up()
                 return self._ask(self.session, body)
-            reply = self._stored(self._variant, self._history.hexdigest()[:24], body)
+            reply = self._stored(self._history.hexdigest()[:24], body)
             kind, *content = plain.decode(reply, self._resolve)
             if kind == "raised":
                 raise Raised(*content)
@@ -81,19 +80,16 @@ class ReferenceSide(Side):
         except Stopped as stop:
             raise ReferenceFault(f"The reference's `{code}` was stopped: {stop}") from None
 
-    def _stored(self, group: str, key: str, body: bytes) -> bytes:
-        if group not in self._groups:
-            self._groups[group] = self._bundle.read_answers(group)
-        answers = self._groups[group]
-        if key not in answers:
+    def _stored(self, key: str, body: bytes) -> bytes:
+        if key in self._answers:
+            self._unsent.append(body)
+        else:
             self._catch_up()
             with suppress(Raised):
                 self._ask(self.session, body)
-            answers[key] = self.session.last_reply.decode()
-            self.new_answers.setdefault(group, {})[key] = answers[key]
-        elif group != LENT:
-            self._unsent.append(body)
-        return answers[key].encode()
+            self._answers[key] = self.session.last_reply.decode()
+            self.new_answers.setdefault(self._variant, {})[key] = self._answers[key]
+        return self._answers[key].encode()
 
     def _catch_up(self) -> None:
         while self._unsent:

@@ -31,6 +31,15 @@ class Exchange:
     callbacks: dict[str, Any] = field(default_factory=dict)
 
 
+@dataclass
+class Answered:
+    """A request of a check, with the value that the notebook gave."""
+
+    operation: str
+    arguments: tuple[Any, ...]
+    value: Any
+
+
 class StudentSide(Side):
     """Remembers what the student's code answered during the present check."""
 
@@ -49,6 +58,9 @@ class StudentSide(Side):
         super().begin()
         self.last = NOTHING_ASKED
         self.last_value: object = None
+        self.answered: list[Answered] = []
+        self.timed = False
+        """Whether the check has measured seconds, which differ from one machine to another."""
         self.fetched: set[str] = set()
         self.stop: Message | None = None
         """Why the process was ended, if it was."""
@@ -60,6 +72,7 @@ class StudentSide(Side):
 
     def request(self, code: Code, operation: str, *arguments: object) -> Any:
         value = super().request(code, operation, *arguments)
+        self.answered.append(Answered(operation, arguments, value))
         if operation == "call" and isinstance(function := arguments[0], Handle):
             kind = None if value is None else type(value)
             self._calls.setdefault(function._name, set()).add(kind)
@@ -85,6 +98,7 @@ class StudentSide(Side):
     def describe(self, failure: StudentFailure) -> StudentFailure:
         """Add to the failure of a check all that the check has seen."""
         failure.calls = self._calls
+        failure.doubtful |= self.timed
         if not self._reads_values and self._replies:  # Else they depend on the student's data.
             failure.signature, failure.evidence = _digest(self._replies), _digest(self._further)
         return failure

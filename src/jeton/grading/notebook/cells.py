@@ -17,7 +17,8 @@ ID_NAME = "STUDENT_ID"
 # A cell for notebooks that nobody will look at. Drawing is a third of the time of a lab.
 NO_PICTURES = "get_ipython().show_only_text()"
 _ID_LINE = re.compile(rf"^{ID_NAME}\s*=\s*([\"'])(.*?)\1", re.MULTILINE)
-_MAGIC_LINE = re.compile(r"^([ \t]*)(?:%time +|([%!].*))", re.MULTILINE)
+MAGIC_LINE = re.compile(r"^([ \t]*)(?:([\w, ]+=)[ \t]*)?(?:%time +(.*)|[%!].*)", re.MULTILINE)
+_RUN = re.compile(r"^[ \t]*%run((?: +-\w+)*) *(?:[\"'](.*?)[\"']|(\S*))", re.MULTILINE)
 _DEFINITION = re.compile(r"^(?:def|class) +(\w+)|^(\w+) *=(?!=)", re.MULTILINE)
 
 
@@ -30,6 +31,12 @@ class Cell:
     id: str = ""
     role: Role = "free"
     metadata: dict[str, Any] = field(default_factory=dict, compare=False)
+    includes: tuple["Cell", ...] = ()
+    """The student's Python files that it imports or runs, each as a cell whose id is its path."""
+    rewritten: str = ""
+    """The same program for the grader's Python, if the source is for a newer one."""
+    too_new: bool = False
+    """Whether only a newer Python can read it."""
 
     @cached_property
     def text(self) -> str:
@@ -57,8 +64,8 @@ class Cell:
 
     @cached_property
     def _reading(self) -> tuple[str, ast.Module]:
-        plain = _MAGIC_LINE.sub(lambda line: line[1] + "pass" * bool(line[2]), self.source)
-        for source in dict.fromkeys([self.source, plain]):
+        runnable = self.rewritten or self.source
+        for source in dict.fromkeys([runnable, MAGIC_LINE.sub(_as_python, runnable)]):
             try:
                 with warnings.catch_warnings(action="ignore"):
                     return source, ast.parse(source)
@@ -71,7 +78,20 @@ class Cell:
         """The global names that the source defines, or would but for a syntax error."""
         if self.code and not self.tree.body:
             return frozenset(map("".join, _DEFINITION.findall(self.source)))
-        return frozenset(name for name, _ in self._bindings)
+        taken = (module.names for module in self.includes if self.takes_all_names)
+        return frozenset(name for name, _ in self._bindings).union(*taken)
+
+    @cached_property
+    def run_files(self) -> list[str]:
+        """The files that it gives to `%run`."""
+        found = _RUN.findall(self.source) if self.code and "%run" in self.source else []
+        return [(quoted or bare).removeprefix("./") for _, quoted, bare in found]
+
+    @cached_property
+    def takes_all_names(self) -> bool:
+        """Whether it defines whatever other code does: by `%run`, `import *` or `exec`."""
+        starred = any(name == "*" for name, _ in self._bindings)
+        return starred or bool(self.run_files) or "exec" in self.mentions
 
     @cached_property
     def variables(self) -> frozenset[str]:
@@ -89,10 +109,11 @@ class Cell:
 
     @cached_property
     def mentions(self) -> frozenset[str]:
-        """The global names that the source uses, in its functions too."""
+        """The global names that the source uses, in its functions and its files too."""
         if self.tree.body:
             with suppress(RecursionError):
-                return frozenset(global_names(self.tree))
+                taken = (module.mentions for module in self.includes)
+                return frozenset(global_names(self.tree)).union(*taken)
         return frozenset(re.findall(r"\w+", self.source) if self.code else ())
 
     @cached_property
@@ -120,16 +141,16 @@ class Cell:
 
     @cached_property
     def imports(self) -> frozenset[str]:
-        """The packages that it imports, but for those that it only tries."""
+        """The packages that it imports."""
         packages: set[str] = set()
         waiting: list[ast.AST] = [self.tree] if self.code and "import" in self.source else []
         while waiting:
             match node := waiting.pop():
                 case ast.Import(aliases):
                     packages.update(alias.name for alias in aliases)
-                case ast.ImportFrom(str(module)):
+                case ast.ImportFrom(str(module), _, 0):
                     packages.add(module)
-                case _ if not isinstance(node, ast.Try):
+                case _:
                     waiting.extend(ast.iter_child_nodes(node))
         return frozenset(package.partition(".")[0] for package in packages)
 
@@ -154,6 +175,12 @@ class Cell:
     @cached_property
     def _bindings(self) -> list[tuple[str, ast.AST]]:
         return list(_bound(self.tree))
+
+
+def _as_python(line: re.Match[str]) -> str:
+    """Return Python that defines and uses the same names as a line with a magic or a command."""
+    indent, target, timed = line.groups("")
+    return indent + target + (timed or ("get_ipython()" if target else "pass"))
 
 
 def global_names(node: ast.AST) -> set[str]:

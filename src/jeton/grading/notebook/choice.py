@@ -8,46 +8,41 @@ from pathlib import Path, PurePosixPath
 from typing import Any
 
 from jeton.course import Limits
-from jeton.course.messages import reason
-from jeton.grading.notebook.cells import Cell, read_cells, section
+from jeton.course.messages import Message, reason
+from jeton.grading.notebook.cells import read_cells, section
 from jeton.grading.notebook.files import (
-    ModuleFile,
     NotebookFile,
     Unreadable,
     file_names,
     notebook_files,
+    own_files,
 )
+from jeton.grading.notebook.newer_syntax import for_this_python
+from jeton.grading.notebook.own_files import OwnModules
 from jeton.grading.notebook.rebuild import Rebuilt, rebuild
-from jeton.grading.notebook.steps import Step
 from jeton.grading.notebook.template import Template
-from jeton.runner.absent import is_absent
 
 MAX_NOTEBOOKS = 20
-_MAX_MODULES = 200
-_WRITTEN = re.compile(r"%%writefile +(?:-a +)?(\w+)\.py")
+_CONFLICT = re.compile(rb"^<{7} ", re.MULTILINE)
 _PICTURE = re.compile(r"data:image/[\w+]{1,20};base64,[A-Za-z0-9+/=]+")
 
 
-def find_work(folder: Path, template: Template, limits: Limits) -> Rebuilt:
+def find_work(folder: Path, template: Template, limits: Limits, to_run: bool = False) -> Rebuilt:
     """Rebuild the notebook with the most answers, or raise Unreadable.
 
     Among equals the one with the released name wins, then the last by name: `v10` after `v9`.
+    `to_run` also reads the syntax of newer Pythons: see `newer_syntax` for who may ask for that.
     """
     expected = f"{template.lab}.ipynb"
     found: dict[str, Rebuilt] = {}
     refused: list[Unreadable] = []
-    modules: dict[str, bytes] = {}
     for file in notebook_files(folder, limits):
-        if isinstance(file, ModuleFile):
-            if len(modules) < _MAX_MODULES:
-                modules.setdefault(file.name, file.content)
-            continue
         if len(found) + len(refused) > MAX_NOTEBOOKS:
             break
         try:
             if isinstance(file, Unreadable):
                 raise file
-            found[file.name] = _rebuild(file, template, limits)
+            found[file.name] = _rebuild(folder, file, template, limits, to_run)
         except Unreadable as error:
             refused.append(error)
     if len(found) + len(refused) > MAX_NOTEBOOKS:
@@ -72,7 +67,8 @@ def find_work(folder: Path, template: Template, limits: Limits) -> Rebuilt:
     if any(not error.foreign for error in refused):
         work.incomplete = True
         work.notes.append(reason("unread_file_may_count"))
-    _add_modules(work, modules, template)
+    used = {module.id for step in work.steps for module in step.cell.includes}
+    work.notes += [reason("module_used", file=path) for path in sorted(used)]
     return work
 
 
@@ -82,21 +78,9 @@ def _natural(name: str) -> list[tuple[int, str]]:
     return [(len(p.lstrip("0")), p.lstrip("0")) if i % 2 else (0, p) for i, p in enumerate(parts)]
 
 
-def _add_modules(work: Rebuilt, modules: dict[str, bytes], template: Template) -> None:
-    """Put first a cell that writes each file which the notebook imports. None hides a package."""
-    own = [step for step in work.steps if step.by_student]
-    work.modules = {m for s in own if s.is_module for m in _WRITTEN.findall(s.cell.source)}
-    waiting = [name for step in own for name in sorted(step.cell.imports)] if modules else []
-    for name in waiting:
-        if name in modules and name not in work.modules | template.modules and is_absent(name):
-            source = modules[name].decode("utf-8-sig", errors="replace").replace("\r\n", "\n")
-            work.steps.insert(0, Step(Cell(True, f"%%writefile {name}.py\n{source}\n")))
-            work.modules.add(name)
-            work.notes.append(reason("module_used", file=f"{name}.py"))
-            waiting += sorted(Cell(True, source).imports)
-
-
-def _rebuild(file: NotebookFile, template: Template, limits: Limits) -> Rebuilt:
+def _rebuild(
+    folder: Path, file: NotebookFile, template: Template, limits: Limits, to_run: bool
+) -> Rebuilt:
     notebook = _parse(file)
     if len(notebook["cells"]) > limits.cells:
         raise Unreadable(reason("too_many_cells", file=file.name, limit=limits.cells))
@@ -107,7 +91,16 @@ def _rebuild(file: NotebookFile, template: Template, limits: Limits) -> Rebuilt:
     if sum(len(cell.source) for cell in cells) > limits.source_kb * 1000:
         limit = f"{limits.source_kb:g}"
         raise Unreadable(reason("too_much_source", file=file.name, limit=limit))
-    work = rebuild(cells, template)
+    adapt = for_this_python if to_run else lambda cell: cell
+    files = own_files(folder, file, limits)
+    modules = OwnModules(files, template.modules, adapt)
+    work = rebuild(cells, template, lambda cell: modules.included_in(adapt(cell)))
+    work.files = files
+    work.ran_there = {
+        cell.text
+        for cell, saved in zip(cells, _saved_cells(notebook), strict=True)
+        if _ran_without_error(saved)
+    }
     claimed = section(section(notebook, "metadata"), "jeton").get("lab")
     if claimed == template.lab or len(work.missing) <= len(template.question_of) / 2:
         return work
@@ -125,6 +118,24 @@ def _rebuild(file: NotebookFile, template: Template, limits: Limits) -> Rebuilt:
     return work
 
 
+def not_json(name: str, content: bytes, error: Exception) -> Message:
+    """Return why a notebook could not be read as JSON."""
+    if _CONFLICT.search(content):
+        return reason("merge_conflict", file=name)
+    return reason("bad_json", file=name, error=error)
+
+
+def _saved_cells(notebook: dict[str, Any]) -> list[dict[str, Any]]:
+    return [cell for cell in notebook["cells"] if isinstance(cell, dict)]
+
+
+def _ran_without_error(saved: dict[str, Any]) -> bool:
+    outputs = saved.get("outputs")
+    if not isinstance(saved.get("execution_count"), int) or not isinstance(outputs, list):
+        return False
+    return not any(isinstance(o, dict) and o.get("output_type") == "error" for o in outputs)
+
+
 def _parse(file: NotebookFile) -> dict[str, Any]:
     start = file.content.removeprefix(codecs.BOM_UTF8).lstrip()[:10].lower()
     if not start:
@@ -135,7 +146,7 @@ def _parse(file: NotebookFile) -> dict[str, Any]:
     try:
         notebook = json.loads(file.content)
     except (ValueError, RecursionError) as error:
-        raise Unreadable(reason("bad_json", file=file.name, error=error)) from None
+        raise Unreadable(not_json(file.name, file.content, error)) from None
     if not isinstance(notebook, dict) or not isinstance(notebook.get("cells"), list):
         raise Unreadable(reason("not_format_4", file=file.name))
     return notebook

@@ -47,8 +47,11 @@ class Dependencies:
 
     def cells_of(self, question: str) -> list[int]:
         """The positions of the question's answer cells, and of all those that it relies on."""
-        defining = {p for name in self.needs[question] for p in self._definers.get(name, ())}
-        return sorted(defining.union(self.answers_to(question)))
+        return sorted({*self.definers(self.needs[question]), *self.answers_to(question)})
+
+    def definers(self, names: Iterable[str]) -> list[int]:
+        """The positions of the cells that define any of these names."""
+        return [position for name in names for position in self._definers.get(name, ())]
 
     def answers_to(self, question: str) -> list[int]:
         """The positions of the student's cells that stand for the question's answer cells."""
@@ -77,7 +80,7 @@ class Dependencies:
         picking = (s.cell.mentions for s in self.steps if "labkit.variant(" in s.cell.source)
         names = self.reach(set[str]().union(*picking))
         modules = [position for position, step in enumerate(self.steps) if step.is_module]
-        return [*modules, *(p for name in names for p in self._definers.get(name, ()))]
+        return [*modules, *self.definers(names)]
 
     @cached_property
     def idle(self) -> set[int]:

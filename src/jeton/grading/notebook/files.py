@@ -1,23 +1,24 @@
-"""The files of a submission that may be its notebook. Links are never followed."""
+"""The files of a submission: its notebooks, and the others. Links are never followed."""
 
 import hashlib
 import os
 import re
 import stat
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from itertools import islice
 from pathlib import Path, PurePosixPath
 
 from jeton.course import Limits
-from jeton.course.archives import has_more_entries, zip_members
+from jeton.course.archives import ZipMember, has_more_entries, zip_members
 from jeton.course.messages import Message, reason
+from jeton.runner.layout import OwnFiles
 
 _NOTEBOOK = re.compile(r"\.ipynb(\.txt|\.json)?$", re.IGNORECASE)
 _MODULE = re.compile(r"(?:^|/)(?!labkit\.)([^\W\d]\w*)\.py$")
-_MAX_MODULE = 200_000
 _CLUTTER = re.compile(
     r"__MACOSX|\.ipynb_checkpoints|\.virtual_documents|\._.*|\.?venv|site-packages|\.git"
     r"|timestamp\.txt"
@@ -37,22 +38,19 @@ class Unreadable(Exception):
 class NotebookFile:
     name: str
     content: bytes
+    archive: str = ""
+    """The zip that holds it. Its `name` then starts with the zip's."""
 
 
-@dataclass(frozen=True)
-class ModuleFile:
-    """A Python file that came with the notebook."""
+def submission_digest(folder: Path, limits: Limits, every_file: bool = False) -> str:
+    """Return a digest that changes when the work does, and not when it is only copied again.
 
-    name: str
-    content: bytes
-
-
-def submission_digest(folder: Path, limits: Limits) -> str:
-    """Changes when the work does, and not when it is only copied again."""
+    Of a file that is no notebook, zip or module, only the size counts, unless `every_file`.
+    """
     digest = hashlib.sha256()
     for name, path, status in islice(_walk(folder), limits.archive_files + 1):
         digest.update(os.fsencode(f"{name}/{stat.S_IFMT(status.st_mode)}/{status.st_size}/"))
-        wanted = _NOTEBOOK.search(name) or name.lower().endswith(".zip") or _MODULE.search(name)
+        wanted = every_file or _NOTEBOOK.search(name) or _is_zip(name) or _MODULE.search(name)
         if wanted and stat.S_ISREG(status.st_mode) and status.st_size <= limits.archive_mb * 1e6:
             try:
                 with path.open("rb") as file:
@@ -62,10 +60,8 @@ def submission_digest(folder: Path, limits: Limits) -> str:
     return digest.hexdigest()
 
 
-def notebook_files(
-    folder: Path, limits: Limits
-) -> Iterator[NotebookFile | ModuleFile | Unreadable]:
-    """Each notebook and module in `folder` or in a zip there, or why it cannot be read."""
+def notebook_files(folder: Path, limits: Limits) -> Iterator[NotebookFile | Unreadable]:
+    """Yield each notebook in `folder` or in a zip there, or why it cannot be read."""
     entries = list(islice(_walk(folder), limits.archive_files + 1))
     if len(entries) > limits.archive_files:
         yield _too_many(folder.name, limits)
@@ -81,20 +77,72 @@ def notebook_files(
             if stat.S_ISREG(status.st_mode) and _NOTEBOOK.search(name):
                 _check_size(name, status.st_size, limits.notebook_mb)
                 yield NotebookFile(name, path.read_bytes())
-            elif stat.S_ISREG(status.st_mode) and name.lower().endswith(".zip"):
+            elif stat.S_ISREG(status.st_mode) and _is_zip(name):
                 _check_size(name, status.st_size, limits.archive_mb)
                 yield from _zipped(name, path, limits)
-            elif stat.S_ISREG(status.st_mode) and (module := _module(name, status.st_size)):
-                yield ModuleFile(module, path.read_bytes())
         except Unreadable as error:
             yield error
         except PermissionError:
             yield Unreadable(reason("not_permitted", file=name))
 
 
-def _module(name: str, size: int) -> str | None:
-    found = _MODULE.search(name)
-    return found[1] if found and size <= _MAX_MODULE else None
+def own_files(folder: Path, graded: NotebookFile, limits: Limits) -> OwnFiles:
+    """Return the files other than the `graded` notebook, as many as fit in `disk_mb`.
+
+    A zip is unpacked where it lies. The smallest files come first, and those of the notebook's own
+    zip before any other.
+    """
+    beside = PurePosixPath(graded.archive).parent
+    notebook = beside / graded.name.removeprefix(f"{graded.archive}/")
+    own, room = OwnFiles(folder=str(notebook.parent)), limits.disk_mb * 1e6
+    for path, size, read in _all_files(folder, graded.archive, limits):
+        if path == notebook or "__pycache__" in path.parts or str(path) in own.contents:
+            continue
+        if size <= room and len(own.contents) < limits.archive_files:
+            room -= size
+            with suppress(Exception):  # Each compression method has its own exceptions.
+                own.contents[str(path)] = read()
+    return own
+
+
+def _all_files(
+    folder: Path, first_zip: str, limits: Limits
+) -> Iterator[tuple[PurePosixPath, int, Callable[[], bytes]]]:
+    """Yield each file's path, its size, and a function that reads it."""
+    entries = islice(_walk(folder), limits.archive_files)
+    files = [(name, path, s.st_size) for name, path, s in entries if stat.S_ISREG(s.st_mode)]
+    files.sort(key=lambda file: (file[0] != first_zip, _is_zip(file[0]), file[2]))
+    for name, path, size in files:
+        if _is_zip(name):
+            yield from _unzipped(PurePosixPath(name).parent, path, limits)
+        if name != first_zip:
+            yield PurePosixPath(name), size, path.read_bytes
+
+
+def _unzipped(
+    place: PurePosixPath, path: Path, limits: Limits
+) -> Iterator[tuple[PurePosixPath, int, Callable[[], bytes]]]:
+    """As `_all_files`, for a zip that lies in `place`. `notebook_files` tells of a damaged one."""
+    with suppress(Exception):
+        if has_more_entries(path, limits.archive_files):
+            return
+        with zipfile.ZipFile(path) as archive:
+            for member in sorted(zip_members(archive), key=lambda member: member.info.file_size):
+                inner = PurePosixPath(member.mended_name)
+                unsafe = member.link or member.leads_out or member.unbounded
+                if not (
+                    unsafe or member.info.is_dir() or any(map(_CLUTTER.fullmatch, inner.parts))
+                ):
+                    yield place / inner, member.info.file_size, partial(_read, archive, member)
+
+
+def _read(archive: zipfile.ZipFile, member: ZipMember) -> bytes:
+    with archive.open(member.info) as file:
+        return file.read(member.info.file_size)
+
+
+def _is_zip(name: str) -> bool:
+    return name.lower().endswith(".zip")
 
 
 def file_names(folder: Path) -> list[str]:
@@ -115,7 +163,7 @@ def _walk(folder: Path) -> Iterator[tuple[str, Path, os.stat_result]]:
         yield name or path.name, path, status
 
 
-def _zipped(name: str, path: Path, limits: Limits) -> Iterator[NotebookFile | ModuleFile]:
+def _zipped(name: str, path: Path, limits: Limits) -> Iterator[NotebookFile]:
     try:
         if has_more_entries(path, limits.archive_files):
             raise _too_many(name, limits)
@@ -125,20 +173,14 @@ def _zipped(name: str, path: Path, limits: Limits) -> Iterator[NotebookFile | Mo
             if outside := [PurePosixPath(member.name) for member in members if member.leads_out]:
                 raise Unreadable(reason("path_leads_out", file=name, path=outside[0]))
             for member in members:
-                inner, size = PurePosixPath(member.name), member.info.file_size
-                if any(map(_CLUTTER.fullmatch, inner.parts)):
-                    continue
-                if (module := _module(inner.name, size)) and not member.unbounded:
-                    with archive.open(member.info) as file:
-                        yield ModuleFile(module, file.read(size))
-                elif _NOTEBOOK.search(inner.name):
+                inner, size = PurePosixPath(member.mended_name), member.info.file_size
+                if _NOTEBOOK.search(inner.name) and not any(map(_CLUTTER.fullmatch, inner.parts)):
                     if member.link:
                         raise _link(f"{name}/{inner}")
                     _check_size(f"{name}/{inner}", size, limits.notebook_mb)
                     if member.unbounded:
                         raise Unreadable(reason("unusual_compression", file=name))
-                    with archive.open(member.info) as file:
-                        yield NotebookFile(f"{name}/{inner}", file.read(size))
+                    yield NotebookFile(f"{name}/{inner}", _read(archive, member), name)
     except Unreadable:
         raise
     except Exception:  # Each compression method has its own exceptions.

@@ -1,9 +1,11 @@
 """A student's cells in their order, with the release's own cells put back among them."""
 
+import hashlib
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 from jeton.course.messages import Message, reason
 from jeton.grading.notebook.cells import ID_NAME, Cell
@@ -11,6 +13,7 @@ from jeton.grading.notebook.matching import CellMatch, as_code, join_halves, mat
 from jeton.grading.notebook.steps import Step, trace_names
 from jeton.grading.notebook.template import Template
 from jeton.grading.notebook.written import written_answers
+from jeton.runner.layout import OwnFiles
 
 _SKIPPED = re.compile(
     r"^[ \t]*(![^=\n]|%(pip|conda|mamba|uv|%bash|%sh)\b|pip install|(from|import) google\.colab).*",
@@ -34,20 +37,36 @@ class Rebuilt:
     notes: list[Message] = field(default_factory=list)
     incomplete: bool = False
     """Whether a file that may be the real work could not be read."""
-    modules: set[str] = field(default_factory=set)
-    """The Python files handed in beside the notebook, which it imports."""
+    files: OwnFiles = field(default_factory=OwnFiles)
+    ran_there: set[str] = field(default_factory=set)
+    """The text of each cell that the saved notebook shows to have run without error."""
+
+    @cached_property
+    def digest(self) -> str:
+        """A digest of all the student's code and files."""
+        digest = hashlib.sha256(self.files.digest.encode())
+        for step in self.steps:
+            if step.by_student and step.cell.code:
+                digest.update(step.cell.source.encode())
+        return digest.hexdigest()
 
     @property
     def answered(self) -> int:
         return len(self.code) + sum(map(bool, self.written.values()))
 
 
-def rebuild(cells: list[Cell], template: Template) -> Rebuilt:
-    """Rebuild one notebook. Nothing of the student's metadata or outputs is kept."""
+def rebuild(
+    cells: list[Cell], template: Template, prepare: Callable[[Cell], Cell] = lambda cell: cell
+) -> Rebuilt:
+    """Rebuild one notebook. Nothing of the student's metadata or outputs is kept.
+
+    `prepare` is applied to each cell that is not the lab's own, once halves are joined.
+    """
     work = Rebuilt()
     joined = join_halves(cells, template)
     if len(joined) < len(cells):
         work.notes.append(reason("cell_joined"))
+    joined = [cell if cell.source in template.by_source else prepare(cell) for cell in joined]
     matches = _without_text_answers(match_cells(joined, template), template, work)
     _read_code_answers(matches, template, work)
     work.steps = _steps(matches, template)

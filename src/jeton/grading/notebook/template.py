@@ -1,5 +1,6 @@
 """The released notebook, as the pattern that a submission is matched against."""
 
+import ast
 import json
 import re
 from collections import Counter
@@ -7,6 +8,7 @@ from typing import Any
 
 from jeton.grading.frozen.bundle import Bundle
 from jeton.grading.notebook.cells import Cell, read_cells
+from jeton.grading.notebook.part import cells_behind
 
 
 class Template:
@@ -68,6 +70,34 @@ class Template:
         for cell in self.cells:  # Worked out once here, and not in each submission's process.
             _ = cell.names, cell.variables, cell.functions, cell.mentions, cell.changes
             _ = cell.read_by_functions, cell.imports
+        self.files = {str(path.relative_to(bundle.files)) for path in bundle.files.rglob("*")}
+        """The paths in the student's folder as it was released."""
+        self._behind: dict[str, set[int]] = {}
+        self._literals = {question: self._strings_in(question) for question in self.questions}
+        for name in frozenset[str]().union(*self.questions.values()):
+            self.behind(name)
+
+    def behind(self, name: str) -> set[int]:
+        """Return the positions of the solution's cells that give a global name its value.
+
+        For an answer, that is the value at its check cell.
+        """
+        if name not in self._behind:
+            tests = [question for question, names in self.questions.items() if name in names]
+            end = next((p for p, cell in enumerate(self.solution) if cell.id in tests), None)
+            cells = self.solution[:end]
+            files = [p for p, cell in enumerate(cells) if cell.source.startswith("%%writefile")]
+            self._behind[name] = cells_behind(cells, [name], files)
+        return self._behind[name]
+
+    def literals(self, question: str) -> set[str]:
+        """Return the strings that the solution's answer to a question spells out."""
+        return self._literals[question]
+
+    def _strings_in(self, question: str) -> set[str]:
+        cells = (cell for cell in self.solution if self.question_in(cell.id) == question)
+        nodes = (node for cell in cells for node in ast.walk(cell.tree))
+        return {n.value for n in nodes if isinstance(n, ast.Constant) and isinstance(n.value, str)}
 
     def question_in(self, cell_id: str) -> str | None:
         """The question of which this is an answer cell."""

@@ -1,17 +1,12 @@
 """Running a notebook question by question, without the student's experiments.
 
-Correct answers can be put in the place of the student's. From then on the process holds parts of
-the solution, so no text that it makes may be shown.
+Correct answers can stand in for the student's. They run in the solution's own process.
 """
 
 import builtins
-from collections.abc import Collection
-from contextlib import suppress
 
 from jeton.grading.notebook.cells import NO_PICTURES
 from jeton.grading.running.notebook_run import NotebookRun
-from jeton.runner.meter import Stopped
-from jeton.runner.session import Raised
 
 
 class CleanRun:
@@ -19,7 +14,6 @@ class CleanRun:
 
     def __init__(self, notebook_run: NotebookRun, only: str | None = None) -> None:
         self.notebook_run = notebook_run
-        self.lent: set[str] = set()
         self._execution = notebook_run.execution
         self._graph = graph = notebook_run.dependencies
         self._template = notebook_run.context.template
@@ -46,6 +40,8 @@ class CleanRun:
             else:
                 self._settled |= step.cell.names if step.cell.role in ("locked", "test") else set()
                 self._run_given(position, needs)
+            if step.cell.includes and (replaced := step.cell.names & self.notebook_run.lent):
+                self.notebook_run.lend(replaced)  # A file that is run again brings back its own.
         self._done = max(self._done, last + 1)
 
     def settle(self, question: str) -> None:
@@ -55,18 +51,6 @@ class CleanRun:
         self._settled |= {name for cell in own for name in cell.names - cell.variables}
         self._settled |= self._template.questions[question]
         self._settled |= self._graph.read_by_functions(question) & defined
-
-    def lend(self, names: Collection[str]) -> None:
-        """The solution's cells run apart, so they rely on none of the student's answers."""
-        wanted, sources = set(names), list[str]()
-        for cell in reversed(self._template.solution):
-            if cell.role == "answer" and self._template.asked_in(cell.id) & wanted:
-                sources.insert(0, cell.source)
-                wanted |= cell.mentions
-        self.lent.update(names)
-        with suppress(Raised, Stopped):  # The student's own then stay, and are judged as they are.
-            self.notebook_run.session.run_apart(sources, sorted(names))
-        self.notebook_run.session.meter.forgive()
 
     def _run_extra(self, position: int, needs: set[str]) -> None:
         """Run a cell of the student's own only for what it gives to an answer still to come."""

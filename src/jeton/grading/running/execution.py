@@ -5,10 +5,12 @@ from collections import defaultdict
 from contextlib import suppress
 from dataclasses import dataclass
 
+from jeton.course.messages import Message
 from jeton.course.store.report import Line
 from jeton.grading.notebook.cells import ID_NAME, NO_PICTURES, written_id
 from jeton.grading.notebook.dependencies import Dependencies
-from jeton.grading.notebook.steps import Step
+from jeton.grading.notebook.outside import Outside
+from jeton.grading.running.errors import explain_error
 from jeton.runner import plain
 from jeton.runner.meter import Stopped
 from jeton.runner.session import CellResult, Raised, Session, only_plain
@@ -17,6 +19,7 @@ _UNDEFINED = re.compile(r"name '(\w+)' is not defined")
 _DECLARED_ID = "__import__('labkit').declared_id"
 _MAX_PASSES = 30
 _MAX_LEFT_OUT = 3
+_MAX_ERRORS = 50
 OUR_LIMITS = ("time", "memory", "disk", "threads")
 """The causes of a stop that Jupyter would not have had."""
 
@@ -34,9 +37,12 @@ class Execution:
     """The results of a notebook's code cells, by their position among `steps`."""
 
     def __init__(
-        self, session: Session, steps: list[Step], dependencies: Dependencies, student_id: str
+        self, session: Session, dependencies: Dependencies, outside: Outside, student_id: str
     ) -> None:
-        self.steps = steps
+        self.steps = steps = dependencies.steps
+        self.outside = outside
+        self.errors: dict[int, list[Raised]] = defaultdict(list)
+        """What the statements of each of the student's cells raised. Its result has the first."""
         self.results: dict[int, CellResult] = {}
         self.left_out: dict[int, list[LeftOut]] = defaultdict(list)
         self.reordered = False
@@ -101,22 +107,57 @@ class Execution:
         return result
 
     def _run_own(self, position: int, keep: list[str]) -> CellResult:
-        """A stop takes the whole process, so the cell runs again without what was stopped.
+        """Run a student's cell, and go on after each error that Jupyter might not have had."""
+        errors = self.errors[position] = []
+        whole, start = CellResult(), 0
+        while len(errors) < _MAX_ERRORS:
+            result, reached = self._run_from(position, keep, start)
+            whole.outputs += result.outputs
+            whole.absent += result.absent
+            whole.cut |= result.cut
+            whole.error = whole.error or result.error
+            if not isinstance(result.error, Raised) or reached < start:
+                break
+            errors.append(result.error)
+            if not self._may_differ(position):
+                break
+            start = reached + 1
+        return whole
 
-        After one of our limits the cell goes on. After a crash it ends there, as in Jupyter.
+    def _may_differ(self, position: int) -> bool:
+        """Tell whether the error that has just ended a cell may be the grader's doing."""
+        errors = self.errors[position]
+        if errors[-1].kinds & {"SyntaxError", "SystemExit"}:
+            return False
+        return (
+            bool(self.left_out[position])
+            or any(self.explain(error) for error in errors)
+            or self.outside.in_or_behind(self.steps[position].cell)
+        )
+
+    def explain(self, error: Raised) -> Message | None:
+        """Return why an exception may be the grader's doing, if it may."""
+        return explain_error(error, self.outside.own_definitions)
+
+    def _run_from(self, position: int, keep: list[str], start: int) -> tuple[CellResult, int]:
+        """Run a cell from its statement `start`. Return the result and the statement reached.
+
+        A stop takes the whole process, so the cell runs again without what was stopped. After one
+        of our limits the cell goes on. After a crash it ends there, as in Jupyter.
         """
         cell, left_out = self.steps[position].cell, self.left_out[position]
+        source = cell.rewritten or cell.source
         while True:
-            skip = [statement.statement for statement in left_out]
-            result = self._session.run(cell.source, keep, position, skip)
+            skip = [*range(start), *(statement.statement for statement in left_out)]
+            result = self._session.run(source, keep, position, skip)
             stop, (statement, line) = result.error, self._session.statement
             if not isinstance(stop, Stopped) or stop.cause == "budget":
-                return result
+                return result, statement
             if stop.cause not in OUR_LIMITS or len(left_out) >= _MAX_LEFT_OUT:
                 if statement:
-                    rest = range(statement, statement + len(cell.source))
-                    self._session.run(cell.source, keep, position, [*skip, *rest])
-                return result
+                    rest = range(statement, statement + len(source))
+                    self._session.run(source, keep, position, [*skip, *rest])
+                return result, statement
             first = cell.tree.body[0].lineno if cell.tree.body else 1
             left_out.append(LeftOut(statement, line or first, stop))
 

@@ -2,31 +2,34 @@
 
 import socket
 from collections import ChainMap
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from contextlib import ExitStack, suppress
 from contextvars import ContextVar
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path
-from typing import Any, Self
+from typing import Self
 
 from jeton import labkit
 from jeton.course import Limits
 from jeton.course.messages import reason
 from jeton.grading.checking.compare import same
 from jeton.grading.checking.display import spell
-from jeton.grading.checking.proxy import NOT_TAKEN, UPSETS, Code, StudentFailure
-from jeton.grading.checking.reference import BrokenCell, ReferenceSide
-from jeton.grading.checking.student import StudentSide
+from jeton.grading.checking.proxy import UPSETS, Code, StudentFailure
+from jeton.grading.checking.reference import ReferenceSide, run_solution_cell
+from jeton.grading.checking.solution import Call, SolutionSide
+from jeton.grading.checking.student import Answered, StudentSide
 from jeton.grading.frozen.bundle import Bundle
 from jeton.grading.notebook.cells import NO_PICTURES, with_student_id
 from jeton.grading.notebook.dependencies import Dependencies
+from jeton.grading.notebook.outside import Outside
 from jeton.grading.notebook.part import Part, cells_behind
 from jeton.grading.notebook.rebuild import Rebuilt
 from jeton.grading.notebook.template import Template
 from jeton.grading.running.execution import Execution
 from jeton.grading.running.explanations import why_undefined
-from jeton.runner.meter import Meter
+from jeton.runner.layout import OwnFiles
+from jeton.runner.meter import Meter, Stopped
 from jeton.runner.session import Raised, Session
 
 current_student: ContextVar[StudentSide] = ContextVar("current_student")
@@ -70,19 +73,24 @@ class NotebookRun(ExitStack):
         """The helpers for which ours stood in, in the last check."""
         self.upset = False
         """Whether the last check raised with our helpers, and not with the student's."""
-        self._work = work
+        self.work = work
+        self.lent: set[str] = set()
+        """The names for which the solution's values stand in for the rest of this run."""
+        self.answered: dict[str, list[Answered]] = {}
+        """By check that has passed, what it asked of the notebook and got."""
         self._student_id = student_id
         self._suspects: set[str] = set()
         self._endless: set[str] = set()
         self._references: dict[int, ReferenceSide] = first._references if first else {}
         self._owner: NotebookRun = first or self
-        self.session: Session = self._session(first.session.meter if first else None)
+        self.session: Session = self._session(first.session.meter if first else None, work.files)
         self.dependencies: Dependencies = (
             first.dependencies
             if first
             else Dependencies(work.steps, context.template, context.part)
         )
-        self.execution = Execution(self.session, work.steps, self.dependencies, student_id)
+        outside = first.execution.outside if first else Outside(work.steps, context.template)
+        self.execution: Execution = Execution(self.session, self.dependencies, outside, student_id)
         self.student = StudentSide(self.session, partial(why_undefined, self.execution))
         if started:
             self.execution.run_all(context.template.questions, context.displays)
@@ -91,12 +99,11 @@ class NotebookRun(ExitStack):
     def again(self) -> Self:
         """End this run's process, and start one in which no cell has run. Time is not renewed."""
         self.session.close()
-        self.session.meter.forgive()
-        return type(self)(self.context, self._work, self._student_id, self, started=False)
+        return type(self)(self.context, self.work, self._student_id, self, started=False)
 
     def meet(self) -> None:
         """Find whose data the notebook has used so far, and the reference that goes with it."""
-        self.student.begin()
+        self.begin()
         self.declared_id = self._declared_id() or self._student_id
         settings = self.context.bundle.settings
         self.variant = labkit.variant_number(
@@ -106,6 +113,32 @@ class NotebookRun(ExitStack):
             start = partial(self._owner._run_solution, self.declared_id)
             self._references[self.variant] = ReferenceSide(self.context.bundle, self.variant, start)
         self.reference = self._references[self.variant]
+
+    @cached_property
+    def solution(self) -> SolutionSide:
+        """The solution's process for this run. It is started when it is first needed."""
+        return SolutionSide(self._session(), self.context.template, self.declared_id)
+
+    def begin(self, helpers: Collection[str] = ()) -> None:
+        """Start a check, in which the solution's `helpers` stand in for the student's."""
+        self.student.begin()
+        self.session.relay = self.solution.relay if helpers or self.lent else None
+        if helpers:
+            self.student.request(Code(str), "lend", self.solution.offer(helpers), False)
+
+    def lend(self, names: Collection[str]) -> None:
+        """Let the solution's values of these names stand in for the rest of this run."""
+        self.meet()
+        self.lent.update(names)
+        self.session.relay = self.solution.relay
+        with suppress(Raised, Stopped):  # The student's own then stay, and are judged as they are.
+            self.session.lend(self.solution.offer(names))
+
+    def stand_ins_may_be_at_fault(self, failure: StudentFailure) -> bool:
+        """Tell whether a check may have failed because a stand-in runs in another process."""
+        if not self.session.relay:
+            return False
+        return failure.stopped or not self.solution.is_faithful()
 
     @property
     def new_answers(self) -> dict[str, dict[str, str]]:
@@ -132,7 +165,7 @@ class NotebookRun(ExitStack):
                 self.checked_with = lent
                 return
         own, aided = failures[False], failures.get(True)
-        if aided and not (aided.error and aided.error.message == NOT_TAKEN):
+        if aided:
             self.checked_with, own = helpers, aided
             self.upset = aided.raised in UPSETS and not (
                 failures[False].raised or failures[False].stopped or not failures[False].attempted
@@ -145,11 +178,12 @@ class NotebookRun(ExitStack):
         """Fail on a helper that passed its own checks but is the cause, or on a smaller input."""
         helpers = [name for name in uses if name in self._suspects]
         if len(helpers) < len(uses):
-            calls: list[tuple[str, Any, Any, object]] = []
-            try:
-                self._attempt(check, uses, calls)
-            except StudentFailure:
-                calls.clear()
+            calls: list[Call] = []
+            self.solution.frames = []
+            with suppress(StudentFailure):
+                self._attempt(check, uses)
+                calls = list(self.solution.calls())
+            self.solution.frames = None
             calls = list({repr(c[:3]): c for c in calls if c[0] not in helpers}.values())
             if departure := self._departure(calls, False) or self._departure(calls, True):
                 raise departure
@@ -159,14 +193,12 @@ class NotebookRun(ExitStack):
         finally:
             self.student.shrinking = False
 
-    def _departure(
-        self, calls: list[tuple[str, Any, Any, object]], strict: bool
-    ) -> StudentFailure | None:
+    def _departure(self, calls: list[Call], strict: bool) -> StudentFailure | None:
         """The first of our helpers' calls that the student's own answers otherwise.
 
         If `strict`, a list for a tuple is a difference too.
         """
-        self.student.begin()
+        self.begin()
         for name, args, kwargs, want in calls[:_MAX_COMPARED]:
             try:
                 got = getattr(self.student.namespace, name)(*args, **kwargs)
@@ -187,32 +219,15 @@ class NotebookRun(ExitStack):
             return failure
         return None
 
-    def _attempt(
-        self,
-        check: Callable[[], object],
-        helpers: Sequence[str],
-        calls: list[tuple[str, Any, Any, object]] | None = None,
-    ) -> None:
-        """Run the check with our `helpers` for the student's, noting their `calls`."""
-
-        def noting(name: str, function: Callable[..., object]) -> Callable[..., object]:
-            def stand_in(*args: object, **kwargs: object) -> object:
-                result = function(*args, **kwargs)
-                if calls is not None:
-                    calls.append((name, args, kwargs, result))
-                return result
-
-            return stand_in
-
-        self.student.begin()
+    def _attempt(self, check: Callable[[], object], helpers: Sequence[str]) -> None:
+        """Run the check with our `helpers` in the place of the student's."""
+        self.begin(helpers)
         self.reference.begin()
-        if helpers:
-            lent = {name: noting(name, self.reference.lent(name)) for name in helpers}
-            self.student.request(Code(str), "lend", lent)
+        self.reference.read.update(helpers)
         check()
 
-    def _session(self, meter: Meter | None = None) -> Session:
-        session = Session(self.context.warm, self.context.home, self.context.limits, meter)
+    def _session(self, meter: Meter | None = None, own: OwnFiles | None = None) -> Session:
+        session = Session(self.context.warm, self.context.home, self.context.limits, meter, own)
         self.callback(session.close)
         return session
 
@@ -230,17 +245,7 @@ class NotebookRun(ExitStack):
         cells = self.context.template.solution
         if part := self.context.part:
             cells = [cells[position] for position in sorted(cells_behind(cells, part.reference))]
-        for cell in (with_student_id(cell, student_id) for cell in cells if cell.code):
-            if error := session.run(cell.source).error:
-                raise BrokenCell(
-                    f"The cell `{cell.id}` of the instructor's notebook failed"
-                    f"{_at_line(session, cell.source, error)}: {error}"
-                )
+        for cell in cells:
+            if cell.code:
+                run_solution_cell(session, with_student_id(cell, student_id))
         return session
-
-
-def _at_line(session: Session, source: str, error: Exception) -> str:
-    """Only a numbered cell's errors have a line, so the cell is run again as one."""
-    again = session.run(source, number=0).error if isinstance(error, Raised) else None
-    found = isinstance(again, Raised) and str(again) == str(error) and again.line
-    return f" at line {found}" if found else ""

@@ -26,7 +26,6 @@ _CLEANER = nh3.Cleaner(
     },
 )
 _BASE64 = re.compile(r"[A-Za-z0-9+/=\n]*")
-_RUBRIC = "> **For staff only**\n>\n"
 _WARNING = (
     "**Do not run this notebook.** It is a student's code, and a kernel would give it all your "
     "rights. Read it in `jeton review`, and run it with `jeton grade`."
@@ -40,9 +39,11 @@ _METADATA = {"kernelspec": {"name": "do-not-run", "display_name": "Do not run a 
 
 
 def autograded_notebook(context: GradingContext, execution: Execution, report: Report) -> str:
-    """The rebuilt notebook with its new outputs, the scores and the rubrics, as JSON."""
+    """Return the rebuilt notebook with its new outputs and the scores, as JSON.
+
+    It holds no rubric, since staff may send it to its student.
+    """
     results = {question.name: question for question in report.questions}
-    rubrics = {question.name: question.rubric for question in context.bundle.manifest.questions}
     # nbgrader wants each of its ids once: the student's last copy of a cell gets it.
     ranked = sorted(enumerate(execution.steps), key=lambda pair: pair[1].by_student)
     owner = {step.released.id: position for position, step in ranked if step.released}
@@ -63,12 +64,9 @@ def autograded_notebook(context: GradingContext, execution: Execution, report: R
         outputs, room = _outputs(execution.results.get(position, CellResult()), room)
         if released and released.role == "test":
             outputs = _score(results[name])
-        elif released and released.role == "written":
-            rubric = _RUBRIC + "\n".join(f"> {line}" for line in rubrics[name].splitlines())
-            cells.append(notebook_cell(Cell(False, rubric, f"jeton-rubric-{position}")))
-            if results[name].review:
-                missing = "(No answer was found here. Look for it in the notebook.)"
-                code, source = False, _as_text(results[name].answer or missing)
+        elif released and released.role == "written" and results[name].review:
+            missing = "(No answer was found here. Look for it in the notebook.)"
+            code, source = False, _as_text(results[name].answer or missing)
         cells.append(notebook_cell(Cell(code, source, name, metadata=metadata), outputs))
     undrawn = {} if context.displays else {"jeton": {"drawn": False}}
     return json.dumps(context.template.notebook | {"cells": cells, "metadata": _METADATA | undrawn})

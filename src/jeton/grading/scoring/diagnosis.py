@@ -2,7 +2,6 @@
 
 from jeton.course.messages import reason
 from jeton.grading.checking.proxy import StudentFailure
-from jeton.grading.running.explanations import explain_refusal
 from jeton.grading.running.notebook_run import NotebookRun
 from jeton.grading.scoring.outcomes import STAND_IN_DOUBT, Outcome, recognise
 from jeton.grading.scoring.second_run import RunChecks
@@ -19,17 +18,17 @@ def observe(outcome: Outcome, failure: StudentFailure, notebook_run: NotebookRun
     outcome.signature = failure.mistake or failure.signature
     outcome.evidence = None if failure.mistake else failure.evidence
     outcome.slip, outcome.line = slip.name, slip.line
-    outcome.stopped, outcome.is_number = failure.stopped, failure.is_number
+    outcome.stopped = failure.stopped
     outcome.blamed, outcome.attempted = failure.blamed, failure.attempted
     outcome.fails_examples = not outcome.checked_with and any(
         result.error and execution.steps[position].cell.id == outcome.question
         for position, result in execution.results.items()
     )
     if failure.error:
-        outcome.raised, outcome.obstacle = failure.error.name, explain_refusal(failure.error)
+        outcome.raised, outcome.obstacle = failure.error.name, execution.explain(failure.error)
     if notebook_run.upset:
         outcome.doubt = STAND_IN_DOUBT
-    elif failure.doubtful:
+    elif failure.doubtful or notebook_run.stand_ins_may_be_at_fault(failure):
         outcome.doubt = reason("maybe_our_fault")
 
 

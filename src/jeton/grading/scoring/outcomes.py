@@ -12,6 +12,7 @@ from jeton.grading.notebook.rebuild import Rebuilt
 
 MAX_ANSWER = 50_000
 STAND_IN_DOUBT = reason("stand_in_unfit")
+OTHER_INPUTS_DOUBT = reason("only_on_known_inputs")
 
 
 class Outcome(BaseModel):
@@ -38,7 +39,6 @@ class Outcome(BaseModel):
     attempted: bool = True
     """False if the code that it needs is missing or not written."""
     stopped: bool = False
-    is_number: bool = False
     uses: list[str] = Field(default_factory=list)
     """The helpers for which ours may stand in."""
     checked_with: list[str] = Field(default_factory=list)
@@ -52,10 +52,15 @@ class Outcome(BaseModel):
     doubt: Message | None = None
     """Why a person must look."""
 
+    @property
+    def catches(self) -> bool:
+        """Whether the check costs points on the inputs that its author gave it."""
+        return bool(self.failure and self.points) and self.doubt != OTHER_INPUTS_DOUBT
+
     def upset_by_stand_in(self, own: "Outcome") -> bool:
-        """Whether this raised with a correct helper, though it ran with the student's `own`."""
+        """Tell whether this broke with a correct helper, but ran with the student's `own`."""
         ran = own.attempted and not own.raised and not own.stopped
-        return self.raised in UPSETS and ran
+        return ran and (self.raised in UPSETS or not self.attempted)
 
 
 def earned(outcomes: Iterable[Outcome]) -> float:
@@ -95,19 +100,18 @@ def code_result(
     outcomes: list[Outcome],
     known: list[KnownMistake],
     work: Rebuilt,
-    obstacles: Sequence[Message] = (),
+    differences: Sequence[Message] = (),
 ) -> QuestionResult:
     """A question's points, with one finding for each mistake: the one with the smallest input.
 
-    A loss that no known mistake explains goes to a person if the answer met `obstacles` of ours.
+    A loss goes to a person if there are `differences` between the grader and the student's Jupyter.
     """
     failed = sorted((o for o in outcomes if o.failure), key=lambda o: len(str(o.failure)))
     mistakes = recognise(failed, known)
     doubts = [outcome.doubt for outcome in outcomes if outcome.doubt]
-    unexplained = [o for o in failed if o.check not in mistakes]
-    hindrances = [*obstacles, *(o.obstacle for o in failed if o.obstacle)] if unexplained else []
+    causes = [*differences, *(o.obstacle for o in failed if o.obstacle)]
     findings: dict[object, Finding] = {
-        message: Finding(what=message) for message in [*hindrances, *doubts]
+        message: Finding(what=message) for message in [*causes, *doubts]
     }
     names = {mistake.name for mistake in mistakes.values()}
     blamed = [outcome for outcome in failed if outcome.blamed]
@@ -117,7 +121,7 @@ def code_result(
         finding, key = Finding(what=outcome.failure, line=outcome.line), object()
         if mistake := mistakes.get(outcome.check):
             finding.hint, finding.basis, key = mistake.hint, "known mistake", mistake.name
-        elif hindrances:
+        elif causes:
             key = outcome.line
         elif outcome.slip:
             finding.slip, finding.basis = outcome.slip, "slip"
@@ -133,7 +137,7 @@ def code_result(
         kind="code",
         max_points=question.points,
         points=min(earned(outcomes), question.points) if failed else question.points,
-        review=question.name in work.review or bool(hindrances or doubts),
+        review=question.name in work.review or bool(causes or doubts),
         findings=list(findings.values()),
         mistakes=sorted(names),
         answer=work.code.get(question.name, "")[:MAX_ANSWER],

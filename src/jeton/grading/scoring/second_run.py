@@ -5,13 +5,13 @@ student's experiments, checks each question at its check cell, and puts a correc
 place of each wrong one before it goes on. A question earns the better of the two.
 """
 
-import builtins
 from collections.abc import Callable, Collection
 
 from jeton.course.messages import reason
 from jeton.grading.running.clean_run import CleanRun
 from jeton.grading.running.execution import Execution, undefined_name
 from jeton.grading.running.notebook_run import NotebookRun
+from jeton.grading.scoring.other_inputs import try_other_inputs
 from jeton.grading.scoring.outcomes import STAND_IN_DOUBT, Outcome, earned
 from jeton.runner.meter import Stopped
 from jeton.runner.session import Raised
@@ -43,6 +43,8 @@ class SecondRun:
             or any(self._steps[p].redefines for p in self._graph.answers_to(question))
         }
         """By question, the names that may need a stand-in for later questions."""
+        self._replaced: set[str] = set()
+        """The wrong answers for which correct ones stand in."""
         self._waiting = self._worth_another_try() if self._lost else []
 
     def _worth_another_try(self) -> list[str]:
@@ -51,7 +53,7 @@ class SecondRun:
         for question in self._template.questions:
             if (
                 question in self._lost
-                and self._graph.answers_to(question)
+                and self._is_answered(question)
                 and (
                     self._graph.needs[question] & earlier
                     or self._graph.may_be_disturbed(question)
@@ -65,11 +67,17 @@ class SecondRun:
             earlier |= self._faulty.get(question, frozenset())
         return wanted
 
+    def _is_answered(self, question: str) -> bool:
+        defining = self._graph.definers(self._template.questions[question])
+        return any(
+            self._steps[p].by_student for p in [*self._graph.answers_to(question), *defining]
+        )
+
     def run(self) -> None:
         if not self._waiting or self._first.student.out_of_time:
             return
         with self._first.again() as notebook_run:
-            self._clean = _Rerun(notebook_run, self._first.execution, self.outcomes)
+            self._clean = _Rerun(notebook_run, self._first.execution, self.outcomes, self._replaced)
             for question in self._template.questions:
                 if self._waiting:
                     self._take(question)
@@ -83,52 +91,72 @@ class SecondRun:
             self._waiting.remove(question)
         relied_on = set[str]().union(*(self._graph.needs[q] for q in self._waiting))
         names = self._faulty.get(question, frozenset()) & relied_on
+        functions = (self._template.questions[question] & relied_on) - self._template.variables
         self._clean.advance(question, relied_on | self._graph.needs[question])
         right = False
         if wanted or (names and question not in self._lost):
             notebook_run.execution.repair()
             notebook_run.meet()
             outcomes = self._run_checks(notebook_run, [question])
+            try_other_inputs(notebook_run, question, outcomes)
             right = not any(outcome.failure for outcome in outcomes)
             if wanted:
                 self._keep_the_better(question, outcomes)
         if names and not right:
-            self._clean.lend(names)
+            self._replaced |= names
+            notebook_run.lend(names)
             for position, result in notebook_run.execution.results.items():
                 if result.error and self._steps[position].cell.id == question:
                     notebook_run.execution.run(position)  # Later cells may use what it defines.
+        elif self._graph.needs[question] & notebook_run.lent and functions:
+            # This answer is judged. Ours is quicker from here on: it has its helpers at hand.
+            notebook_run.lend(functions)
         self._clean.settle(question)
 
     def _keep_the_better(self, question: str, outcomes: list[Outcome]) -> None:
         before = {outcome.check: outcome for outcome in self.outcomes[question]}
-        lent = sorted(self._clean.lent & self._graph.needs[question])
+        lent = sorted(self._replaced & self._graph.needs[question])
         for outcome in outcomes:
             if lent and outcome.upset_by_stand_in(before[outcome.check]):
                 before[outcome.check].doubt = outcome.doubt = STAND_IN_DOUBT
         gain = earned(outcomes) - earned(before.values())
         if gain < 0:
             return
-        if self._clean.lent:
-            outcomes = [_without_its_text(o, before[o.check], lent) for o in outcomes]
+        if self._replaced:
+            outcomes = [self._as_told(o, before[o.check], lent) for o in outcomes]
         if gain and not lent:
             self.restored.append(question)
-        if gain and not self._clean.lent:
+        if gain and not self._replaced:
             self.declared_id = self._clean.notebook_run.declared_id
         self.outcomes[question] = outcomes
+
+    def _as_told(self, outcome: Outcome, before: Outcome, lent: list[str]) -> Outcome:
+        """Return the outcome to report: the first run's, which has more detail, if they agree."""
+        if outcome.failure and outcome.failure in (before.failure, before.unshrunk):
+            return before.model_copy(update={"checked_with": lent or before.checked_with})
+        outcome.checked_with = sorted({*lent, *outcome.checked_with})
+        if self._replaced & self._template.variables:
+            outcome.line = None  # By its choice of line, code could spell a correct count.
+        return outcome
 
 
 class _Rerun(CleanRun):
     """A clean run that spares itself what the `first` found endless, and notes its own doubts."""
 
     def __init__(
-        self, notebook_run: NotebookRun, first: Execution, outcomes: dict[str, list[Outcome]]
+        self,
+        notebook_run: NotebookRun,
+        first: Execution,
+        outcomes: dict[str, list[Outcome]],
+        replaced: set[str],
     ) -> None:
         super().__init__(notebook_run)
+        self._replaced = replaced
         self._first = first
         self._outcomes = outcomes
 
     def _run_own(self, position: int, keep: frozenset[str] = frozenset()) -> None:
-        if not self._graph.reach(self._steps[position].cell.mentions) & self.lent:
+        if not self._graph.reach(self._steps[position].cell.mentions) & self._replaced:
             self._execution.left_out[position] = list(self._first.left_out[position])
         self._execution.run(position, keep)
 
@@ -150,33 +178,15 @@ class _Rerun(CleanRun):
             if self._graph.checked_at[question] < position
         }
         for question, names in judged.items():
-            if (culprits := ", ".join(sorted(names & used - self.lent))) and self._outcomes[
-                question
-            ]:
+            culprits = ", ".join(sorted((names & used) - self.notebook_run.lent))
+            if culprits and self._outcomes[question]:
                 self._outcomes[question][0].doubt = (
-                    reason("raised_on_lab_data", name=culprits, error=_builtin_name(error.name))
+                    reason("raised_on_lab_data", name=culprits, error=error.name)
                     if isinstance(error, Raised)
                     else reason("stopped_on_lab_data", name=culprits)
                 )
-                self.lend(self._graph.reach(cell.mentions) & frozenset().union(*judged.values()))
+                behind = self._graph.reach(cell.mentions) & frozenset().union(*judged.values())
+                self._replaced |= behind
+                self.notebook_run.lend(behind)
                 execution.run(position)
                 return
-
-
-def _without_its_text(outcome: Outcome, before: Outcome, lent: list[str]) -> Outcome:
-    """Keep what the first run also said, and what is too small to carry any of the solution."""
-    if outcome.failure and outcome.failure in (before.failure, before.unshrunk):
-        return before.model_copy(update={"checked_with": lent or before.checked_with})
-    outcome.checked_with = sorted({*lent, *outcome.checked_with})
-    outcome.obstacle = None
-    if outcome.failure and not outcome.is_number:
-        outcome.failure = (
-            reason("raised_with_stand_in", error=_builtin_name(outcome.raised))
-            if outcome.raised
-            else reason("wrong_with_stand_in")
-        )
-    return outcome
-
-
-def _builtin_name(name: str) -> str:
-    return name if isinstance(getattr(builtins, name, None), type) else "Exception"

@@ -17,7 +17,7 @@ from jeton.grading.search.words import Vocabulary, vocabulary
 Setting = tuple[Any, str, Any]
 """A node, one of its fields and a new value for it."""
 
-TIERS = 4
+TIERS = 3
 _BLOCKS = ("body", "orelse", "finalbody")
 
 
@@ -46,7 +46,7 @@ class Candidate:
 
 
 def _place(node: Any, line: int) -> None:
-    """Give a line to the nodes that lack one. Those of the solution have none."""
+    """Give a line to the nodes that lack one."""
     if not hasattr(node, "end_col_offset") or node.end_col_offset is None:
         node.lineno = node.end_lineno = line
         node.col_offset, node.end_col_offset = 0, None
@@ -55,19 +55,12 @@ def _place(node: Any, line: int) -> None:
             _place(child, line)
 
 
-def unplaced(tree: ast.Module) -> ast.Module:
-    """The solution's tree without its lines, which mean nothing in the student's cell."""
-    for node in ast.walk(tree):
-        node.end_col_offset = None  # type: ignore[attr-defined]
-    return tree
-
-
 class Editor:
     """Proposes edits to `tree`, as it is at the time of asking."""
 
-    def __init__(self, tree: ast.Module, solution: ast.Module) -> None:
+    def __init__(self, tree: ast.Module, suggested: list[str]) -> None:
         self.tree = tree
-        self._solution = solution
+        self._suggested = suggested
         self._words: dict[ast.AST, Vocabulary] = {}
 
     def candidates(self, tier: int, lines: Collection[int]) -> Iterator[Candidate]:
@@ -78,7 +71,6 @@ class Editor:
                 expressions.likeliest,
                 expressions.of_names,
                 expressions.wrapped,
-                expressions.from_the_solution,
             ]
             for owner, field in blocks:
                 for statement in getattr(owner, field):
@@ -88,14 +80,12 @@ class Editor:
                 yield from _reindented(blocks, scope)
             elif tier == 1:
                 yield from _added(blocks, scope, _usual_statements(scope, words))
-            elif tier == 2:
-                yield from _moved(blocks)
             else:
-                yield from _added(blocks, scope, words.statements, anywhere=True)
+                yield from _moved(blocks)
 
     def _scopes(self, node: Any, outer: list[str]) -> Iterator[tuple[Any, Vocabulary]]:
         if node not in self._words:
-            self._words[node] = vocabulary(node, self._models(node), outer)
+            self._words[node] = vocabulary(node, self._suggested, outer)
         words = self._words[node]
         if not all(map(_is_scope, node.body)) or isinstance(node, ast.FunctionDef):
             yield node, words
@@ -103,12 +93,6 @@ class Editor:
         for owner, field in _blocks(node):
             for statement in filter(_is_scope, getattr(owner, field)):
                 yield from self._scopes(statement, inner)
-
-    def _models(self, scope: Any) -> list[Any]:
-        if isinstance(scope, ast.Module):
-            return [] if any(map(_is_scope, self._solution.body)) else [self._solution]
-        functions = [n for n in ast.walk(self._solution) if isinstance(n, ast.FunctionDef)]
-        return [function for function in functions if function.name == scope.name]
 
 
 def _is_scope(node: ast.AST) -> bool:
@@ -225,7 +209,7 @@ def _usual_statements(scope: Any, words: Vocabulary) -> list[ast.stmt]:
 
 
 def _added(
-    blocks: list[tuple[Any, str]], scope: Any, statements: list[ast.stmt], anywhere: bool = False
+    blocks: list[tuple[Any, str]], scope: Any, statements: list[ast.stmt]
 ) -> Iterator[Candidate]:
     """A statement more. One that leaves its block comes last in it, so that no code is cut off."""
     for owner, field in blocks:
@@ -234,8 +218,6 @@ def _added(
         for statement in statements:
             if isinstance(statement, ast.Return | ast.Raise | ast.Break | ast.Continue):
                 places = range(len(block), len(block) + 1)
-            elif anywhere:
-                places = range(first, len(block) + 1)
             elif isinstance(statement, ast.If):
                 places = range(first, first + (owner is scope))
             else:

@@ -1,4 +1,4 @@
-"""The search itself. It runs in a confined process, beside the student's code and the solution's.
+"""The search itself. It runs in a confined process, beside the student's code.
 
 Nothing here is trusted: the examiner takes line numbers, kinds and request numbers from it, and
 proves each proposal with the real checks, in another process.
@@ -11,11 +11,11 @@ from collections.abc import Generator, Iterator
 from contextlib import ExitStack
 from dataclasses import dataclass, field
 from types import CodeType
-from typing import Any
+from typing import Any, NamedTuple
 
 from IPython import get_ipython
 
-from jeton.grading.search.candidates import TIERS, Candidate, Editor, unplaced
+from jeton.grading.search.candidates import TIERS, Candidate, Editor
 from jeton.grading.search.replay import (
     ANSWER_FILE,
     Player,
@@ -65,8 +65,6 @@ class FirstEdit:
     candidate: Candidate
     before: list[Result]
     after: list[Result]
-    is_borrowed: bool
-    """Whether it may be a statement of the solution's."""
     tried: list[range] = field(default_factory=list)
     """The tiers of second edits that have been tried after it."""
 
@@ -83,45 +81,73 @@ class FirstEdit:
         return -wrong, -sum(r.raised for r in self.after), sum(r.right for r in self.after)
 
 
+class Calibration(NamedTuple):
+    """What the solution makes of the checks' requests, by their numbers."""
+
+    defining: int
+    """The steps that an answer may take to define its names."""
+    limits: dict[int, int]
+    """The steps that each probe may take, by its last request. The others are of no use."""
+    unsteady: list[int]
+    """The requests whose reply is never the same, as a temporary name."""
+    changing: list[int]
+    """The calls that change an argument."""
+
+
+def calibrate(solution: str, requests: list[list[Any]]) -> Calibration:
+    """Play the requests on the solution. This runs in the solution's process, not the student's."""
+    player = Player(get_ipython().user_ns)
+    player.define([compile(solution, ANSWER_FILE, "exec")], BUDGET)
+    found = Calibration(10 * player.steps + 5_000, {}, [], [])
+    for probe in _probes([Request(number, *fields) for number, fields in enumerate(requests)]):
+        start, probe.limit = player.steps, _LARGEST_PROBE
+        if not (result := player.play(probe, thorough=True)).raised:
+            found.limits[probe.requests[-1].number] = 10 * (player.steps - start) + 2_000
+            found.unsteady.extend(request.number for request in result.wrong)
+            found.changing.extend(request.number for request in result.changed)
+    return found
+
+
+def _probes(requests: list[Request]) -> Iterator[Probe]:
+    return probes_of(r for r in requests if r.operation not in ("functions_run", "steps"))
+
+
 class Explorer:
-    """Searches one question. `cells` gives the source of each of the student's, by position."""
+    """Searches one question. `cells` gives the source of each of the student's, by position.
+
+    `computes` says that the question asks for values and for no function. Edits may bring in the
+    `suggested` names.
+    """
 
     def __init__(
-        self, cells: dict[int, str], solution: str, asked: list[str], requests: list[list[Any]]
+        self,
+        cells: dict[int, str],
+        asked: list[str],
+        computes: bool,
+        suggested: list[str],
+        requests: list[list[Any]],
+        calibration: tuple[Any, ...],
     ) -> None:
         warnings.simplefilter("ignore")
         names = {k: v for k, v in get_ipython().user_ns.items() if k not in asked}
         self._player = Player(names)
         self._requests = [Request(number, *fields) for number, fields in enumerate(requests)]
         self._cells = {position: _careful(ast.parse(source)) for position, source in cells.items()}
-        model = ast.parse(solution)
-        defined = {
-            node.name for node in model.body if isinstance(node, ast.FunctionDef | ast.ClassDef)
-        }
-        self._calibrate(compile(model, ANSWER_FILE, "exec"))
-        self._units = list(self._split(unplaced(model), computes=not defined & set(asked)))
-        self._start = self._player.steps
+        self._defining, limits, unsteady, self._changed_by_solution = Calibration(*calibration)
+        for number in unsteady:
+            self._requests[number].outcome = "any"
+        self._probes = [
+            Probe(probe.requests, limits[probe.requests[-1].number])
+            for probe in _probes(self._requests)
+            if probe.requests[-1].number in limits
+        ]
+        self._units = list(self._split(suggested, computes))
         self._proposals = self._search()
         self._firsts: list[FirstEdit] = []
         self._alike: Counter[tuple[str, ...]] = Counter()
         self._seen: set[tuple[str, ...]] = set()
 
-    def _calibrate(self, solution: CodeType) -> None:
-        """Keep the probes that the solution passes here, with limits in proportion to its steps."""
-        player, self._probes = self._player, []
-        player.define([solution], BUDGET)
-        self._defining = 10 * player.steps + 5_000
-        self._changed_by_solution: set[int] = set()
-        for probe in probes_of(r for r in self._requests if r.operation != "functions_run"):
-            start, probe.limit = player.steps, _LARGEST_PROBE
-            if not (result := player.play(probe, thorough=True)).raised:
-                for request in result.wrong:  # Its reply is never the same, as a temporary name.
-                    request.outcome = "any"
-                self._changed_by_solution.update(request.number for request in result.changed)
-                probe.limit = 10 * (player.steps - start) + 2_000
-                self._probes.append(probe)
-
-    def _split(self, model: ast.Module, computes: bool) -> Iterator[Unit]:
+    def _split(self, suggested: list[str], computes: bool) -> Iterator[Unit]:
         """Experiments beside a function are left out: only what a function reads is kept."""
         trees = self._cells.values()
         scopes = [n for tree in trees for n in tree.body if isinstance(n, _DEFINITIONS)]
@@ -136,7 +162,8 @@ class Explorer:
                 }
                 is_lambda = isinstance(getattr(body[0], "value", None), ast.Lambda)
                 if computes or is_lambda or isinstance(body[0], _DEFINITIONS) or stored & read:
-                    unit = Unit(position, Editor(ast.Module(list(body), []), model), list(body))
+                    editor = Editor(ast.Module(list(body), []), suggested)
+                    unit = Unit(position, editor, list(body))
                     unit.compile()
                     yield unit
 
@@ -144,7 +171,7 @@ class Explorer:
         """A version to prove; or True if there is more to try, and False if there is not."""
         pause = self._player.steps + _SLICE
         for proposal in self._proposals:
-            if self._player.steps - self._start > BUDGET:
+            if self._player.steps > BUDGET:
                 break
             if proposal or self._player.steps > pause:
                 return proposal or True
@@ -161,7 +188,7 @@ class Explorer:
             for unit, candidate in self._candidates(tiers, set[int]().union(*lines)):
                 with self._trying(unit, candidate) as compiled:
                     if compiled and (after := self._assess(results, lines, candidate)):
-                        self._note(FirstEdit(unit, candidate, results, after, bool(tiers.start)))
+                        self._note(FirstEdit(unit, candidate, results, after))
                 yield None
             yield from self._second_edits(range(2))
         yield from self._second_edits(range(2, TIERS))
@@ -177,10 +204,8 @@ class Explorer:
         for edit in sorted(self._firsts, key=FirstEdit.merit, reverse=True)[:_FIRST_EDITS]:
             if tiers not in edit.tried:
                 edit.tried.append(tiers)
-                # Two of the solution's statements may be all of it, which points at nothing.
-                own = range(tiers.start, min(tiers.stop, TIERS - edit.is_borrowed))
                 with self._trying(edit.unit, edit.candidate):
-                    yield from self._last_edit([(edit.unit, edit.candidate)], own)
+                    yield from self._last_edit([(edit.unit, edit.candidate)], tiers)
 
     def best_start(self) -> Proposal | None:
         """Failing a whole repair: the edit that mends the most probes, and breaks none."""

@@ -1,7 +1,6 @@
 """Small edits within a statement: what could stand in the place of one of its parts."""
 
 import ast
-import copy
 from collections.abc import Iterator
 from itertools import product
 from typing import Any
@@ -160,17 +159,6 @@ def wrapped(node: Any, words: Vocabulary) -> Iterator[Replacement]:
     yield from ((node, ast.Subscript(node, index, LOAD), "index") for index in indexes)
     for other in words.variables if isinstance(node, ast.Name) else ():
         yield node, ast.Subscript(name(other), node, LOAD), "index"
-
-
-def from_the_solution(node: Any, words: Vocabulary) -> Iterator[Replacement]:
-    """A statement, a test or the values of a loop, as the solution has them."""
-    for model in words.headers if isinstance(node, ast.If | ast.While | ast.For) else ():
-        part = "iter" if isinstance(node, ast.For) else "test"
-        if hasattr(model, part):
-            yield getattr(node, part), copy.copy(getattr(model, part)), "line"
-    for model in words.statements if isinstance(node, ast.stmt) else ():
-        if not hasattr(node, "body") and not hasattr(model, "body"):
-            yield node, copy.copy(model), "line"
 
 
 def _indexes(words: Vocabulary) -> list[Any]:

@@ -14,6 +14,7 @@ from jeton.course.store.engine import ENGINE
 from jeton.course.store.report import EditKind, QuestionResult, Repair, Report
 from jeton.grading.checking.proxy import Code, StudentFailure
 from jeton.grading.checking.student import Exchange
+from jeton.grading.notebook.cells import with_student_id
 from jeton.grading.notebook.dependencies import Dependencies
 from jeton.grading.notebook.rebuild import Rebuilt
 from jeton.grading.running.clean_run import CleanRun
@@ -29,22 +30,28 @@ _MEMORY_MB = 256  # An edit may well make a list that doubles for ever.
 _TOKEN = re.compile(r"\w+|[<>=!/*+-]+|\S")
 
 
-def search_key(
-    result: QuestionResult, graph: Dependencies, context: GradingContext, variant: int
-) -> str:
-    """A digest of all that a search of this question depends on. Empty if it needs none."""
+def search_key(result: QuestionResult, run: NotebookRun, variant: int) -> str:
+    """Return a digest of all that a search of this question reads. Empty if it needs none.
+
+    Students with the same key share one search. It quotes only the question's own cells, which
+    are in the key letter for letter.
+    """
+    graph = run.dependencies
     unexplained = any(finding.basis != "known mistake" for finding in result.findings)
     cells = [graph.steps[p].cell for p in graph.own_cells(result.name)] if unexplained else []
-    if result.review or not cells or not all(cell.tree.body for cell in cells):
+    if result.review or not cells or not all(c.tree.body and not c.includes for c in cells):
         return ""
-    behind = [graph.steps[p] for p in graph.cells_of(result.name)]
-    on_data = any("labkit.variant(" in step.cell.source for step in behind) and not any(
-        cell.definitions for cell in cells
-    )
-    parts = [ENGINE, context.bundle.manifest.digest, result.name, on_data and variant]
-    parts += [
+    behind = [graph.steps[p] for p in (*graph.cells_of(result.name), *graph.setup)]
+    on_data = not any(cell.definitions for cell in cells)
+    parts = [
+        ENGINE,
+        run.context.bundle.manifest.digest,
+        result.name,
+        variant if on_data else None,
         result.checked_with,
-        *(s.cell.source for s in behind if s.by_student and "STUDENT_ID" not in s.cell.names),
+        run.work.files.digest,
+        [cell.source for cell in cells],
+        [with_student_id(step.cell, "").source for step in behind if step.by_student],
     ]
     return hashlib.sha256(ascii(parts).encode()).hexdigest()[:32]
 
@@ -70,21 +77,20 @@ class Search(ExitStack):
         sources = {p: ast.unparse(self._work.steps[p].cell.tree) for p in self._cells}
         if sum(map(len, sources.values())) > _MAX_SOURCE:
             return None, []
-        clean = self._prepare()
-        asked = self._context.template.questions[self._question]
-        clean.lend(asked)
-        exchanges = self._record(clean.notebook_run)
+        run = self._prepare()
+        run.lend(self._own_names())
+        exchanges = self._record(run)
         repair, observations = None, list[Message]()
         with suppress(StudentFailure):  # The student's code may end the process.
-            explorer = self._explorer(clean.notebook_run, exchanges)
+            explorer = self._explorer(run, exchanges)
             observations += _observed(explorer.observe(), exchanges)
             repair = next(filter(None, map(self._prove, self._proposals(explorer))), None)
             if not repair and isinstance(start := explorer.best_start(), dict):
                 repair = self._prove(start, whole=False)
         return repair, observations
 
-    def _prepare(self) -> CleanRun:
-        """A process with what the question relies on, and correct versions of the wrong answers."""
+    def _prepare(self) -> NotebookRun:
+        """Run what the question relies on, with stand-ins for the wrong answers."""
         student = self._report.declared_id or ""
         run = self.enter_context(NotebookRun(self._context, self._work, student, started=False))
         clean = CleanRun(run, self._question)
@@ -93,9 +99,9 @@ class Search(ExitStack):
             if question == self._question:
                 break
             if lent := names.intersection(self._result.checked_with):
-                clean.lend(lent)
+                run.lend(lent)
             clean.settle(question)
-        return clean
+        return run
 
     def _record(self, run: NotebookRun) -> list[Exchange]:
         """The checks' requests, as they make them of the solution."""
@@ -106,15 +112,32 @@ class Search(ExitStack):
         return exchanges
 
     def _explorer(self, run: NotebookRun, exchanges: list[Exchange]) -> Any:
-        template = self._context.template
-        solution = (c for c in template.solution if template.question_in(c.id) == self._question)
-        run.student.begin()
+        """Start the search in the student's process. Of the solution it gets only step counts."""
+        template, asked = self._context.template, sorted(self._own_names())
+        cells = (c for c in template.solution if template.question_in(c.id) == self._question)
+        requests = [[e.check, e.body, e.reply, e.tolerance, e.callbacks] for e in exchanges]
+        run.solution.begin()
+        calibrate = run.solution.request(Code(str), "module", EXPLORER).calibrate
+        calibration = calibrate("\n".join(cell.python for cell in cells), requests)
+        run.begin()
         return run.student.request(Code(str), "module", EXPLORER).Explorer(
             {p: self._work.steps[p].cell.python for p in self._cells},
-            "\n".join(cell.python for cell in solution),
-            sorted(template.questions[self._question]),
-            [[e.check, e.body, e.reply, e.tolerance, e.callbacks] for e in exchanges],
+            asked,
+            template.variables.issuperset(asked),
+            sorted(self._suggested()),
+            requests,
+            calibration,
         )
+
+    def _suggested(self) -> set[str]:
+        """Return the lab's global names that the exercise's text mentions."""
+        template = self._context.template
+        first = min(i for i, question in template.question_of.items() if question == self._question)
+        cells = template.cells[max(0, first - 1) : first + 1]
+        words = {word for cell in cells for word in re.findall(r"\w+", cell.source)}
+        given = {name for cell in template.cells[:first] for name in cell.names}
+        asked = {name for i, names in template.asked_for.items() if i < first for name in names}
+        return words & (given | asked)
 
     def _proposals(self, explorer: Any) -> Iterator[dict[Any, Any]]:
         ask, unsure = explorer.next, 0
@@ -136,7 +159,7 @@ class Search(ExitStack):
             isinstance(source, str) and len(source) < 2 * _MAX_SOURCE for source in sources.values()
         ):
             return None
-        run = self._prover = self._prover or self._prepare().notebook_run
+        run = self._prover = self._prover or self._prepare()
         run.session.run("\n".join(f"globals().pop({n!r}, None)" for n in sorted(self._own_names())))
         for position, source in sources.items():
             run.session.run(source, (), position)

@@ -14,6 +14,7 @@ from typing import Any
 
 from jeton.grading.checking.compare import canonical, same
 from jeton.runner import plain
+from jeton.runner.channel import channel_turn
 
 ANSWER_FILE = "<answer>"
 _CALL_STEPS = 10
@@ -109,6 +110,8 @@ class Player:
         signal.signal(signal.SIGVTALRM, self._give_up)
 
     def _give_up(self, *_: object) -> None:
+        if channel_turn.held:  # To raise now would garble a stand-in's call. The timer repeats.
+            return
         self.steps = max(self.steps, self._limit) + 200_000
         raise TooManySteps
 
@@ -125,6 +128,8 @@ class Player:
 
         def on_call(frame: FrameType, event: str, _: object) -> Any:
             nonlocal steps
+            if channel_turn.held:
+                return None
             is_answer = frame.f_code.co_filename == ANSWER_FILE
             steps += 1 if is_answer else _CALL_STEPS
             if steps > stop:

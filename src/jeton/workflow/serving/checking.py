@@ -81,7 +81,7 @@ class Checker:
             check = await asyncio.to_thread(last_check, self._store, lab.name, student)
             if check is None or {q.name for q in check.report.questions} != lab.titles.keys():
                 raise Rebuff(404, say("There is no such check. Run it again."))
-            if waiting := self._unsearched(check.report, only):
+            if waiting := self._unsearched(lab, check.report, only):
                 await _in_a_place(
                     self._search_places,
                     self._search_threads,
@@ -131,7 +131,7 @@ class Checker:
             report = shared_report(report, group) or report
         tries = _tries(report, last_check(self._store, lab.name, student))
         check = LastCheck(time=datetime.now(UTC), key=key, report=report, files={}, tries=tries)
-        check.files = files if self._unsearched(report, "") else {}
+        check.files = files if self._unsearched(lab, report, "") else {}
         attempted = any(_attempted(q) or q.points for q in report.questions if q.kind == "code")
         keep_check(self._store, lab.name, student, check, spent=attempted)
         return check
@@ -150,9 +150,19 @@ class Checker:
                 return report
         return self._grade(name, student, files, again=False)
 
-    def _unsearched(self, report: Report, only: str) -> list[QuestionResult]:
+    def _unsearched(self, lab: OpenLab, report: Report, only: str) -> list[QuestionResult]:
+        """Return the questions that wait for a search.
+
+        A search has the right values at hand, and code could spell a count by its choice of line.
+        So none is made where a reported value is asked for or stands in.
+        """
         wanted = report.questions if self._present.workspace.course.search else []
-        return [q for q in wanted if q.search_key and only in ("", q.name)]
+        return [
+            q
+            for q in wanted
+            if q.search_key and only in ("", q.name)
+            if lab.template.variables.isdisjoint([*lab.template.questions[q.name], *q.checked_with])
+        ]
 
     def _search(self, lab: OpenLab, student: str, check: LastCheck, lost: QuestionResult) -> None:
         report = check.report
@@ -161,14 +171,14 @@ class Checker:
             with laid_out(check.files) as folder, self._back.lend(lab) as grader:
                 found = grader.search(folder, report, lost)
         report.questions = [found if q is lost else q for q in report.questions]
-        check.files = check.files if self._unsearched(report, "") else {}
+        check.files = check.files if self._unsearched(lab, report, "") else {}
         amend_check(self._store, lab.name, student, check)
 
     def _answer(self, lab: OpenLab, student: str, check: LastCheck, only: str) -> dict[str, Any]:
-        whole = access_of(self._present.workspace, self._store, lab.name, student).closed
+        whole = access_of(self._present.workspace, self._store, lab.name, student).full_checks
         return tell(self._present.lab(lab.name), check.report, only, whole) | {
             "checks_left": self.left(lab.name, student),
-            "searching": bool(self._unsearched(check.report, only)),
+            "searching": bool(self._unsearched(lab, check.report, only)),
         }
 
     def _midnight(self) -> datetime:

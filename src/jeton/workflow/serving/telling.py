@@ -19,7 +19,7 @@ from jeton.workflow.serving.present import OpenLab
 _EARLY = """module_used most_cells_missing cell_joined several_definitions code_in_text_cell
     answer_cell_missing written_not_found written_from_nearest written_beside cells_restored
     cells_repeated lines_skipped no_such_package statement_out_of_time no_keyboard no_such_file
-    forbidden cell_raised timeit_cell names_reused cells_reordered"""
+    forbidden other_version newer_python cell_raised timeit_cell names_reused cells_reordered"""
 _SAFE_NOTES = {REASONS[key] for key in _EARLY.split()}
 _BY_KIND = {
     "out_of_time statement_out_of_time out_of_total_time": say(
@@ -34,6 +34,10 @@ _BY_KIND = {
     "not_written": say("This answer reaches code that is not written yet."),
     "helper_departs": say("The cause is in an earlier function of yours, which this one calls."),
 }
+# Findings that hold nothing which a hidden input could have changed.
+_UNCHANGED = """no_such_package newer_python relies_on_outside ran_in_jupyter files_handed_in
+    only_on_known_inputs"""
+_SAFE_FINDINGS = {REASONS[key] for key in _UNCHANGED.split()}
 _IN_PLACE_OF = {REASONS[key]: text for keys, text in _BY_KIND.items() for key in keys.split()}
 
 
@@ -83,7 +87,7 @@ def _question(lab: OpenLab, question: QuestionResult, whole: bool) -> dict[str, 
 def _guarded(question: QuestionResult) -> Iterator[Remark]:
     """`remarks`, with each observation replaced by a fixed sentence or left out."""
     findings = [
-        finding.model_copy(update={"what": _IN_PLACE_OF.get(finding.what.text, Message(text=""))})
+        finding.model_copy(update={"what": _guarded_finding(finding.what)})
         for finding in question.findings
     ]
     bare = question.model_copy(update={"findings": findings, "observations": [], "repair": None})
@@ -94,6 +98,10 @@ def _guarded(question: QuestionResult) -> Iterator[Remark]:
     yield from told
     if findings and len(told) <= bool(question.checked_with):
         yield Remark("observed", say("A hidden check fails. Reread what the exercise asks for."))
+
+
+def _guarded_finding(what: Message) -> Message:
+    return what if what.text in _SAFE_FINDINGS else _IN_PLACE_OF.get(what.text, Message(text=""))
 
 
 def _notes(report: Report, whole: bool) -> Iterator[Message]:

@@ -15,7 +15,7 @@ from jeton.course import Limits
 from jeton.course.messages import reason, say
 from jeton.grading.frozen.seal import file_names
 from jeton.grading.notebook.cells import Cell, read_cells, section
-from jeton.grading.notebook.choice import find_work
+from jeton.grading.notebook.choice import find_work, not_json
 from jeton.grading.notebook.files import Unreadable
 from jeton.release.kit.own_files import _MOST_FILE_MB, _MOST_FILES, _NEVER_SENT, _is_plain_path
 from jeton.workflow.serving.present import OpenLab
@@ -126,7 +126,7 @@ def _parse(name: str, content: bytes) -> dict[str, Any]:
         raise Rebuff(400, tangled) from None
     except ValueError as error:
         if content.lstrip(b"\xef\xbb\xbf \r\n\t").startswith(b"{"):
-            raise Rebuff(400, reason("bad_json", file=name, error=error)) from None
+            raise Rebuff(400, not_json(name, content, error)) from None
         notebook = None
     if not isinstance(notebook, dict) or not isinstance(notebook.get("cells"), list):
         raise Rebuff(400, say("This is not a Jupyter notebook. Send the `.ipynb` file itself."))

@@ -1,0 +1,57 @@
+"""Why a lost point may come from the grader and not from the student's code.
+
+A loss is final only if the code behind it ran as it would in the student's own Jupyter. Each
+reason to doubt that is a sentence, and sends the question to a person.
+"""
+
+from collections.abc import Collection, Iterator
+from pathlib import PurePosixPath
+
+from jeton.course.messages import Message, reason
+from jeton.grading.running.explanations import cell_name, restrictions
+from jeton.grading.running.notebook_run import NotebookRun
+from jeton.runner.session import Raised
+
+_MOST_NAMED = 5
+
+
+def differences(run: NotebookRun, question: str, failed: Collection[str]) -> list[Message]:
+    """Return the reasons for one question that lost points.
+
+    The answers to other `failed` questions are left out, since correct ones stood in for them.
+    """
+    graph, execution = run.dependencies, run.execution
+    own = graph.answers_to(question)
+    others = {p for other in failed for p in graph.answers_to(other) if p not in own}
+    others -= set(graph.definers(run.context.template.questions[question]))
+    cells = [position for position in graph.cells_of(question) if position not in others]
+    found = [message for position in cells for message in restrictions(execution, position)]
+    found += _against_the_saved_run(run, question, cells)
+    skipped = [graph.steps[position].cell for position in others]
+    if uses := execution.outside.behind(run.context.template.questions[question], skipped):
+        names = ", ".join(use[:60] for use in uses[:_MOST_NAMED])
+        found.append(reason("relies_on_outside", names=names))
+    if found:
+        found += _other_files(run)
+    return list(dict.fromkeys(found))
+
+
+def _against_the_saved_run(run: NotebookRun, question: str, cells: list[int]) -> Iterator[Message]:
+    """Name a cell that raises here, though the saved notebook shows that it ran without error.
+
+    This finds a difference of any kind, known or not. Saved outputs never earn a point.
+    """
+    for position, result in run.execution.results.items():
+        step = run.execution.steps[position]
+        behind = position in cells or step.cell.id == question
+        if behind and isinstance(result.error, Raised) and step.cell.text in run.work.ran_there:
+            yield reason("ran_in_jupyter", cell=cell_name(step), error=result.error)
+            return
+
+
+def _other_files(run: NotebookRun) -> Iterator[Message]:
+    """List the files that came with the notebook: one may be what it lacked, under another name."""
+    files = run.work.files
+    released = {str(PurePosixPath(files.folder, name)) for name in run.context.template.files}
+    if names := sorted(files.contents.keys() - released):
+        yield reason("files_handed_in", files=", ".join(names[: 2 * _MOST_NAMED]))

@@ -1,0 +1,185 @@
+"""Trying a passed check's calls again on other inputs, so that a table of answers earns nothing.
+
+Self-checks let a student learn a check's inputs. The other inputs are drawn from the student's own
+code, so they change whenever it does, and cannot be learned. They are the grader's and not the
+author's, so a person reviews each loss that they cause.
+"""
+
+import random
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass, field
+from typing import Any
+
+from jeton.course.messages import Message, reason
+from jeton.grading.checking.compare import same
+from jeton.grading.checking.display import spell
+from jeton.grading.checking.proxy import Code, Handle, Side, StudentFailure
+from jeton.grading.checking.reference import BrokenCell, ReferenceFault
+from jeton.grading.checking.renaming import Change, changes
+from jeton.grading.checking.student import Answered
+from jeton.grading.running.notebook_run import NotebookRun
+from jeton.grading.scoring.outcomes import OTHER_INPUTS_DOUBT, Outcome
+
+_MOST_REQUESTS = 100
+_TOLERANCE = 1e-6
+
+
+@dataclass
+class _Comparison:
+    """How one check's calls went on other inputs."""
+
+    outcome: Outcome
+    tried: int = 0
+    failures: list[Message] = field(default_factory=list)
+
+
+def try_other_inputs(run: NotebookRun, question: str, outcomes: list[Outcome]) -> None:
+    """Fail the checks of one question that the answer passes only on their own inputs.
+
+    An answer that fails other checks is known to be wrong, and may well be wrong on some other
+    inputs too. It loses more only if it is wrong on all of them.
+    """
+    passed = [o for o in outcomes if not o.failure and o.check in run.answered]
+    comparisons = [c for outcome in passed for c in _comparisons(run, question, outcome)]
+    if any(o.failure for o in outcomes) and any(len(c.failures) < c.tried for c in comparisons):
+        return
+    for comparison in comparisons:
+        if comparison.failures:
+            comparison.outcome.failure = min(comparison.failures, key=lambda f: len(str(f)))
+            comparison.outcome.doubt = OTHER_INPUTS_DOUBT
+
+
+def _comparisons(run: NotebookRun, question: str, outcome: Outcome) -> Iterator[_Comparison]:
+    template = run.context.template
+    answered = run.answered[outcome.check][:_MOST_REQUESTS]
+    requests, own = _needed(answered, template.questions[question])
+    calls = [r for r in requests if r.operation == "call" and id(r) in own]
+    rng = random.Random(f"{run.work.digest} {run.context.bundle.manifest.digest} {outcome.check}")
+    for change in changes([_arguments(call) for call in calls], template.literals(question), rng):
+        if not all(_stays(call, change) for call in calls):
+            yield _compare(run, outcome, requests, own, change)
+
+
+def _compare(
+    run: NotebookRun, outcome: Outcome, requests: list[Answered], own: set[int], change: Change
+) -> _Comparison:
+    comparison = _Comparison(outcome)
+    run.solution.define([r.arguments[0] for r in requests if r.operation == "get"])
+    run.solution.begin()
+    wanted = dict(_replay(run.solution, requests, own, change))
+    run.begin(outcome.checked_with)
+    answerable = [request for request in requests if id(request) in wanted]
+    unchanged = {id(r) for r in requests if r.operation == "call" and _stays(r, change)}
+    wrong: list[tuple[Message, bool]] = []
+    for key, got in _replay(run.student, answerable, own, change, failures=True):
+        if key not in own - unchanged or not _is_plain_result(want := wanted[key]):
+            continue
+        comparison.tried += 1
+        if isinstance(got, StudentFailure):
+            wrong.append((got.what, True))
+        elif not same(got, want, _TOLERANCE):
+            what = reason("wrong_result", code=run.student.last, got=spell(got), want=spell(want))
+            wrong.append((what, got is None))
+    # The exercise may leave a choice, as of an order. Then only giving no result is a failure.
+    strict = bool(wrong) and _answered_as_the_solution(run, requests, own)
+    comparison.failures = [what for what, gave_nothing in wrong if strict or gave_nothing]
+    return comparison
+
+
+def _needed(requests: list[Answered], asked: frozenset[str]) -> tuple[list[Answered], set[int]]:
+    """Return the requests to make again, and the `id` of those that use the question's answer.
+
+    Any other is needed only for an object that it gives, such as a tokenizer to pass on.
+    """
+    needed, own, objects = [], set(), set[Handle]()
+    for request in requests:
+        subject = request.arguments[0]
+        if request.operation not in ("get", "module", "attribute", "item", "call"):
+            continue
+        if subject in (asked if request.operation == "get" else objects):
+            own.add(id(request))
+            objects.update(_handles(request.value))
+        if id(request) in own or _handles(request.value):
+            needed.append(request)
+    return needed, own
+
+
+def _replay(
+    side: Side, requests: list[Answered], own: set[int], change: Change, failures: bool = False
+) -> Iterator[tuple[int, Any]]:
+    """Make the requests of `side`, and yield the `id` and the result of each one that has one."""
+    objects: dict[Handle, Handle] = {}
+    for request in requests:
+        try:
+            with suppress(_Missing):
+                value = _perform(side, request, objects, change if id(request) in own else list)
+                objects.update(zip(_handles(request.value), _handles(value), strict=False))
+                yield id(request), value
+        except BrokenCell:
+            raise
+        except (StudentFailure, ReferenceFault) as failure:
+            if failures:
+                yield id(request), failure
+
+
+class _Missing(Exception):
+    """An object that a request needs was not made on this side."""
+
+
+def _perform(side: Side, request: Answered, objects: dict[Handle, Handle], change: Change) -> Any:
+    def translated(value: Any) -> Any:
+        if isinstance(value, Handle) and value not in objects:
+            raise _Missing
+        return objects[value] if isinstance(value, Handle) else value
+
+    subject, *rest = request.arguments
+    if request.operation in ("get", "module"):
+        return side.request(Code(lambda: subject), request.operation, subject)
+    if request.operation == "attribute":
+        return getattr(translated(subject), rest[0])
+    if request.operation == "item":
+        return translated(subject)[translated(rest[0])]
+    if not callable(translated(subject)) or any(map(_holds_handle, _arguments(request))):
+        raise _Missing
+    values = [translated(value) for value in change(_arguments(request))]
+    args, names = values[: len(rest[0])], rest[1]
+    return translated(subject)(*args, **dict(zip(names, values[len(args) :], strict=True)))
+
+
+def _answered_as_the_solution(run: NotebookRun, requests: list[Answered], own: set[int]) -> bool:
+    """Tell whether the student's results on the check's own inputs were the solution's."""
+    run.solution.begin()
+    wanted = dict(_replay(run.solution, requests, own, list))
+    return all(
+        same(request.value, wanted[id(request)], _TOLERANCE)
+        for request in requests
+        if id(request) in own and _is_plain_result(wanted.get(id(request)))
+    )
+
+
+def _stays(call: Answered, change: Change) -> bool:
+    return same(change(_arguments(call)), _arguments(call))
+
+
+def _arguments(request: Answered) -> list[Any]:
+    _, args, kwargs = request.arguments
+    return [*args, *kwargs.values()]
+
+
+def _handles(value: object) -> list[Handle]:
+    """Return the handles that a value is, or holds at any depth."""
+    if isinstance(value, Handle):
+        return [value]
+    if isinstance(value, list | tuple | dict):
+        parts = value.values() if isinstance(value, dict) else value
+        return [handle for part in parts for handle in _handles(part)]
+    return []
+
+
+def _holds_handle(value: object) -> bool:
+    return not isinstance(value, Handle) and bool(_handles(value))
+
+
+def _is_plain_result(value: object) -> bool:
+    return value is not None and not _handles(value)
