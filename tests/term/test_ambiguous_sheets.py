@@ -163,7 +163,8 @@ def test_a_formula_counts_by_its_stored_value(marked):
 
 @pytest.mark.parametrize("name", ["None", "0", "#WIN!"])
 def test_an_lms_may_give_a_group_any_name(marked, name):
-    listing = {name: {":submitters": [{":sid": "s08"}, {":sid": "s09"}]}}
+    members = [{":sid": "s08"}, {":sid": "s09"}]
+    listing = {name: {":submitters": members, ":created_at": "2026-10-05 10:00:00 Z"}}
     files = {"submission_metadata.yml": json.dumps(listing), f"{name}/toy.ipynb": "{}"}
     enrol(marked, "s09")
     jeton(marked, "collect", "toy", make_zip(marked.root / "a.zip", files))
