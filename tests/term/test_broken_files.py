@@ -1,8 +1,8 @@
 """A file that the server cannot read opens nothing that was closed."""
 
 import pytest
-from serve.servers import Running, graded
-from term.commands import set_groups
+from serve.servers import FLOOR, Running, graded
+from term.commands import jeton, set_groups
 
 BREAKAGES = {
     "an error value": ("rosters/pairs.csv", "id,group\ns01,#N/A\n"),
@@ -37,6 +37,18 @@ def test_a_closed_lab_stays_closed(server, command):
         path.write_text(text)
         assert two.post("submissions", body).status_code == 409, what
         path.unlink() if before is None else path.write_bytes(before)
+
+
+def test_an_open_lab_stays_open_and_tells_no_more(server):
+    course, student = server.course, server.student("s01")
+    course.edit("course_config.py", "seed=1,", 'seed=1, extensions={"toy": {"s01": "2999-01-01"}},')
+    body = student.notebook(n_chunks_answer=FLOOR)
+    told = student.post("checks", body).json()["questions"]
+    (course.root / "rosters/pairs.csv").write_text("id,group\ns01,#N/A\n")
+    assert student.post("submissions", body).status_code == 200
+    jeton(course, "feedback", "toy")
+    assert student.http.get("/labs/toy/feedback").status_code == 403
+    assert student.post("checks", body).json()["questions"] == told
 
 
 def test_the_solution_waits_for_an_extension_that_was_given_after_it(server):
