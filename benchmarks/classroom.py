@@ -4,12 +4,12 @@ import random
 import shutil
 from pathlib import Path
 
+from jeton.authoring.hidden import load_hidden
+from jeton.authoring.init import init
+from jeton.authoring.release import release
+from jeton.authoring.samples import SampleNotebooks
 from jeton.course import Workspace
 from jeton.grading.frozen.bundle import open_bundle
-from jeton.release.hidden import load_hidden
-from jeton.release.samples import SampleNotebooks
-from jeton.workflow.init import init
-from jeton.workflow.release import release
 
 LAB = "lab1_bpe"
 MIX = {"right": 35, "naive": 20, "wrong": 40, "unfinished": 5}

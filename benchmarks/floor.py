@@ -19,7 +19,7 @@ from classroom import LAB
 from jeton.course import Workspace
 from jeton.grading import grader
 from jeton.grading.frozen.bundle import Bundle, open_bundle
-from jeton.runner.launch import bare_environment
+from jeton.sandbox.launch import bare_environment
 
 
 def record(workspace: Workspace, folder: Path) -> None:
@@ -80,7 +80,8 @@ class Replay:
 
 
 def replay(bundle: Bundle, recordings: list[str]) -> float:
-    from jeton.runner import child, shell, warm
+    from jeton.sandbox import child, shell
+    from jeton.sandbox import fork_server as warm
 
     os.chdir(bundle.files)
     sys.path.append(str(bundle.files))

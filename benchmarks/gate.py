@@ -12,9 +12,9 @@ from statistics import median
 
 from measure import run
 
+from jeton.authoring.hidden import load_hidden
+from jeton.authoring.init import init
 from jeton.course import Workspace
-from jeton.release.hidden import load_hidden
-from jeton.workflow.init import init
 
 Edit = tuple[str, str, Callable[[], None]]
 """Its kind, what it edits, and the function that makes it."""

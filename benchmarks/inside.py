@@ -6,9 +6,9 @@ from itertools import pairwise
 import psutil
 from classroom import LAB
 
+from jeton.authoring.samples import SampleNotebooks
 from jeton.course import Workspace
 from jeton.grading.frozen.bundle import open_bundle
-from jeton.release.samples import SampleNotebooks
 from jeton.workflow.grade import grade
 
 ENDLESS = "def train_bpe(words, n_merges):\n    while True:\n        pass"
@@ -17,7 +17,7 @@ ENDLESS = "def train_bpe(words, n_merges):\n    while True:\n        pass"
 def _cpu_seconds() -> dict[str, float]:
     main = psutil.Process()
     servers = {process.cmdline()[3]: process.cpu_times() for process in main.children()}
-    warm, examiner = servers["jeton.runner.warm"], servers["jeton.grading.examiner"]
+    warm, examiner = servers["jeton.sandbox.fork_server"], servers["jeton.grading.examiner"]
     return {
         "student's process, running": warm.children_user,
         "student's process, in the kernel": warm.children_system,

@@ -20,10 +20,10 @@ from classroom import LAB, course_with_class, released_course
 from playwright.sync_api import sync_playwright
 
 from jeton.course import Workspace
-from jeton.course.store.gradebook import Gradebook
-from jeton.course.store.records import Record
-from jeton.course.students.roster import Student
+from jeton.db.gradebook import Gradebook
+from jeton.db.records import Record
 from jeton.grading.frozen.bundle import open_bundle
+from jeton.roster.roster import Student
 from jeton.workflow.grade import grade
 
 # From the key to the first frame with the next answer.

@@ -18,10 +18,10 @@ from statistics import median, quantiles
 import nbformat
 import psutil
 
+from jeton.authoring.draft import Source, build_draft
+from jeton.authoring.samples import SampleNotebooks
 from jeton.course import Cohort, Course, Lab, Limits, Workspace
 from jeton.grading.grader import Grader, Submission
-from jeton.release.draft import Source, build_draft
-from jeton.release.samples import SampleNotebooks
 
 CHECK = """
 @check("answer")

@@ -5,7 +5,7 @@ import pickle
 from pathlib import Path
 
 from jeton.grading import examiner
-from jeton.runner.channel import Channel
+from jeton.sandbox.channel import Channel
 
 frames: dict[Channel, list[bytes]] = {}
 send, grade_submission = Channel.send, examiner.grade_submission

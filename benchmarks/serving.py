@@ -19,7 +19,7 @@ import psutil
 from classroom import LAB, course_with_class, released_course
 from stock import stock_seconds
 
-from jeton.workflow.serving.links import write_links
+from jeton.web.links import write_links
 
 
 class Crowd:

@@ -15,10 +15,10 @@ from unittest import mock
 
 from forked import run_jeton
 
+from jeton.authoring.samples import SampleNotebooks
 from jeton.course import Workspace
 from jeton.grading.frozen.bundle import open_bundle
 from jeton.grading.notebook.cells import read_cells, with_student_id
-from jeton.release.samples import SampleNotebooks
 
 REPOSITORY = Path(__file__).parents[1]
 LATER_LABS = ["lab2_bytes", "lab3_subwords", "lab4_production"]
@@ -130,7 +130,7 @@ class Names(dict):
 
 @cache
 def _labkit(lab, folder):
-    from jeton.release.student_folder import copy_data, write_kit
+    from jeton.authoring.student_folder import copy_data, write_kit
 
     workspace = Workspace.open(REPOSITORY)
     copy_data(workspace, lab, folder)

@@ -10,8 +10,10 @@ from pathlib import Path
 from jeton.cli import main
 
 _FORKS = multiprocessing.get_context("forkserver")
-_WORKFLOWS = ("collect", "export", "grade", "release", "report", "status")
-_FORKS.set_forkserver_preload(["jeton.cli", *(f"jeton.workflow.{name}" for name in _WORKFLOWS)])
+_COMMANDS = ["collect", "export", "grade", "status"]
+_FORKS.set_forkserver_preload(
+    ["jeton.cli", "jeton.authoring.release", *(f"jeton.workflow.{name}" for name in _COMMANDS)]
+)
 
 
 def run_jeton(arguments, folder):

@@ -398,7 +398,7 @@ def __getattr__(name: str) -> Any:
     """A release joins the kit to this file, in the place of this. Until then it is looked up."""
     if name not in ("check", "hand_in", "sign_in", "sign_out"):
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(__import__("jeton.release.kit.sending", fromlist=[name]), name)
+    return getattr(__import__("jeton.authoring.kit.sending", fromlist=[name]), name)
 
 
 if __name__ == "__main__":

@@ -11,15 +11,15 @@ from babel.messages.extract import DEFAULT_KEYWORDS, extract_from_dir
 from babel.messages.pofile import read_po, write_po
 from courses import REPOSITORY, CourseFolder, copy_course, in_french
 
+from jeton.authoring.draft import Source, build_draft
+from jeton.authoring.joining import joined_kit
+from jeton.authoring.messages import translate_cell, unwrapped
+from jeton.authoring.release import release, translate
+from jeton.authoring.translation import current_translations, update_catalogue
 from jeton.course import Workspace
 from jeton.course.messages import read_catalogue, tool_catalogue
 from jeton.errors import JetonError
 from jeton.grading.notebook.cells import Cell, read_cells
-from jeton.release.draft import Source, build_draft
-from jeton.release.joining import joined_kit
-from jeton.release.messages import translate_cell, unwrapped
-from jeton.release.translation import current_translations, update_catalogue
-from jeton.workflow.release import release, translate
 
 LABS = list(Workspace.open(REPOSITORY).course.labs)
 FIELD = re.compile(r"\{\w+\}|%\(\w+\)s")

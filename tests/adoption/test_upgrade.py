@@ -6,15 +6,15 @@ import nbformat
 import pytest
 from typer.testing import CliRunner
 
+from jeton.authoring.init import init
+from jeton.authoring.upgrade import command as upgrading
+from jeton.authoring.upgrade.base import RECORD, Base, read_base
+from jeton.authoring.upgrade.command import upgrade
+from jeton.authoring.upgrade.installed import course_files, version
 from jeton.cli import app
 from jeton.course.files import write_file
 from jeton.course.messages import read_catalogue
 from jeton.errors import UsageError
-from jeton.workflow import upgrade as upgrading
-from jeton.workflow.init import init
-from jeton.workflow.upgrade import upgrade
-from jeton.workflow.upgrading.base import RECORD, Base, read_base
-from jeton.workflow.upgrading.installed import course_files, version
 
 BOOK, PO = "source/lab1_bpe/lab1_bpe.ipynb", "locale/fr/lab1_bpe.po"
 OLD, NEW = "tests/hidden/lab1_bpe/test_1.py", "tests/hidden/lab1_bpe/test_training.py"

@@ -33,7 +33,7 @@ SIGNATURES = {
         "Mistake": "name costs hint cells edits",
     },
     "jeton.course": {"Workspace": "root course name"},
-    "jeton.workflow.stock": {"configure": "config root"},
+    "jeton.workflow.nbgrader_bridge": {"configure": "config root"},
     "jeton.workflow.grade": {"grade": "workspace lab students jobs force trusted progress"},
     "jeton.workflow.status": {"standings": "workspace lab"},
     "jeton.labkit": {

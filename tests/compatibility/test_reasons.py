@@ -5,7 +5,7 @@ from pathlib import Path
 
 from jeton.course.messages import Message, reason, say
 from jeton.course.reasons import REASONS
-from jeton.course.store.report import Report
+from jeton.course.report import Report
 
 SENTENCES = json.loads(Path(__file__).with_name("version1").joinpath("sentences.json").read_bytes())
 

@@ -3,7 +3,7 @@
 import json
 import re
 
-from jeton.course.store.records import open_records
+from jeton.db.records import open_records
 
 FULL = {"split": 2, "count": 2, "n_chunks": 2, "my_length": 2}
 

@@ -6,8 +6,8 @@ from contextlib import closing
 import pytest
 
 from jeton.course import Limits
-from jeton.runner.launch import WarmProcess
-from jeton.runner.session import Session
+from jeton.sandbox.launch import ForkServer
+from jeton.sandbox.session import Session
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="confinement needs Linux")
 
@@ -30,7 +30,7 @@ def test_a_token_and_other_models_in_the_cache_stay_unread(tmp_path):
     (hub / own).symlink_to("../../blobs/a")
     files.mkdir()
     (files / "labkit.py").write_text(LABKIT)
-    with closing(WarmProcess(files, [], hub, tmp_path / "course")) as warm:
+    with closing(ForkServer(files, [], hub, tmp_path / "course")) as warm:
         assert warm.ready() == {}
         with closing(Session(warm.control, warm.home, Limits())) as session:
             assert session.run(f"open('{hub / own}').read()").error is None

@@ -14,8 +14,8 @@ from hypothesis.extra import numpy as hnp
 
 from jeton.grading.checking.compare import canonical, same
 from jeton.grading.checking.display import spell
-from jeton.runner import plain
-from jeton.runner.session import only_plain
+from jeton.sandbox import codec as plain
+from jeton.sandbox.session import only_plain
 from jeton.workflow.grade import grade
 
 TEXT = st.text(st.sampled_from('a é"\\\n\0[🙂\ud800'), max_size=5)

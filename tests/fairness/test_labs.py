@@ -9,12 +9,12 @@ from courses import LATER_LABS
 from fairness.cases import CASES, LAB2_CASES
 from submissions.notebooks import Notebook
 
+from jeton.authoring.hidden import load_hidden
+from jeton.authoring.mutants import changes_to, grade_changes
+from jeton.authoring.samples import SampleNotebooks
 from jeton.grading.frozen.bundle import open_bundle
 from jeton.grading.grader import Grader, Submission
 from jeton.grading.scoring.wording import remarks
-from jeton.release.audit import changes_to, grade_changes
-from jeton.release.hidden import load_hidden
-from jeton.release.samples import SampleNotebooks
 
 LABS = ["lab1_bpe", *LATER_LABS]
 WORK = {"lab1_bpe": CASES, "lab2_bytes": LAB2_CASES}

@@ -6,8 +6,8 @@ import pytest
 from courses import CourseFolder
 from submissions.notebooks import Notebook
 
+from jeton.authoring.samples import SampleNotebooks
 from jeton.grading.frozen.bundle import open_bundle
-from jeton.release.samples import SampleNotebooks
 
 pytestmark = pytest.mark.slow
 

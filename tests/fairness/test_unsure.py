@@ -12,8 +12,8 @@ import pytest
 from courses import CourseFolder
 from submissions.notebooks import Notebook, zipped
 
+from jeton.authoring.samples import SampleNotebooks
 from jeton.grading.frozen.bundle import open_bundle
-from jeton.release.samples import SampleNotebooks
 
 SPLIT = "def split(text):\n    return text.lower().split()\n"
 KEEPS_CAPITALS = "def split(text):\n    return text.split()\n"

@@ -10,7 +10,7 @@ from confinement.classes import FULL, configure, hand_in, n_chunks_that, points,
 from faults.running import STUDENTS, Run, pages, results, wait_until
 from nbgrader.api import Gradebook
 
-from jeton.course.store.gradebook import database_url
+from jeton.db.gradebook import database_url
 from jeton.workflow.grade import grade
 
 

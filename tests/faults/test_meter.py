@@ -10,7 +10,7 @@ import pytest
 from faults.running import wait_until
 
 from jeton.course import Limits
-from jeton.runner import meter
+from jeton.sandbox import limits as meter
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="it reads the threads in /proc")
 

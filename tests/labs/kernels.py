@@ -3,7 +3,7 @@
 import nbformat
 from nbclient import NotebookClient
 
-from jeton.release.draft import Source, build_draft
+from jeton.authoring.draft import Source, build_draft
 
 
 def student_folder(workspace, lab, place):
@@ -30,7 +30,7 @@ def failed(cell):
     return any(output.output_type == "error" for output in cell.outputs)
 
 
-class Desk:
+class MarkingService:
     """Runs cells by id, as a student does."""
 
     def __init__(self, running):

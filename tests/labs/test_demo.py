@@ -9,8 +9,8 @@ import subprocess
 import pytest
 from courses import LATER_LABS, REPOSITORY, CourseFolder, copy_toy
 
+from jeton.authoring.samples import SampleNotebooks
 from jeton.grading.frozen.bundle import open_bundle
-from jeton.release.samples import SampleNotebooks
 from jeton.workflow.status import standings
 
 

@@ -3,7 +3,7 @@
 import pytest
 from courses import REPOSITORY, copy_course
 
-from jeton.release.texts import source_text_faults
+from jeton.authoring.texts import source_text_faults
 
 
 def faults(tmp_path, text):

@@ -12,7 +12,7 @@ import nbformat
 import pytest
 from adoption.environments import environment
 from courses import REPOSITORY, copy_course, copy_toy, in_french
-from labs.kernels import Desk, client, failed, notebook_in, said, student_folder
+from labs.kernels import MarkingService, client, failed, notebook_in, said, student_folder
 from matplotlib.image import imread
 
 from jeton.course import Workspace
@@ -33,7 +33,7 @@ def folder(tmp_path_factory):
 def desk(folder):
     running = client(notebook_in(folder), folder, allow_errors=True)
     with running.setup_kernel():
-        desk = Desk(running)
+        desk = MarkingService(running)
         desk.run("start")
         desk.run("student_id", 'STUDENT_ID = "s01"')
         for name in ("setup", "corpus", "hand_data"):
@@ -158,7 +158,7 @@ def test_first_cell_says_what_to_upload_then_checks_what_it_finds(folder, tmp_pa
     (upload / "lab.json").write_text(json.dumps(settings))
     running = client(notebook_in(folder), work, allow_errors=True)
     with running.setup_kernel(env=os.environ | {"TMPDIR": str(tmp_path)}):
-        desk = Desk(running)
+        desk = MarkingService(running)
         first = desk.run("start")
         assert failed(first) and "Traceback" not in said(first)
         assert f"Upload {LAB}.zip, as you received it, to {work}" in said(first)
@@ -173,7 +173,7 @@ def test_first_cell_says_what_to_upload_then_checks_what_it_finds(folder, tmp_pa
 def test_stock_nbgrader_still_sees_a_blank_exercise_fail(folder):
     running = client(notebook_in(folder), folder, allow_errors=True)
     with running.setup_kernel(env=os.environ | {"NBGRADER_EXECUTION": "autograde"}):
-        desk = Desk(running)
+        desk = MarkingService(running)
         assert not desk.run("start").outputs
         desk.run("word_tokens_answer")
         assert [output.ename for output in desk.run("word_tokens").outputs] == [
@@ -185,7 +185,7 @@ def test_first_cell_warns_of_a_tokenizer_that_cannot_be_fetched(folder, tmp_path
     empty = {"HF_HUB_OFFLINE": "1", "HF_HOME": str(tmp_path), "HF_HUB_CACHE": str(tmp_path)}
     running = client(notebook_in(folder), folder, allow_errors=True)
     with running.setup_kernel(env=os.environ | empty):
-        desk = Desk(running)
+        desk = MarkingService(running)
         first = desk.run("start")
         assert not failed(first) and "offline mode is enabled" in said(first)
         desk.run("student_id")
@@ -219,7 +219,7 @@ def test_set_up_installs_the_graders_python_and_the_first_cell_says_when_it_diff
     (other / "lab.json").write_text(json.dumps(settings | {"python": "3.99"}))
     running = client(notebook_in(other), other)
     with running.setup_kernel():
-        told = said(Desk(running).run("start"))
+        told = said(MarkingService(running).run("start"))
     assert f"This is Python {ours}, and the grader runs Python 3.99" in told and "✓" not in told
 
 

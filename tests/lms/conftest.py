@@ -11,7 +11,7 @@ from lms.canvas_site import CanvasSite
 from lms.moodle_site import MoodleSite, MoodleTeacher
 from term.conftest import marked as marked
 
-from jeton.lms.live import wire
+from jeton.lms import http_client as wire
 
 REAL_COURSE = os.environ.get("JETON_TEST_MOODLE")
 REAL_TOKEN = os.environ.get("JETON_LMS_TOKEN")

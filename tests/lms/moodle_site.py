@@ -6,7 +6,7 @@ from datetime import timedelta
 import httpx
 from lms.serving import DUE, EXTENDED, HANDED_IN, NOTEBOOKS, PEOPLE, TEAMS, Site, team_of
 
-from jeton.lms.live.moodle import FUNCTIONS
+from jeton.lms.moodle.api import FUNCTIONS
 
 COMMENT = "plugindata[assignfeedbackcomments_editor][text]"
 FORMAT = "plugindata[assignfeedbackcomments_editor][format]"

@@ -8,13 +8,13 @@ from lms.serving import DUE, EXTENDED, HANDED_IN, NOTEBOOKS
 from term.downloads import LAB, bare_workspace
 
 from jeton.course import Canvas, Moodle
-from jeton.course.deadlines import due_at, handed_in_at, lateness
-from jeton.course.students.groups import read_groups
-from jeton.course.students.roster import read_roster
 from jeton.errors import JetonError, UsageError
-from jeton.lms.intake.doubts import open_doubts
-from jeton.lms.live import moodle as moodle_link
-from jeton.workflow.fetch import collect_from_lms
+from jeton.grades.deadlines import due_at, handed_in_at, lateness
+from jeton.intake.doubts import open_doubts
+from jeton.lms.fetch import collect_from_lms
+from jeton.lms.moodle import api as moodle_link
+from jeton.roster.groups import read_groups
+from jeton.roster.roster import read_roster
 
 
 def test_work_comes_with_its_times_and_extensions(site, tmp_path, monkeypatch):

@@ -9,11 +9,11 @@ from lms.linked import ZOE
 from lms.serving import NOTEBOOKS
 from term.downloads import LAB, bare_workspace, make_folder, make_zip, rows_of, worksheet
 
-from jeton.course.adjustments import Adjustment, add_adjustments
-from jeton.course.deadlines import due_at, handed_in_at, lateness
-from jeton.course.students.groups import read_groups
 from jeton.course.times import parse_timestamp
+from jeton.db.adjustments import Adjustment, add_adjustments
 from jeton.errors import UsageError
+from jeton.grades.deadlines import due_at, handed_in_at, lateness
+from jeton.roster.groups import read_groups
 from jeton.workflow.collect import collect
 from jeton.workflow.export import export
 

@@ -8,10 +8,10 @@ import pytest
 from lms.linked import GRADES, command, linked, send
 from lms.serving import DUE
 
-from jeton.course.adjustments import Adjustment, add_adjustments
+from jeton.db.adjustments import Adjustment, add_adjustments
 from jeton.errors import JetonError
+from jeton.lms.send import export_to_lms
 from jeton.workflow.doctor import Diagnosis, check_link
-from jeton.workflow.send import export_to_lms
 
 
 def grades(site, title="toy"):

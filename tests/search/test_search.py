@@ -7,11 +7,11 @@ import shutil
 import pytest
 from courses import CourseFolder
 
-from jeton.course.store.records import open_records
+from jeton.authoring.release import release
+from jeton.db.records import open_records
 from jeton.grading.grader import Grader
+from jeton.reports.class_report import write_report
 from jeton.workflow.grade import grade
-from jeton.workflow.release import release
-from jeton.workflow.report import write_report
 from jeton.workflow.status import standings
 
 ENOUGH = "A change to this line is enough to pass these checks."

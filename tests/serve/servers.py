@@ -11,7 +11,7 @@ from pathlib import Path
 
 import httpx
 
-from jeton.workflow.serving.links import write_links
+from jeton.web.links import write_links
 from jeton.workflow.status import standings
 
 FLOOR = "def n_chunks(n_tokens, size):\n    return n_tokens // size"

@@ -13,9 +13,9 @@ from serve.servers import graded
 
 from jeton.errors import UsageError
 from jeton.web import api, entry, personal
+from jeton.web.links import revoke, write_links
 from jeton.web.serve import application
-from jeton.workflow.serving.links import revoke, write_links
-from jeton.workflow.serving.service import Service
+from jeton.web.service import Service
 
 STUDENTS = {pattern for pattern, _ in [*api.ROUTES, *personal.ROUTES, *entry.ROUTES]}
 

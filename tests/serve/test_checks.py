@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from serve.servers import FLOOR, ONE_TOO_MANY, standing
 
-from jeton.workflow.report import report_page
+from jeton.reports.class_report import report_page
 
 HIDDEN = ["Le Chat", "le chien", "a  b", "(7, 3)", "(6, 3)"]
 TELLTALES = {

@@ -11,11 +11,11 @@ import httpx
 import pytest
 from serve.servers import FLOOR, Running, graded, standing, until
 
-from jeton.course.store.receipts import spool
-from jeton.course.store.server import ServerStore
 from jeton.course.times import read_timestamp
-from jeton.lms.intake.history import history_file, read_history
-from jeton.workflow.erase import erase
+from jeton.db.receipts import spool
+from jeton.db.server import ServerStore
+from jeton.grades.erase import erase
+from jeton.intake.history import history_file, read_history
 from jeton.workflow.grade import grade
 from jeton.workflow.status import find_student, standings
 

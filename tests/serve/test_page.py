@@ -8,8 +8,8 @@ import pytest
 from playwright.sync_api import expect
 from serve.servers import FLOOR, graded
 
-from jeton.workflow.publish import publish
-from jeton.workflow.serving.access import open_feedback
+from jeton.authoring.publish import publish
+from jeton.web.access import open_feedback
 
 
 @pytest.fixture

@@ -11,9 +11,9 @@ from submissions import cell_cases, code_cases, file_cases
 from submissions.notebooks import ANSWER, QUESTIONS, Notebook
 from submissions.random_edits import damaged, harmless
 
-from jeton.course.store.records import open_records
+from jeton.authoring.samples import SampleNotebooks
+from jeton.db.records import open_records
 from jeton.grading.frozen.bundle import open_bundle
-from jeton.release.samples import SampleNotebooks
 
 CASES = cell_cases.CASES | code_cases.CASES | file_cases.CASES
 READABLE = [name for name, case in CASES.items() if not case.unreadable]

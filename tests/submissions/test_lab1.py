@@ -8,8 +8,8 @@ from courses import CourseFolder
 from submissions.notebooks import Notebook
 from submissions.random_edits import harmless
 
+from jeton.authoring.samples import SampleNotebooks
 from jeton.grading.frozen.bundle import open_bundle
-from jeton.release.samples import SampleNotebooks
 
 STUDENTS = [f"s{number:02}" for number in range(1, 6)]
 

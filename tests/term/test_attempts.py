@@ -6,10 +6,10 @@ from datetime import UTC, datetime, timedelta
 import pytest
 from term.downloads import LAB, bare_workspace, make_folder, make_zip, standing_files, worksheet
 
-from jeton.course.deadlines import handed_in_at
 from jeton.course.times import format_timestamp
-from jeton.lms.intake import exchange
-from jeton.lms.intake.history import history_file
+from jeton.grades.deadlines import handed_in_at
+from jeton.intake import exchange
+from jeton.intake.history import history_file
 from jeton.workflow.collect import collect
 
 

@@ -8,10 +8,10 @@ from datetime import UTC, datetime
 import pytest
 from term.downloads import LAB, bare_workspace, make_folder, make_zip, standing_files, worksheet
 
-from jeton.course.deadlines import handed_in_at
 from jeton.errors import UsageError
-from jeton.lms.intake.history import read_history
-from jeton.lms.sites.moodle_sheet import parse_date
+from jeton.grades.deadlines import handed_in_at
+from jeton.intake.history import read_history
+from jeton.lms.moodle.worksheet import parse_date
 from jeton.workflow.collect import collect
 
 ZOE = "Zoé Exemple_11_assignsubmission_file"

@@ -9,14 +9,14 @@ from jeton.workflow.review import keep_backing_up
 from term.downloads import LAB, bare_workspace, make_zip
 from term.stored import class_of, exported, sql
 
-from jeton.course.store.backups import newest_backup
-from jeton.course.store.gradebook import Gradebook
-from jeton.course.store.records import back_up
+from jeton.db.backups import newest_backup
+from jeton.db.gradebook import Gradebook
+from jeton.db.records import back_up
 from jeton.errors import JetonError
-from jeton.lms.intake.history import history_file
+from jeton.intake.history import history_file
+from jeton.intake.settle import settle
 from jeton.workflow.collect import collect
 from jeton.workflow.grade import grade
-from jeton.workflow.settle import settle
 
 ROWS = {
     "s01": "report = substr(report, 1, 50)",

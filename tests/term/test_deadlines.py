@@ -7,8 +7,8 @@ from nbgrader.utils import parse_utc
 from term.downloads import LAB, bare_workspace, make_folder
 
 from jeton.course import LatePolicy
-from jeton.course.deadlines import Lateness, due_at, handed_in_at, lateness
 from jeton.course.times import format_timestamp, parse_timestamp
+from jeton.grades.deadlines import Lateness, due_at, handed_in_at, lateness
 
 TEN = LatePolicy(percent_per_day=10)
 

@@ -6,11 +6,11 @@ import pytest
 from term.downloads import make_zip
 from term.stored import class_of, exported, has_page, page_text, sql
 
-from jeton.course.store.engine import ENGINE
+from jeton.db.engine import ENGINE
 from jeton.errors import UsageError
+from jeton.intake.settle import settle
 from jeton.workflow.collect import collect
 from jeton.workflow.grade import grade
-from jeton.workflow.settle import settle
 
 
 def test_an_older_engines_results_are_graded_again_once_and_keep_their_marks(marked):

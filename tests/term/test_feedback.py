@@ -7,12 +7,12 @@ from courses import REPOSITORY
 from term.downloads import make_zip
 from term.stored import class_of, exported, has_page, page_text, sql
 
+from jeton.authoring.messages import translate_cell
 from jeton.course.messages import read_catalogue
 from jeton.grading.frozen.bundle import Bundle, Manifest, Question, open_bundle
 from jeton.grading.frozen.titles import Title, question_titles
 from jeton.grading.notebook.cells import read_cells
-from jeton.lms.sites.gradescope import results
-from jeton.release.messages import translate_cell
+from jeton.lms.gradescope.formats import results
 from jeton.reports.feedback import feedback_page
 from jeton.workflow.collect import collect
 from jeton.workflow.grade import grade

@@ -12,12 +12,12 @@ from term.commands import adjust, enrol, jeton, set_groups
 from term.downloads import LAB, bare_workspace, make_folder, make_zip
 from term.stored import class_of, exported, page_text, sql
 
-from jeton.course.store.marks import Judgement, MarkLog, Verdict
-from jeton.course.students.groups import Group, counted_work, read_groups
-from jeton.course.students.roster import Student
+from jeton.db.marks import MarkInput, MarkLog, SavedMark
 from jeton.errors import UsageError
+from jeton.grades.erase_mentions import Mentions
 from jeton.reports.findings import borrowed_ids
-from jeton.workflow.erasing.mentions import Mentions
+from jeton.roster.groups import Group, counted_work, read_groups
+from jeton.roster.roster import Student
 from jeton.workflow.grade import grade
 
 
@@ -141,9 +141,9 @@ def test_a_mark_keeps_its_marker_in_the_history_and_when_it_passes_to_a_partner(
         log = MarkLog(db)
         rows = [log.row(key) for (key,) in db.execute(f"SELECT id FROM grade WHERE {of_why}")]
         row = next(row for row in rows if row.student == "s02")
-        verdict = Verdict(Judgement(points=2), 2, {})
+        verdict = SavedMark(MarkInput(points=2), 2, {})
         log.add(
-            row, verdict, Judgement(), marker="ta", kind="mark", batch="", answer="", why="Appeal"
+            row, verdict, MarkInput(), marker="ta", kind="mark", batch="", answer="", why="Appeal"
         )
     assert "ta  `why` of s02's notebook: marked 2. Why: Appeal" in jeton(
         pairs, "history", "--student=s08"

@@ -9,15 +9,15 @@ from term.downloads import LAB, bare_workspace, make_folder, rows_of
 from term.stored import class_of, exported, page_text
 
 from jeton.course import FinalGrade, LatePolicy
-from jeton.course.adjustments import Adjustment, add_adjustments, record_lms_extension
-from jeton.course.deadlines import Lateness, due_at, timing_of
-from jeton.course.policy import final_grade
+from jeton.db.adjustments import Adjustment, add_adjustments, record_lms_extension
+from jeton.grades.deadlines import Lateness, due_at, timing_of
+from jeton.grades.final import term_result
+from jeton.grades.policy import final_grade
+from jeton.grades.tables import Grade
 from jeton.grading.frozen.bundle import open_bundle
-from jeton.lms.grades import Grade
+from jeton.marking.answer import transaction
+from jeton.marking.queues import Queues
 from jeton.workflow.export import export
-from jeton.workflow.final import term_result
-from jeton.workflow.marking.answer import transaction
-from jeton.workflow.marking.queues import Queues
 
 
 def status(course):

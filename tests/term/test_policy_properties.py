@@ -11,15 +11,15 @@ from hypothesis import strategies as st
 from term.downloads import LAB, bare_workspace, make_folder, rows_of, worksheet
 
 from jeton.course import FinalGrade, LatePolicy
-from jeton.course.adjustments import Adjustment, add_adjustments
-from jeton.course.deadlines import Calendar, Lateness, Timing
-from jeton.course.policy import Terms, final_grade, lab_grade
-from jeton.course.sheets.writing import csv_text
 from jeton.course.times import format_timestamp
+from jeton.db.adjustments import Adjustment, add_adjustments
+from jeton.grades.deadlines import Calendar, Lateness, Timing
+from jeton.grades.policy import Terms, final_grade, lab_grade
+from jeton.grades.tables import Grade, lab_table, term_table
 from jeton.grading.frozen.bundle import open_bundle
-from jeton.lms.grades import Grade, lab_table, term_table
-from jeton.lms.sites.moodle_sheet import Worksheet
+from jeton.lms.moodle.worksheet import Worksheet
 from jeton.reports.feedback import feedback_page
+from jeton.roster.csv_writer import csv_text
 from jeton.workflow.status import standings
 
 MAXIMA = dict.fromkeys(["split", "count", "n_chunks", "my_length", "why"], 2.0)

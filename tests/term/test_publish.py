@@ -8,11 +8,11 @@ import pytest
 from courses import REPOSITORY
 from term.commands import adjust, jeton, set_policy
 
+from jeton.authoring.publish import open_deadlines, published_solution
+from jeton.authoring.solution import solved_notebook, split_model_answer
 from jeton.grading.frozen.bundle import open_bundle
 from jeton.grading.frozen.rubric import read_items
 from jeton.grading.notebook.cells import read_cells
-from jeton.release.solution import solved_notebook, split_model_answer
-from jeton.workflow.publish import open_deadlines, published_solution
 
 
 def test_extensions_and_slip_days_keep_it_open(marked):

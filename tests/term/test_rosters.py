@@ -6,9 +6,9 @@ import openpyxl
 import pytest
 from term.downloads import ROSTER, bare_workspace
 
-from jeton.course.students.people import Person, match_people
-from jeton.course.students.roster import Student, read_roster
 from jeton.errors import UsageError
+from jeton.roster.matching import Person, match_people
+from jeton.roster.roster import Student, read_roster
 
 TWO = [
     Student("007", "Zoé", "Cœur, dite Zo", "zoe@example.org"),

@@ -9,14 +9,14 @@ import openpyxl
 import pytest
 from term.downloads import LAB, rows_of, worksheet
 
-from jeton.course.deadlines import Lateness
-from jeton.course.sheets.writing import csv_text
-from jeton.course.store.standing import Mark, Standing
-from jeton.course.students.roster import Student
 from jeton.errors import UsageError
-from jeton.lms.grades import Grade, lab_table, term_table
-from jeton.lms.sites.canvas_sheet import CanvasSheet
-from jeton.lms.sites.moodle_sheet import Worksheet
+from jeton.grades.deadlines import Lateness
+from jeton.grades.standing import Mark, Standing
+from jeton.grades.tables import Grade, lab_table, term_table
+from jeton.lms.canvas.gradebook import CanvasSheet
+from jeton.lms.moodle.worksheet import Worksheet
+from jeton.roster.csv_writer import csv_text
+from jeton.roster.roster import Student
 
 FORMULAS = ["=1+1", "+1+1", "-1+1", "@SUM(1)", "\t=1+1", "a;=1+1;", "a,=1+1,", 'a\n"=1+1']
 

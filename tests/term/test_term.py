@@ -18,8 +18,8 @@ from nbgrader.api import Gradebook
 from nbgrader.apps import nbgraderapp
 from term.downloads import make_folder, make_zip, rows_of, worksheet
 
+from jeton.authoring.release import release
 from jeton.workflow.grade import grade
-from jeton.workflow.release import release
 
 CONFIG = """from jeton.course import Cohort, Course, Lab, LatePolicy
 

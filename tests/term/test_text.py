@@ -9,10 +9,10 @@ from term.downloads import bare_workspace, make_zip
 from term.stored import exported, sql
 
 from jeton.cli import output
-from jeton.course.sheets.reading import read_table
-from jeton.course.students.roster import read_roster
 from jeton.errors import UsageError
-from jeton.workflow.report import write_report
+from jeton.reports.class_report import write_report
+from jeton.roster.roster import read_roster
+from jeton.roster.spreadsheets import read_table
 
 RAW = re.compile("[\0\x1b\x9b\u202e\u2067]")
 NASTY = "a\0b\x1b[2Jc\x9bd\u202ee\u2067f"

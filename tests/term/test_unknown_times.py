@@ -13,8 +13,8 @@ from courses import REPOSITORY, CourseFolder
 from term.commands import adjust, grades, jeton, set_groups
 from term.downloads import make_folder, make_zip, rows_of, worksheet
 
-from jeton.course.store.receipts import spool
-from jeton.course.store.server import ServerStore
+from jeton.db.receipts import spool
+from jeton.db.server import ServerStore
 
 UNCLEAR = ["07/10/2026 09:00", "", "soon", "2026-10-07", "2026-10-07 09:00 IST", "2026-10-05 23:30"]
 

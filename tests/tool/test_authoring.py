@@ -9,10 +9,10 @@ import nbgrader
 import pytest
 from courses import copy_toy
 
+from jeton.authoring.new_lab import new_lab
+from jeton.authoring.release import release
 from jeton.errors import JetonError, UsageError
 from jeton.workflow.demo import invent_class
-from jeton.workflow.new_lab import new_lab
-from jeton.workflow.release import release
 
 QUICKSTART = Path(nbgrader.__file__).parent / "docs/source/user_guide/source/ps1"
 PS1_CHECKS = """

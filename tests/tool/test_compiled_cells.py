@@ -2,7 +2,7 @@
 
 import json
 
-from jeton.workflow.release import release
+from jeton.authoring.release import release
 
 AWAITING = "import asyncio\\nawait asyncio.sleep(0)\\nimport labkit"
 LAZY = "from __future__ import annotations\\nimport labkit"

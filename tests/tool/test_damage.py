@@ -10,14 +10,14 @@ import zipfile
 import pytest
 from courses import REPOSITORY, CourseFolder
 
+from jeton.authoring.draft import Source, build_draft
+from jeton.authoring.release import release
 from jeton.course import files
 from jeton.errors import JetonError
 from jeton.grading.frozen.bundle import Bundle, open_bundle
 from jeton.grading.frozen.seal import file_names, write_seal
-from jeton.release.draft import Source, build_draft
 from jeton.workflow.export import export
 from jeton.workflow.grade import grade
-from jeton.workflow.release import release
 from jeton.workflow.status import standings
 
 

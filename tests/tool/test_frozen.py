@@ -5,10 +5,10 @@ from contextlib import closing
 
 import pytest
 
-from jeton.course.store.gradebook import Gradebook
+from jeton.authoring.release import release
+from jeton.db.gradebook import Gradebook
 from jeton.errors import JetonError
 from jeton.workflow.grade import grade
-from jeton.workflow.release import release
 from jeton.workflow.status import standings
 
 

@@ -5,8 +5,8 @@ import shutil
 
 import pytest
 
+from jeton.authoring.release import release
 from jeton.errors import JetonError
-from jeton.workflow.release import release
 
 CHECKS = "tests/hidden/toy/test_toy.py"
 MISTAKES = "tests/hidden/toy/mistakes.py"

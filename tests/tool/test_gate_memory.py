@@ -6,12 +6,12 @@ import sys
 
 import pytest
 
+from jeton.authoring.memory.digests import check_digests
+from jeton.authoring.release import release
 from jeton.errors import JetonError
 from jeton.grading.grader import Grader
 from jeton.grading.notebook.cells import Cell
 from jeton.grading.notebook.part import cells_behind
-from jeton.release.memory.digests import check_digests
-from jeton.workflow.release import release
 
 CHECKS = "tests/hidden/toy/test_toy.py"
 EXACT = "expect(student.n_chunks(6, 3), 2)"
@@ -59,7 +59,7 @@ def dry_run(toy):
 def test_only_what_an_edit_touched_is_graded_again(
     toy, graded, monkeypatch, name, old, new, whole, in_part
 ):
-    monkeypatch.setattr("jeton.release.memory.recall.all_cores", lambda: 1)
+    monkeypatch.setattr("jeton.authoring.memory.recall.all_cores", lambda: 1)
     toy.edit(name, old, new)
     assert release(toy.workspace, "toy", dry_run=True, new_data=True).checks == 6
     parts = [submission.part.questions for submission in graded if submission.part]
@@ -107,7 +107,7 @@ def test_a_notebook_with_no_stand_in_meets_only_the_edited_check(toy, graded):
 def test_a_check_that_imports_a_library_is_spared_the_mistakes_of_other_questions(
     toy, graded, monkeypatch
 ):
-    monkeypatch.setattr("jeton.release.memory.recall.all_cores", lambda: 1)
+    monkeypatch.setattr("jeton.authoring.memory.recall.all_cores", lambda: 1)
     toy.edit(CHECKS, "check, expect\n", "check, expect, imported\n")
     toy.edit(CHECKS, EXACT, f'{EXACT}; imported(student, "math").ceil(1)')
     assert dry_run(toy)[0] == ""
@@ -170,7 +170,7 @@ def test_a_value_computed_later_from_a_wrong_answer_has_no_stand_in(toy):
 def imports_nbgrader(toy):
     """Whether a dry run in a new process does."""
     code = (
-        "import pathlib, sys, jeton.course, jeton.workflow.release as r\n"
+        "import pathlib, sys, jeton.course, jeton.authoring.release as r\n"
         "r.release(jeton.course.Workspace.open(pathlib.Path.cwd()), 'toy', dry_run=True)\n"
         "print('nbgrader' in sys.modules)"
     )

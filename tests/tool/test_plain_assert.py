@@ -3,9 +3,9 @@
 import pytest
 from confinement.classes import hand_in, n_chunks_that, record
 
+from jeton.authoring.release import release
 from jeton.errors import JetonError
 from jeton.workflow.grade import grade
-from jeton.workflow.release import release
 
 CHECKS = "tests/hidden/toy/test_toy.py"
 OWN_FIXTURE = """

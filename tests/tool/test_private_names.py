@@ -30,22 +30,22 @@ def find(name, user):
 @pytest.mark.parametrize(
     ("name", "parameters", "user"),
     [
-        (f"{SHELL}._showtraceback", "self etype evalue stb", "runner/shell.py"),
-        (f"{SHELL}.run_code", "self code_obj result async_", "runner/shell.py"),
-        (f"{SHELL}.run_line_magic", "self magic_name line _stack_depth", "runner/shell.py"),
-        (f"{SHELL}.should_run_async", "self raw_cell", "runner/shell.py"),
-        (f"{SHELL}.transform_ast", "self node", "runner/shell.py"),
-        (f"{SHELL}._tee", "self channel", "runner/shell.py"),
-        (f"{SHELL}.init_virtualenv", "self", "runner/shell.py"),
+        (f"{SHELL}._showtraceback", "self etype evalue stb", "sandbox/shell.py"),
+        (f"{SHELL}.run_code", "self code_obj result async_", "sandbox/shell.py"),
+        (f"{SHELL}.run_line_magic", "self magic_name line _stack_depth", "sandbox/shell.py"),
+        (f"{SHELL}.should_run_async", "self raw_cell", "sandbox/shell.py"),
+        (f"{SHELL}.transform_ast", "self node", "sandbox/shell.py"),
+        (f"{SHELL}._tee", "self channel", "sandbox/shell.py"),
+        (f"{SHELL}.init_virtualenv", "self", "sandbox/shell.py"),
         (
             "IPython.core.compilerop:CachingCompiler.get_code_name",
             "self raw_code transformed_code number",
-            "runner/compiler.py",
+            "sandbox/compiler.py",
         ),
         (
             "openpyxl.worksheet._read_only:ReadOnlyWorksheet._get_source",
             "self",
-            "course/sheets/workbooks.py",
+            "roster/workbooks.py",
         ),
         ("_pytest.runner:runtestprotocol", "item log nextitem", "grading/examiner.py"),
     ],
@@ -58,13 +58,13 @@ def test_a_function_keeps_its_parameters(name, parameters, user):
 @pytest.mark.parametrize(
     ("name", "words", "user"),
     [
-        ("IPython.core.displayhook:DisplayHook", "self._is_active", "runner/shell.py"),
+        ("IPython.core.displayhook:DisplayHook", "self._is_active", "sandbox/shell.py"),
         ("_pytest.assertion.rewrite", "util._reprcompare(", "grading/examiner.py"),
-        (SHELL, "self._showtraceback(", "runner/shell.py"),
-        (SHELL, "await self.run_code(", "runner/shell.py"),
-        (SHELL, "compiler.ast_parse(cell, filename=", "runner/compiler.py"),
-        (SHELL, "compiler(mod, cell_name, mode)", "runner/compiler.py"),
-        ("IPython.core.compilerop:CachingCompiler", "self.get_code_name(", "runner/compiler.py"),
+        (SHELL, "self._showtraceback(", "sandbox/shell.py"),
+        (SHELL, "await self.run_code(", "sandbox/shell.py"),
+        (SHELL, "compiler.ast_parse(cell, filename=", "sandbox/compiler.py"),
+        (SHELL, "compiler(mod, cell_name, mode)", "sandbox/compiler.py"),
+        ("IPython.core.compilerop:CachingCompiler", "self.get_code_name(", "sandbox/compiler.py"),
         (f"{FORMGRADER}.base", "nbgrader_formgrader", "web/formgrader.py"),
         (f"{FORMGRADER}.base", "nbgrader_authenticator", "web/formgrader.py"),
         (f"{FORMGRADER}.base", "nbgrader_gradebook", "web/formgrader.py"),
@@ -108,5 +108,5 @@ def test_formgraders_files_keep_what_we_replace(folder, file, words, user):
 
 
 def test_transformers_loads_through_the_method_that_we_replace():
-    name, user = "transformers:AutoTokenizer", "runner/warm.py"
+    name, user = "transformers:AutoTokenizer", "sandbox/fork_server.py"
     assert "from_pretrained" in vars(find(name, user)), gone("`from_pretrained` has moved", user)

@@ -11,9 +11,9 @@ import pytest
 from courses import copy_toy
 from faults.running import wait_until
 
-from jeton.release.stand_ins import write_stand_in
-from jeton.runner.standby import Standby
-from jeton.workflow.release import release
+from jeton.authoring.demo_tokenizers import write_stand_in
+from jeton.authoring.release import release
+from jeton.sandbox.standby import Standby
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="grading needs Linux")
 
@@ -34,7 +34,7 @@ def waiting(course):
     for process in psutil.process_iter():
         with suppress(psutil.Error):
             command = " ".join(process.cmdline())
-            if "jeton.runner.warm" in command and str(course.root) in command:
+            if "jeton.sandbox.fork_server" in command and str(course.root) in command:
                 found.add(process.pid)
     return found
 

@@ -11,10 +11,10 @@ from mirror import running_mirror
 from tokenizers import Tokenizer
 
 from jeton import labkit
+from jeton.authoring.demo_tokenizers import write_stand_in
+from jeton.authoring.pins import locate, tokenizer_names
+from jeton.authoring.release import release
 from jeton.grading.frozen.bundle import open_bundle
-from jeton.release.pins import locate, tokenizer_names
-from jeton.release.stand_ins import write_stand_in
-from jeton.workflow.release import release
 
 GPT2 = "openai-community/gpt2"
 MODEL = "our/gpt2"

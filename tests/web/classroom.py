@@ -4,7 +4,7 @@ import json
 
 from playwright.sync_api import expect
 
-from jeton.workflow.marking.answer import answer_ids, transaction
+from jeton.marking.answer import answer_ids, transaction
 from jeton.workflow.status import standings
 
 TOKEN, PREFIX = "a-token-for-tests", "/services/jeton"

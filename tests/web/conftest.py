@@ -12,10 +12,10 @@ from tornado.httpserver import HTTPServer
 from tornado.netutil import bind_sockets
 from web.classroom import ANSWERS, FLOOR, PREFIX, SCRIPT, TOKEN, set_rubric
 
+from jeton.authoring.release import release
 from jeton.web.app import build_application
 from jeton.web.sign_in import TokenSignIn
 from jeton.workflow.grade import grade
-from jeton.workflow.release import release
 
 QUIET = [
     "--disable-background-networking",

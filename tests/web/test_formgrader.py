@@ -13,7 +13,7 @@ from jeton.workflow.review import review
 from playwright.sync_api import expect
 from web.classroom import FLOOR, SCRIPT, TOKEN, answer_of, assert_inert, mark_of, open_work
 
-from jeton.course.store.backups import newest_backup
+from jeton.db.backups import newest_backup
 from jeton.errors import UsageError
 
 SIGNED = {"Authorization": f"token {TOKEN}"}

@@ -21,16 +21,16 @@ from web.classroom import (
     settled,
 )
 
-from jeton.course.store.marks import mark_changes
+from jeton.authoring.release import release, translate
+from jeton.db.marks import mark_changes
 from jeton.errors import JetonError
 from jeton.grading.frozen.rubric import read_items
+from jeton.marking.answer import transaction
+from jeton.marking.formgrader_saves import seen_of
+from jeton.marking.rules import MarkRefused, read_points
+from jeton.marking.service import Form, MarkingService, ask_to_look_again
 from jeton.workflow.drawing import is_undrawn
 from jeton.workflow.grade import grade
-from jeton.workflow.marking.answer import transaction
-from jeton.workflow.marking.desk import Desk, Form, ask_to_look_again
-from jeton.workflow.marking.rules import MarkRefused, read_points
-from jeton.workflow.marking.stock_saves import seen_of
-from jeton.workflow.release import release, translate
 from jeton.workflow.status import standings
 
 
@@ -183,7 +183,7 @@ def test_a_request_joins_the_flagged_queue_with_the_code_and_what_failed(course,
 
 
 def test_a_french_release_translates_the_sentences_and_may_drop_an_item(course):
-    desk = Desk(course.workspace, "toy")
+    desk = MarkingService(course.workspace, "toy")
     for student, items in [("s01", ["lost"]), ("s04", ["lost", "smaller"])]:
         key = answer_of(course, student)
         desk.save("Ada", Form(key, seen_of(desk, key), items))
@@ -207,7 +207,7 @@ def test_a_french_release_translates_the_sentences_and_may_drop_an_item(course):
 def test_a_group_is_marked_once_although_both_members_were_graded(course):
     (course.root / "pairs.csv").write_text("id,group\ns01,a\ns04,a\n")
     course.edit("course_config.py", "seed=1", 'seed=1, groups={"toy": "pairs.csv"}')
-    assert Desk(course.workspace, "toy").overview()["why"].total == 4
+    assert MarkingService(course.workspace, "toy").overview()["why"].total == 4
 
 
 @pytest.mark.parametrize("typed", ["-1", "1e0", "nan", "1/3", "1,0,0", "١", True, "1.0000001"])

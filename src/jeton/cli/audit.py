@@ -20,7 +20,7 @@ def audit(
     cohort: CohortName = None,
 ) -> None:
     """Grade small changes to the solution, to find weak checks and knock-on losses."""
-    from jeton.workflow.audit import audit
+    from jeton.authoring.audit import audit
 
     with output.progress_bar(f"Auditing {lab}") as progress:
         found = audit(options.workspace(cohort), lab, question or (), sample, progress)

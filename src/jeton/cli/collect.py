@@ -75,9 +75,9 @@ def collect(
     ] = False,
 ) -> None:
     """Bring students' work into submitted/, keeping every attempt."""
-    from jeton.lms.intake.matches import ADVICE
+    from jeton.intake.matches import ADVICE
+    from jeton.intake.settle import settle as settle_students
     from jeton.workflow import collect as workflow
-    from jeton.workflow.settle import settle as settle_students
 
     if settle:
         if path or sheet or match or from_lms or write_roster:
@@ -86,7 +86,7 @@ def collect(
         tell(f"{lab}: settled for {', '.join(settle)}. What is in `submitted/` counts.")
         return
     if from_lms:
-        from jeton.workflow.fetch import collect_from_lms
+        from jeton.lms.fetch import collect_from_lms
 
         if path or sheet or sheet_timezone:
             raise UsageError("`--from-lms` needs no file. Give one or the other.")

@@ -12,8 +12,8 @@ from jeton.errors import UsageError
 
 if TYPE_CHECKING:
     from jeton.course import Workspace
+    from jeton.lms.send import SyncResult
     from jeton.workflow.export import Exported
-    from jeton.workflow.send import Dispatch
 
 
 def export(
@@ -108,9 +108,9 @@ def export(
 def _send(
     course: "Workspace", lab: str, yes: bool, overwrite: list[str], matches: dict[str, str]
 ) -> None:
-    from jeton.workflow.send import export_to_lms
+    from jeton.lms.send import export_to_lms
 
-    def confirm(plan: "Dispatch") -> bool:
+    def confirm(plan: "SyncResult") -> bool:
         tell(
             f"{lab} to {plan.target}: {len(plan.changes)} to send, {plan.unchanged} already there."
         )
@@ -145,7 +145,7 @@ def _send(
 
 def _tell_details(result: "Exported") -> None:
     from jeton.course.text import some
-    from jeton.lms.intake.matches import ADVICE
+    from jeton.intake.matches import ADVICE
 
     empty = [f"{name}, {state}: {some(ids)}" for (name, state), ids in result.empty.items()]
     tell_lines("Left empty", empty)

@@ -67,7 +67,7 @@ def progress_bars(*titles: str) -> Iterator[list[Callable[[int, int], None]]]:
 
 def protections(missing: dict[str, str]) -> None:
     """Say which protections are active, and why any other is not."""
-    from jeton.runner.confinement import PROTECTIONS
+    from jeton.sandbox.confinement import PROTECTIONS
 
     tell(
         "Protections active: "

@@ -16,7 +16,7 @@ def publish(
     cohort: CohortName = None,
 ) -> None:
     """Write the model solution for students, once every deadline has passed."""
-    from jeton.workflow import publish as workflow
+    from jeton.authoring import publish as workflow
 
     workspace = options.workspace(cohort)
     path = workflow.publish(workspace, lab, force)

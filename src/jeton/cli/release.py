@@ -9,8 +9,8 @@ from jeton.cli import options, output
 from jeton.cli.options import CohortName, LabName
 
 if TYPE_CHECKING:
+    from jeton.authoring.release import Released
     from jeton.course import Workspace
-    from jeton.workflow.release import Released
 
 
 def release(
@@ -61,7 +61,7 @@ def run_release(
     drop_marks: bool = False,
     keep_warm: float = 0,
 ) -> "Released":
-    from jeton.workflow.release import release
+    from jeton.authoring.release import release
 
     with output.progress_bar(f"Gate of {lab}") as progress:
         done = release(workspace, lab, dry_run, progress, new_data, drop_marks, keep_warm)
@@ -100,8 +100,8 @@ def new_lab(
     cohort: CohortName = None,
 ) -> None:
     """Write a small working lab, with its checks, to edit into your own."""
-    from jeton.release.draft import listing
-    from jeton.workflow.new_lab import new_lab
+    from jeton.authoring.draft import listing
+    from jeton.authoring.new_lab import new_lab
 
     workspace = options.workspace(cohort)
     made = new_lab(workspace, name)
@@ -117,7 +117,7 @@ def new_lab(
 
 def prepare(lab: LabName, cohort: CohortName = None) -> None:
     """Make the instructor's notebook runnable in Jupyter."""
-    from jeton.workflow.release import prepare
+    from jeton.authoring.release import prepare
 
     workspace = options.workspace(cohort)
     output.tell(f"Ready to open: {workspace.shown(prepare(workspace, lab))}")
@@ -129,7 +129,7 @@ def translate(
     cohort: CohortName = None,
 ) -> None:
     """Bring a lab's catalogue of translations up to date."""
-    from jeton.workflow.release import translate
+    from jeton.authoring.release import translate
 
     workspace = options.workspace(cohort)
     path, waiting = translate(workspace, lab, language)
@@ -143,7 +143,7 @@ def gradescope(
     cohort: CohortName = None,
 ) -> None:
     """Build a released lab's autograder for Gradescope."""
-    from jeton.workflow.gradescope import build_autograder
+    from jeton.lms.gradescope.autograder import build_autograder
 
     points = build_autograder(options.workspace(cohort), lab, out)
     output.tell(f"Wrote {out}. It holds the solution. Set the autograder's points to {points:g}.")

@@ -17,7 +17,7 @@ def report(
     cohort: CohortName = None,
 ) -> None:
     """Write one page on the class: scores, questions, mistakes and alike answers."""
-    from jeton.workflow.report import write_report
+    from jeton.reports.class_report import write_report
 
     workspace = options.workspace(cohort)
     output.tell(f"The report is in {workspace.shown(write_report(workspace, lab, out))}.")

@@ -57,7 +57,7 @@ def links(
     cohort: CohortName = None,
 ) -> None:
     """Make or revoke the personal links that sign people in to `jeton serve`."""
-    from jeton.workflow.serving import links as workflow
+    from jeton.web import links as workflow
 
     workspace, named = options.workspace(cohort), (student or [], assistant or [])
     if revoke == bool(out):
@@ -79,8 +79,8 @@ def feedback(
     cohort: CohortName = None,
 ) -> None:
     """Let students read their feedback on `jeton serve`, without the solution."""
-    from jeton.workflow.publish import published_solution
-    from jeton.workflow.serving.access import open_feedback
+    from jeton.authoring.publish import published_solution
+    from jeton.web.access import open_feedback
 
     workspace = options.workspace(cohort)
     open_feedback(workspace, lab, shown=not withdraw)

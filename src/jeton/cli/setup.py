@@ -86,7 +86,7 @@ def init(
     folder: Annotated[Path, typer.Argument(metavar="DIR", help="A new or empty folder.")],
 ) -> None:
     """Lay out the whole course in a folder of your own."""
-    from jeton.workflow.init import init
+    from jeton.authoring.init import init
 
     init(folder)
     output.tell(

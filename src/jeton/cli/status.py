@@ -34,8 +34,8 @@ def status(
 
 def show_status(workspace: "Workspace", lab: str) -> None:
     """The column `grade` is there only if the policy changes somebody's total."""
-    from jeton.course.sheets.writing import number
-    from jeton.course.students.groups import read_groups
+    from jeton.roster.csv_writer import number
+    from jeton.roster.groups import read_groups
     from jeton.workflow.status import standings
 
     rows, flags, adjusted = [], [], False

@@ -9,8 +9,8 @@ from jeton.cli.options import CohortName, LabName
 from jeton.errors import UsageError
 
 if TYPE_CHECKING:
-    from jeton.course.adjustments import Kind
-    from jeton.course.store.standing import Standing
+    from jeton.db.adjustments import Kind
+    from jeton.grades.standing import Standing
 
 StudentId = Annotated[str, typer.Option(metavar="ID", help="The id on the roster.")]
 
@@ -38,9 +38,9 @@ def adjust(
     cohort: CohortName = None,
 ) -> None:
     """Make an exception for one student."""
-    from jeton.workflow import adjust as workflow
-    from jeton.workflow.circumstances import describe
-    from jeton.workflow.publish import published_solution
+    from jeton.authoring.publish import published_solution
+    from jeton.grades import adjust as workflow
+    from jeton.grades.flags import describe
 
     given: dict[Kind, bool] = {
         "bonus": bonus is not None,
@@ -82,8 +82,8 @@ def history(
     cohort: CohortName = None,
 ) -> None:
     """Show one student's attempts, scores, marks and adjustments, with who and when."""
+    from jeton.grades.history import student_history
     from jeton.workflow.status import find_student
-    from jeton.workflow.student_history import student_history
 
     workspace = options.workspace(cohort)
     person = find_student(workspace, student)
@@ -122,7 +122,7 @@ def erase(
     cohort: CohortName = None,
 ) -> None:
     """Remove one person's work, marks and name from a cohort, backups included."""
-    from jeton.workflow import erase as workflow
+    from jeton.grades import erase as workflow
     from jeton.workflow.status import find_student
 
     workspace = options.workspace(cohort)

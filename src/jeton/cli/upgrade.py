@@ -10,7 +10,7 @@ from jeton.cli import output
 
 def _show_version(asked: bool) -> None:
     if asked:
-        from jeton.workflow.upgrading.installed import version
+        from jeton.authoring.upgrade.installed import version
 
         output.tell(f"jeton {version()}")
         raise typer.Exit
@@ -31,7 +31,7 @@ def upgrade(
     ] = False,
 ) -> None:
     """Bring this course up to the installed labs, keeping your edits."""
-    from jeton.workflow.upgrade import CONFLICTS, upgrade
+    from jeton.authoring.upgrade.command import CONFLICTS, upgrade
 
     done = upgrade(Path(), dry_run=dry_run)
     for step in done.steps:

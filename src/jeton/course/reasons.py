@@ -1,7 +1,7 @@
 """What a report may say, by key. Reports store the key, so a sentence can be reworded freely.
 
-A key is never removed. Version 1 stored the sentence itself: one that is reworded moves to
-`FORMER_WORDING`.
+A key is never removed. Reports of version 1 hold the sentence itself, which is read as its key if
+it is still worded the same.
 """
 
 
@@ -191,5 +191,3 @@ REASONS = {
         "version."
     ),
 }
-FORMER_WORDING: dict[str, str] = {}
-"""The key of each sentence of version 1 that now reads otherwise."""

@@ -13,7 +13,7 @@ from jeton.grading.checking.proxy import Code, Function, Namespace, StudentFailu
 from jeton.grading.checking.reference import ReferenceFault
 from jeton.grading.checking.shrinking import smallest_failure, variations
 from jeton.grading.running.notebook_run import current_student
-from jeton.runner.session import Raised
+from jeton.sandbox.session import Raised
 
 __all__ = [
     "StudentFailure",

@@ -23,7 +23,7 @@ from _pytest.assertion import util as assertions
 from _pytest.runner import runtestprotocol
 
 from jeton.course import Limits
-from jeton.course.store.report import Report
+from jeton.course.report import Report
 from jeton.grading import plugin
 from jeton.grading.checking.proxy import StudentFailure
 from jeton.grading.checking.reference import BrokenCell
@@ -35,8 +35,8 @@ from jeton.grading.running.notebook_run import GradingContext, NotebookRun
 from jeton.grading.scoring.diagnosis import observe
 from jeton.grading.scoring.outcomes import Outcome
 from jeton.grading.submission import Graded, draw_submission, grade_submission, search_submission
-from jeton.runner import forks
-from jeton.runner.channel import Channel
+from jeton.sandbox import forks
+from jeton.sandbox.channel import Channel
 
 _UNUSED_PLUGINS = """cacheprovider capture logging warnings faulthandler unraisableexception
     threadexception junitxml doctest unittest stepwise subtests setuponly setupplan"""
@@ -46,7 +46,7 @@ class CheckFault(Exception):
     """A check broke or was skipped."""
 
 
-class Examiner:
+class CheckRunner:
     """A pytest plugin that, instead of running the collected checks once, serves submissions."""
 
     def __init__(self, context: GradingContext, control: socket.socket | None = None) -> None:
@@ -217,7 +217,7 @@ def main() -> None:
     options += ["-q", "--tb=short", "--import-mode=importlib", "--disable-plugin-autoload"]
     options += ["-c", os.devnull, "--rootdir", root, "--confcutdir", root, str(bundle.checks)]
     sys.dont_write_bytecode = True
-    sys.exit(pytest.main(options, plugins=[plugin, Examiner(context, control)]))
+    sys.exit(pytest.main(options, plugins=[plugin, CheckRunner(context, control)]))
 
 
 if __name__ == "__main__":

@@ -13,19 +13,19 @@ from itertools import islice
 from pathlib import Path
 
 from jeton.course import Workspace
-from jeton.course.store.report import QuestionResult, Report
+from jeton.course.report import QuestionResult, Report
 from jeton.errors import JetonError
 from jeton.grading.frozen.bundle import Bundle
 from jeton.grading.frozen.environment import changes_since
 from jeton.grading.frozen.seal import Damage
+from jeton.grading.hints.search import EXPLORER
 from jeton.grading.notebook.part import Part
-from jeton.grading.search.repair import EXPLORER
 from jeton.grading.self_test import shortfall, write_solutions
 from jeton.grading.submission import Graded
-from jeton.runner.channel import Channel
-from jeton.runner.forks import Child, Server, ServerError
-from jeton.runner.launch import WarmProcess, bare_environment, kept_process
-from jeton.runner.standby import Standby
+from jeton.sandbox.channel import Channel
+from jeton.sandbox.forks import Child, Server, ServerError
+from jeton.sandbox.launch import ForkServer, bare_environment, kept_process
+from jeton.sandbox.standby import Standby
 
 _SEARCHES_KEPT = 2_000
 
@@ -46,14 +46,14 @@ def all_cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
-def start_warm(workspace: Workspace, bundle: Bundle, standby: Standby | None = None) -> WarmProcess:
+def start_warm(workspace: Workspace, bundle: Bundle, standby: Standby | None = None) -> ForkServer:
     """Start the lab's warm process. It is offline, so missing tokenizers are fetched first."""
     folders = [bundle.tokenizer_folder(name) for name in bundle.settings["tokenizers"]]
     fetched = [folder for folder in folders if not folder.is_relative_to(bundle.files)]
     cache = fetched[0].parents[2] if fetched else None  # <cache>/<model>/snapshots/<revision>
     off = workspace.course.protections_off
     imports = [*bundle.manifest.imports, EXPLORER]
-    return WarmProcess(
+    return ForkServer(
         bundle.files, imports, cache, workspace.root, off, bundle.notebook.name, standby
     )
 

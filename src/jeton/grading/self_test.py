@@ -8,7 +8,7 @@ from pathlib import Path
 
 from jeton import labkit
 from jeton.course.files import write_file
-from jeton.course.store.report import Report
+from jeton.course.report import Report
 from jeton.grading.frozen.bundle import Bundle
 from jeton.grading.notebook.cells import notebook_cell, read_cells, with_student_id
 

@@ -7,7 +7,8 @@ from pydantic import BaseModel
 
 from jeton import labkit
 from jeton.course.messages import Message, reason
-from jeton.course.store.report import QuestionResult, Report
+from jeton.course.report import QuestionResult, Report
+from jeton.grading.hints.search import Search, search_key
 from jeton.grading.notebook.choice import find_work
 from jeton.grading.notebook.files import Unreadable, submission_digest
 from jeton.grading.running.differences import differences
@@ -18,8 +19,7 @@ from jeton.grading.scoring.diagnosis import investigate
 from jeton.grading.scoring.other_inputs import try_other_inputs
 from jeton.grading.scoring.outcomes import Outcome, code_result, written_result
 from jeton.grading.scoring.second_run import RunChecks, SecondRun
-from jeton.grading.search.repair import Search, search_key
-from jeton.runner.session import Raised
+from jeton.sandbox.session import Raised
 
 
 class Graded(BaseModel):

@@ -6,12 +6,12 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache, partial
 
-from jeton.course.store.standing import Standing
-from jeton.course.students.roster import Student
+from jeton.grades.standing import Standing
 from jeton.grading.frozen.bundle import Bundle, Question
 from jeton.grading.notebook.cells import Cell, read_cells
 from jeton.reports.shapes import CodeReader, Shape, prose_shape
 from jeton.reports.similarity import SHORTEST, SHORTEST_TOGETHER, Match, matches, notebook_matches
+from jeton.roster.roster import Student
 
 
 @dataclass(frozen=True)

@@ -6,10 +6,10 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from jeton.course.store.report import QuestionResult, Repair
-from jeton.course.store.standing import Standing
-from jeton.course.students.roster import Student
+from jeton.course.report import QuestionResult, Repair
+from jeton.grades.standing import Standing
 from jeton.grading.frozen.bundle import Manifest, Question
+from jeton.roster.roster import Student
 
 DRAFT_FROM = 3
 """The number of answers from which a group is worth a known mistake."""

@@ -6,12 +6,12 @@ from datetime import datetime
 
 from markupsafe import Markup, escape
 
-from jeton.course.deadlines import Lateness
 from jeton.course.messages import DECIMAL_MARKS, Message
-from jeton.course.policy import rounded
-from jeton.course.store.standing import Standing
 from jeton.course.templates import templates
 from jeton.course.text import readable
+from jeton.grades.deadlines import Lateness
+from jeton.grades.policy import rounded
+from jeton.grades.standing import Standing
 from jeton.grading.frozen.bundle import Bundle
 from jeton.grading.frozen.titles import question_titles
 from jeton.grading.scoring.wording import remarks

@@ -4,12 +4,12 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from jeton.course.store.report import QuestionResult
-from jeton.course.store.standing import Standing
-from jeton.course.students.roster import Student
+from jeton.course.report import QuestionResult
+from jeton.grades.standing import Standing
 from jeton.grading.frozen.bundle import Manifest
 from jeton.grading.scoring.wording import SLIPS
 from jeton.labkit import plain_id
+from jeton.roster.roster import Student
 
 
 @dataclass(frozen=True)

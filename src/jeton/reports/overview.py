@@ -6,10 +6,10 @@ from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
-from jeton.course.store.checked import LastCheck
-from jeton.course.store.standing import Standing
 from jeton.course.templates import templates
 from jeton.course.text import readable
+from jeton.db.self_checks import LastCheck
+from jeton.grades.standing import Standing
 from jeton.grading.frozen.bundle import Bundle, Question
 from jeton.grading.frozen.titles import question_titles
 from jeton.reports.alike import alike_answers

@@ -5,11 +5,11 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
 
-from jeton.course.store.checked import LastCheck
-from jeton.course.store.standing import Standing
-from jeton.course.students.roster import Student
+from jeton.db.self_checks import LastCheck
+from jeton.grades.standing import Standing
 from jeton.grading.frozen.bundle import Manifest
 from jeton.grading.scoring.wording import SLIPS
+from jeton.roster.roster import Student
 
 RECENT_DAYS = 3
 

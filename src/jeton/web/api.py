@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from typing import Any
 
 from jeton.course.messages import say
+from jeton.web.errors import HttpError
 from jeton.web.student_handler import StudentHandler, UploadHandler
-from jeton.workflow.serving.rebuff import Rebuff
-from jeton.workflow.serving.uploads import read_upload
+from jeton.web.uploads import read_upload
 
 PATIENCE_SECONDS = 20
 """A request that takes longer is answered with 202, before a proxy gives up on it."""
@@ -63,7 +63,7 @@ class SearchCall(Patient):
 class PendingCall(Patient):
     async def get(self, key: str) -> None:
         if key not in self.pending or self.pending[key].student != self.student:
-            raise Rebuff(404, say("There is no such check. Run it again."))
+            raise HttpError(404, say("There is no such check. Run it again."))
         await self.answer_with(self.pending[key].answer, key)
 
 

@@ -10,13 +10,13 @@ import re
 from tornado.web import RequestHandler
 
 from jeton.course.messages import Message, say, tool_catalogue
-from jeton.course.students.people import roster_ids
 from jeton.course.templates import templates
+from jeton.roster.matching import roster_ids
 from jeton.web.handler import SiteHandler, public_origin, refusal
 from jeton.web.hub import Hub
+from jeton.web.links import TOKEN_START, holder_of
+from jeton.web.service import Service
 from jeton.web.sign_in import Visitor
-from jeton.workflow.serving.links import TOKEN_START, holder_of
-from jeton.workflow.serving.service import Service
 
 COOKIE_DAYS = 30
 NO_SUBDOMAINS = (
@@ -27,7 +27,7 @@ NO_SUBDOMAINS = (
 _TOKEN = re.compile(r"[\w-]{1,200}", re.ASCII)
 
 
-class Doorkeeper:
+class Authenticator:
     def __init__(self, service: Service, prefix: str, hub: Hub | None = None) -> None:
         self._service, self._prefix, self.hub = service, prefix, hub
         self._cookie = f"jeton-{service.present.workspace.name}"
@@ -112,9 +112,9 @@ class Door(SiteHandler):
     """For strangers too."""
 
     @property
-    def keeper(self) -> Doorkeeper:
+    def keeper(self) -> Authenticator:
         keeper = self.site.sign_in
-        assert isinstance(keeper, Doorkeeper)
+        assert isinstance(keeper, Authenticator)
         return keeper
 
     def set_default_headers(self) -> None:
@@ -155,7 +155,7 @@ class HubDoor(Door):
 class Exit(SiteHandler):
     def post(self) -> None:
         keeper = self.site.sign_in
-        assert isinstance(keeper, Doorkeeper)
+        assert isinstance(keeper, Authenticator)
         keeper.forget(self)
         if keeper.hub:  # A browser does not follow a form's redirect to another origin.
             self.set_header("Refresh", f"0; url={keeper.hub.pages}logout")

@@ -14,7 +14,7 @@ from tornado import web
 from traitlets.config import Config, Configurable
 
 from jeton.course import Workspace
-from jeton.course.store.gradebook import database_url
+from jeton.db.gradebook import database_url
 from jeton.web import formgrader_handlers as ours
 from jeton.workflow.nbgrader_bridge import point_at
 

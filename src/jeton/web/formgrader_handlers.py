@@ -12,9 +12,9 @@ from nbgrader.server_extensions.formgrader.base import BaseHandler
 from tornado.web import HTTPError
 
 from jeton.errors import JetonError
+from jeton.marking.formgrader_saves import save_comment, save_grade, seen_of
 from jeton.web.handler import POLICY, StaffHandler, refusal
 from jeton.workflow.grade import grade
-from jeton.workflow.marking.stock_saves import save_comment, save_grade, seen_of
 
 SEEN = "X-Jeton-Seen"
 _BUTTONS = {

@@ -16,12 +16,12 @@ from jeton.course.messages import Message, say, tool_catalogue
 from jeton.course.templates import templates
 from jeton.course.text import readable
 from jeton.errors import JetonError, UsageError
+from jeton.marking.rules import MarkRefused, Stale
+from jeton.marking.service import MarkingService
 from jeton.reports.feedback import with_code
 from jeton.web.prose import prose
 from jeton.web.sign_in import SignIn, Visitor
-from jeton.workflow.drawing import Painter
-from jeton.workflow.marking.desk import Desk
-from jeton.workflow.marking.rules import MarkRefused, Stale
+from jeton.workflow.drawing import Renderer
 
 POLICY = (
     "default-src 'self'; img-src 'self' data:; style-src 'self' 'unsafe-inline'; "
@@ -37,23 +37,23 @@ class Site:
     opened: Workspace
     sign_in: SignIn
     prefix: str = ""
-    _desks: dict[str, Desk] = field(default_factory=dict)
-    _painters: dict[str, Painter] = field(default_factory=dict)
+    _desks: dict[str, MarkingService] = field(default_factory=dict)
+    _painters: dict[str, Renderer] = field(default_factory=dict)
 
     def workspace(self) -> Workspace:
         """With the settings as they are now."""
         return Workspace.open(self.opened.root, self.opened.name)
 
-    def desk(self, lab: str) -> Desk:
+    def desk(self, lab: str) -> MarkingService:
         if lab not in self._desks:
             (workspace := self.workspace()).lab(lab)
-            self._desks.setdefault(lab, Desk(workspace, lab))
+            self._desks.setdefault(lab, MarkingService(workspace, lab))
         return self._desks[lab]
 
     def graded_notebook(self, lab: str, student: str) -> Path:
         """With its plots, which may take a moment to draw."""
         if lab not in self._painters:
-            self._painters.setdefault(lab, Painter(self.opened, lab))
+            self._painters.setdefault(lab, Renderer(self.opened, lab))
         return self._painters[lab].notebook(student)
 
 

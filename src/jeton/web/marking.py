@@ -8,12 +8,12 @@ from pydantic import BaseModel, TypeAdapter, ValidationError
 from jeton.errors import JetonError, UsageError
 from jeton.grading.frozen.rubric import starting_points, without_items
 from jeton.grading.scoring.wording import remarks
+from jeton.marking.queues import FLAGGED, queue_names
+from jeton.marking.service import AnswerView, Form, MarkerSession, MarkingService, Move
+from jeton.marking.submissions import scripts
+from jeton.reports.class_report import report_page
 from jeton.web.handler import Site, StaffHandler, exact, refusal
 from jeton.web.notebooks import evidence, graded_cells, outline
-from jeton.workflow.marking.desk import Card, Desk, Form, Move, Seat
-from jeton.workflow.marking.queues import FLAGGED, queue_names
-from jeton.workflow.marking.submissions import scripts
-from jeton.workflow.report import report_page
 from jeton.workflow.status import released_labs
 
 Body = TypeVar("Body")
@@ -92,7 +92,10 @@ class TurnCall(MarkingCall):
 
     async def post(self, lab: str) -> None:
         asked, desk = self.body(TurnRequest), self.site.desk(lab)
-        seat, render = Seat(self.visitor.name, asked.page, asked.queue), self.renderer("card.html")
+        seat, render = (
+            MarkerSession(self.visitor.name, asked.page, asked.queue),
+            self.renderer("card.html"),
+        )
 
         def reply() -> dict[str, Any]:
             turn = desk.turn(seat, asked.start, asked.move)
@@ -112,7 +115,7 @@ class TurnCall(MarkingCall):
         self.write(await asyncio.to_thread(reply))
 
 
-def _card(site: Site, desk: Desk, card: Card) -> dict[str, Any]:
+def _card(site: Site, desk: MarkingService, card: AnswerView) -> dict[str, Any]:
     question, lab = card.answer.question, outline(desk.bundle)
     cells = graded_cells(site.graded_notebook(desk.lab, card.answer.row.student))
     return {

@@ -8,11 +8,11 @@ from tornado.httputil import HTTPFile, HTTPInputError, parse_body_arguments
 
 from jeton.course.messages import say
 from jeton.reports.feedback import TIME_FORMATS, feedback_page
+from jeton.web import own_work
+from jeton.web.errors import HttpError
 from jeton.web.handler import public_origin
 from jeton.web.student_handler import StudentHandler, UploadHandler
-from jeton.workflow.serving import own_work
-from jeton.workflow.serving.rebuff import Rebuff
-from jeton.workflow.serving.uploads import read_upload
+from jeton.web.uploads import read_upload
 
 
 class PersonalHandler(StudentHandler):
@@ -72,7 +72,9 @@ class UploadForm(UploadHandler, PersonalHandler):
         files = parts.get("files", [])
         notebooks = [file for file in files if ".ipynb" in file.filename.lower()] or files
         if len(notebooks) != 1:
-            raise Rebuff(400, say("Choose one notebook, with any files of your own that it uses."))
+            raise HttpError(
+                400, say("Choose one notebook, with any files of your own that it uses.")
+            )
         own = {file.filename: file.body for file in files if file is not notebooks[0]}
         upload = await asyncio.to_thread(read_upload, lab, self._limits, notebooks[0].body, own)
         receipt = await self.service.hand_in(lab, self.student, upload, came)

@@ -15,7 +15,7 @@ from tornado import web
 from tornado.httpserver import HTTPServer
 
 from jeton.course import Workspace
-from jeton.course.store.records import back_up
+from jeton.db.records import back_up
 from jeton.errors import JetonError, UsageError
 from jeton.web.sign_in import TokenSignIn
 from jeton.workflow.status import released_labs

@@ -16,14 +16,14 @@ from tornado.httpserver import HTTPServer
 from tornado.netutil import bind_sockets
 
 from jeton.course import Workspace
-from jeton.course.store.records import back_up
+from jeton.db.records import back_up
 from jeton.errors import JetonError, UsageError
 from jeton.web import api, entry, personal
 from jeton.web.app import build_application
 from jeton.web.hub import Hub
+from jeton.web.links import DEFAULT_PORT
 from jeton.web.review import BACKUP_SECONDS, LOOPBACK, keep_backing_up
-from jeton.workflow.serving.links import DEFAULT_PORT
-from jeton.workflow.serving.service import Service
+from jeton.web.service import Service
 
 FORM_BYTES = 1_000_000
 """Of any request but an upload."""
@@ -35,7 +35,7 @@ def application(service: Service, hub: Hub | None = None) -> web.Application:
     workspace = service.present.workspace
     prefix = hub.prefix if hub else urlsplit(workspace.cohort.server or "").path
     routes = [*entry.ROUTES, *api.ROUTES, *personal.ROUTES]
-    keeper = entry.Doorkeeper(service, prefix, hub)
+    keeper = entry.Authenticator(service, prefix, hub)
     return build_application(
         workspace, keeper, prefix, routes, jeton_service=service, jeton_pending={}
     )

@@ -14,11 +14,11 @@ from jeton.course.messages import Message, say, tool_catalogue
 from jeton.course.templates import templates
 from jeton.course.text import readable
 from jeton.errors import JetonError
+from jeton.web.config_cache import OpenLab
+from jeton.web.errors import HttpError
 from jeton.web.handler import SiteHandler
-from jeton.workflow.serving.present import OpenLab
-from jeton.workflow.serving.rebuff import Rebuff
-from jeton.workflow.serving.service import Service
-from jeton.workflow.serving.uploads import most_bytes, too_large
+from jeton.web.service import Service
+from jeton.web.uploads import most_bytes, too_large
 
 DRAIN_SECONDS = 10
 MOST_UPLOADS = 8
@@ -51,7 +51,7 @@ class StudentHandler(SiteHandler):
 
     def admit(self) -> None:
         if self.visitor.staff:
-            raise Rebuff(403, say("This is for students. Try it with a student's link."))
+            raise HttpError(403, say("This is for students. Try it with a student's link."))
         self.service.pace(self.student, self.pace)
 
     async def lab(self, name: str) -> OpenLab:
@@ -71,14 +71,14 @@ class StudentHandler(SiteHandler):
         value: BaseException | None,
         tb: TracebackType | None,
     ) -> None:
-        if isinstance(value, JetonError) and not isinstance(value, Rebuff):
+        if isinstance(value, JetonError) and not isinstance(value, HttpError):
             logging.getLogger("jeton").warning("%s", value)
         super().log_exception(typ, value, tb)
 
     def write_error(self, status_code: int, **details: Any) -> None:
         """Staff's errors name files and other students, so they stay in the server's log."""
         error = details.get("exc_info", [None, None])[1]
-        if isinstance(error, Rebuff):
+        if isinstance(error, HttpError):
             self.set_status(error.status)
             if error.retry_seconds:
                 self.set_header("Retry-After", error.retry_seconds)
@@ -119,7 +119,9 @@ class UploadHandler(StudentHandler):
             raise too_large(self._limits)
         if self.current_user:
             if self.service.uploading[self.student] >= MOST_UPLOADS:
-                raise Rebuff(429, say("Several uploads of yours are under way. Let them end."), 5)
+                raise HttpError(
+                    429, say("Several uploads of yours are under way. Let them end."), 5
+                )
             self.service.uploading[self.student] += 1
             self._counted = True
         self.request.connection.set_max_body_size(2**40)  # type: ignore[union-attr]
@@ -130,7 +132,7 @@ class UploadHandler(StudentHandler):
             self._chunks.append(chunk)
         elif self._chunks:
             self._chunks.clear()
-            self.send_error(413, exc_info=(Rebuff, too_large(self._limits), None))
+            self.send_error(413, exc_info=(HttpError, too_large(self._limits), None))
 
     def take_body(self) -> tuple[bytes, datetime]:
         """The body, and the time at which the last of it came."""

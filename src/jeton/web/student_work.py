@@ -5,19 +5,19 @@ from contextlib import suppress
 from typing import Any
 from urllib.parse import quote, urlencode
 
-from jeton.course.store.records import open_records
-from jeton.course.students.roster import Student
+from jeton.db.records import open_records
 from jeton.grading.scoring.wording import remarks
+from jeton.marking.answer import answer_ids, read_answer, transaction
+from jeton.marking.rules import Stale, sentences
+from jeton.marking.submissions import MarkedSubmission, find_script, neighbour, scripts
+from jeton.roster.roster import Student
 from jeton.web.handler import StaffHandler, refusal
 from jeton.web.notebooks import graded_cells, outline
-from jeton.workflow.marking.answer import answer_ids, read_answer, transaction
-from jeton.workflow.marking.rules import Stale, sentences
-from jeton.workflow.marking.submissions import Script, find_script, neighbour, scripts
 from jeton.workflow.status import ClassSheet
 
 
 class ScriptHandler(StaffHandler):
-    async def script(self, key: str) -> Script:
+    async def script(self, key: str) -> MarkedSubmission:
         if script := await asyncio.to_thread(find_script, self.site.opened, key):
             return script
         raise refusal(404, "The gradebook has no such submission.")
@@ -29,7 +29,7 @@ class WorkPage(ScriptHandler):
         values = await asyncio.to_thread(self._values, await self.script(key))
         self.write(await asyncio.to_thread(render, **values))
 
-    def _values(self, script: Script) -> dict[str, Any]:
+    def _values(self, script: MarkedSubmission) -> dict[str, Any]:
         workspace, lab = self.site.workspace(), script.lab
         sheet = ClassSheet(workspace, lab)
         student = sheet.students.get(script.student, Student(script.student))

@@ -7,24 +7,24 @@ from datetime import UTC
 from pathlib import Path
 
 from jeton.course import Workspace
-from jeton.course.deadlines import timestamp_fault
-from jeton.course.students.groups import read_groups
-from jeton.course.students.people import needs_confirming
-from jeton.course.students.roster import Student, read_roster
 from jeton.errors import JetonError
-from jeton.lms.intake.attempts import Attempts, Effect
-from jeton.lms.intake.doubts import open_doubts
-from jeton.lms.intake.entries import Refused
-from jeton.lms.intake.extensions import keep_deadlines
-from jeton.lms.intake.handins import Delivery, HandIn, Origin, screen
-from jeton.lms.intake.matches import declares_id, identify
-from jeton.lms.intake.teams import keep_teams, team_members
-from jeton.lms.live.link import LinkDown
-from jeton.lms.sites.downloads import open_download, sheet_zone
-from jeton.workflow.collect_teams import doubt_former_teams, team_owner
-from jeton.workflow.feedback import remove_feedback
-from jeton.workflow.group_work import note_hand_ins
-from jeton.workflow.rematch import rematch_delivery
+from jeton.grades.deadlines import timestamp_fault
+from jeton.intake.attempts import Attempts, Effect
+from jeton.intake.collect_teams import doubt_former_teams, team_owner
+from jeton.intake.doubts import open_doubts
+from jeton.intake.entries import Refused
+from jeton.intake.extensions import keep_deadlines
+from jeton.intake.group_work import note_hand_ins
+from jeton.intake.handins import Delivery, HandIn, Origin, screen
+from jeton.intake.matches import declares_id, identify
+from jeton.intake.rematch import rematch_delivery
+from jeton.intake.teams import keep_teams, team_members
+from jeton.lms.downloads import open_download, sheet_zone
+from jeton.lms.link import LinkDown
+from jeton.reports.feedback_files import remove_feedback
+from jeton.roster.groups import read_groups
+from jeton.roster.matching import needs_confirming
+from jeton.roster.roster import Student, read_roster
 
 _BY_WEIGHT: tuple[Effect, ...] = ("unchanged", "older", "dated", "replaced", "new")
 

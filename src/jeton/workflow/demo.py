@@ -7,17 +7,17 @@ from contextlib import closing
 from dataclasses import replace
 
 from jeton import labkit
+from jeton.authoring.hidden import load_hidden
+from jeton.authoring.pins import TokenizerOutOfReach, locate, tokenizer_names
+from jeton.authoring.publish import is_demo
+from jeton.authoring.samples import SampleNotebooks
 from jeton.course import FinalGrade, Workspace
-from jeton.course.adjustments import adjustments_of, in_force
-from jeton.course.store.gradebook import Gradebook
-from jeton.course.students.roster import read_roster
+from jeton.db.adjustments import adjustments_of, in_force
+from jeton.db.gradebook import Gradebook
 from jeton.errors import UsageError
+from jeton.grades.adjust import adjust
 from jeton.grading.frozen.bundle import open_bundle
-from jeton.release.hidden import load_hidden
-from jeton.release.pins import TokenizerOutOfReach, locate, tokenizer_names
-from jeton.release.samples import SampleNotebooks
-from jeton.workflow.adjust import adjust
-from jeton.workflow.publish import is_demo
+from jeton.roster.roster import read_roster
 
 # What the students do, in the roster's order and then round again.
 PATTERN = ["right", "mistake", "rewritten", "mistake", "mistakes", "mistake", "unfinished", "right"]
@@ -58,7 +58,7 @@ def with_stand_ins(workspace: Workspace, lab: str) -> tuple[Workspace, list[str]
             cause = f"`{name}` could not be fetched. {error.__cause__}"
     if not lacking:
         return workspace, [], ""
-    from jeton.release.stand_ins import write_stand_in
+    from jeton.authoring.demo_tokenizers import write_stand_in
 
     files = sorted(p for n in workspace.course.labs for p in workspace.source(n).glob("data/*.txt"))
     texts = [path.read_text(encoding="utf-8-sig", errors="replace") for path in files]

@@ -9,25 +9,25 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from jeton import labkit
+from jeton.authoring.pins import locate, tokenizer_names
+from jeton.authoring.texts import source_text_faults
 from jeton.course import Workspace
-from jeton.course.adjustments import read_adjustments
-from jeton.course.students.groups import read_groups
-from jeton.course.students.people import match_people
-from jeton.course.students.roster import read_roster
+from jeton.db.adjustments import read_adjustments
 from jeton.errors import JetonError
-from jeton.grading.frozen.bundle import Bundle, is_released, open_bundle
-from jeton.grading.frozen.environment import changes_since
-from jeton.lms.live.connect import assignment_of, deadline_notes, open_link, site_of
-from jeton.release.pins import locate, tokenizer_names
-from jeton.release.texts import source_text_faults
-from jeton.runner.launch import WarmProcess
-from jeton.workflow.circumstances import (
+from jeton.grades.flags import (
     check_extensions,
     past_deadline,
     question_rules,
     shared_seed,
 )
-from jeton.workflow.protections import require_protections
+from jeton.grading.frozen.bundle import Bundle, is_released, open_bundle
+from jeton.grading.frozen.environment import changes_since
+from jeton.grading.protections import require_protections
+from jeton.lms.connect import assignment_of, deadline_notes, open_link, site_of
+from jeton.roster.groups import read_groups
+from jeton.roster.matching import match_people
+from jeton.roster.roster import read_roster
+from jeton.sandbox.launch import ForkServer
 
 
 @dataclass
@@ -148,5 +148,5 @@ def _missing_protections(workspace: Workspace) -> dict[str, str]:
         shutil.copy(labkit.__file__, folder)
         Path(folder, "lab.json").write_text(json.dumps({"tokenizers": {}}), encoding="utf-8")
         off = workspace.course.protections_off
-        with closing(WarmProcess(Path(folder), [], None, workspace.root, off)) as warm:
+        with closing(ForkServer(Path(folder), [], None, workspace.root, off)) as warm:
             return dict(warm.ready())

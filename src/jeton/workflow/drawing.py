@@ -11,10 +11,10 @@ from typing import TYPE_CHECKING
 
 from jeton.course import Workspace
 from jeton.course.files import write_file
-from jeton.course.store.records import open_records
+from jeton.db.records import open_records
 from jeton.errors import JetonError
 from jeton.grading.notebook.files import submission_digest
-from jeton.workflow.protections import require_protections
+from jeton.grading.protections import require_protections
 from jeton.workflow.status import ClassSheet
 
 if TYPE_CHECKING:
@@ -45,7 +45,7 @@ def draw(sheet: ClassSheet, grader: "Grader", student: str) -> None:
         write_file(path, notebook)
 
 
-class Painter:
+class Renderer:
     """Draws the notebook that a marker opens at once, and then the rest of the class."""
 
     def __init__(self, workspace: Workspace, lab: str) -> None:

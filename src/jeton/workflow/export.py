@@ -6,21 +6,23 @@ from pathlib import Path
 
 from jeton.course import Workspace
 from jeton.course.files import write_file
-from jeton.course.sheets.writing import csv_text, number
-from jeton.course.store.exported import note_export
-from jeton.course.store.records import open_records
-from jeton.course.students.roster import read_roster
 from jeton.course.text import some
+from jeton.db.exported import note_export
+from jeton.db.records import open_records
 from jeton.errors import UsageError
-from jeton.lms.grades import Grade, TermResult, lab_table, term_table
-from jeton.lms.intake.exchange import address_feedback
-from jeton.lms.intake.history import read_history
-from jeton.lms.sites.downloads import sheet_zone
-from jeton.workflow.circumstances import check_extensions
-from jeton.workflow.export_lms import Job, Output, to_canvas, to_moodle
-from jeton.workflow.feedback import write_feedback
-from jeton.workflow.filing import file_waiting
-from jeton.workflow.final import final_grades
+from jeton.grades.final import final_grades
+from jeton.grades.flags import check_extensions
+from jeton.grades.tables import Grade, TermResult, lab_table, term_table
+from jeton.intake.exchange import address_feedback
+from jeton.intake.filing import file_waiting
+from jeton.intake.history import read_history
+from jeton.lms.canvas.export import to_canvas
+from jeton.lms.downloads import sheet_zone
+from jeton.lms.export_job import Job, Output
+from jeton.lms.moodle.export import to_moodle
+from jeton.reports.feedback_files import write_feedback
+from jeton.roster.csv_writer import csv_text, number
+from jeton.roster.roster import read_roster
 from jeton.workflow.status import ClassSheet, released_labs
 
 FORMATS = ("csv", "moodle", "canvas")

@@ -8,15 +8,15 @@ from typing import TYPE_CHECKING
 
 from jeton.course import Workspace
 from jeton.course.files import write_file
-from jeton.course.store.engine import ENGINE
-from jeton.course.store.records import Record, Records, back_up, open_records
-from jeton.course.store.report import Report
+from jeton.course.report import Report
+from jeton.db.engine import ENGINE
+from jeton.db.records import Record, Records, back_up, open_records
 from jeton.errors import UsageError
 from jeton.grading.notebook.files import submission_digest
+from jeton.grading.protections import require_protections
+from jeton.intake.filing import file_waiting
+from jeton.reports.feedback_files import is_stale, write_feedback, write_pages
 from jeton.workflow.drawing import is_undrawn
-from jeton.workflow.feedback import is_stale, write_feedback, write_pages
-from jeton.workflow.filing import file_waiting
-from jeton.workflow.protections import require_protections
 from jeton.workflow.searching import awaits_search, search_recorded
 from jeton.workflow.status import ClassSheet
 
@@ -197,7 +197,7 @@ class GradeRecorder(ExitStack):
             from jeton.grading.grader import Grader
 
             self._grader = grader or stack.enter_context(Grader(sheet.workspace, sheet.bundle))
-            from jeton.course.store.gradebook import Gradebook  # Slow, so while the grader starts.
+            from jeton.db.gradebook import Gradebook  # Slow, so while the grader starts.
 
             if not grader:
                 self._grader.ready()
@@ -279,6 +279,3 @@ class GradeRecorder(ExitStack):
         log.add_team(
             lab, now.work, self._sheet.groups.members(student), group.name if group else ""
         )
-
-
-Marking = GradeRecorder  # Its name in release 0.1.

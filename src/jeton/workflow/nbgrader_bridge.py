@@ -16,12 +16,12 @@ from nbgrader.preprocessors import NbGraderPreprocessor
 from traitlets.config import Application
 
 from jeton.course import Workspace
-from jeton.course.store.gradebook import database_url
-from jeton.course.store.records import open_records
+from jeton.db.gradebook import database_url
+from jeton.db.records import open_records
 from jeton.errors import JetonError
 from jeton.grading.frozen.bundle import open_bundle
+from jeton.intake.filing import file_waiting
 from jeton.workflow.export import Exported, finish_lab
-from jeton.workflow.filing import file_waiting
 from jeton.workflow.formgrader_totals import hide_totals
 from jeton.workflow.grade import GradeRecorder, GradingRun, grade
 from jeton.workflow.status import ClassSheet

@@ -5,8 +5,8 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from jeton.course.store.records import Record, writing_records
-from jeton.workflow.feedback import write_pages
+from jeton.db.records import Record, writing_records
+from jeton.reports.feedback_files import write_pages
 from jeton.workflow.status import ClassSheet
 
 if TYPE_CHECKING:

@@ -6,24 +6,24 @@ from dataclasses import replace
 from itertools import chain
 
 from jeton.course import Workspace
-from jeton.course.adjustments import read_adjustments
-from jeton.course.deadlines import Calendar
-from jeton.course.policy import Terms
-from jeton.course.store.records import Record, Records, open_records
-from jeton.course.store.standing import Mark, Standing, State
-from jeton.course.students.people import Person, match_people, roster_ids
-from jeton.course.students.roster import Student, read_roster
+from jeton.db.adjustments import read_adjustments
+from jeton.db.records import Record, Records, open_records
 from jeton.errors import UsageError
-from jeton.grading.frozen.bundle import is_released, open_bundle
-from jeton.grading.notebook.files import submission_digest
-from jeton.lms.intake.doubts import open_doubts
-from jeton.workflow.circumstances import (
+from jeton.grades.deadlines import Calendar
+from jeton.grades.flags import (
     group_flags,
     nearest_id,
     policy_flags,
     question_rules,
     shared_report,
 )
+from jeton.grades.policy import Terms
+from jeton.grades.standing import Mark, Standing, State
+from jeton.grading.frozen.bundle import is_released, open_bundle
+from jeton.grading.notebook.files import submission_digest
+from jeton.intake.doubts import open_doubts
+from jeton.roster.matching import Person, match_people, roster_ids
+from jeton.roster.roster import Student, read_roster
 
 
 def released_labs(workspace: Workspace) -> list[str]:

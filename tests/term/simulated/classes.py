@@ -15,10 +15,10 @@ from pathlib import Path
 
 from term.simulated import habits, prose
 
-from jeton.course.students.roster import Student
 from jeton.grading.frozen.bundle import Question
 from jeton.grading.notebook.cells import Cell, read_cells
 from jeton.reports.alike import Work, compare_works
+from jeton.roster.roster import Student
 
 ROOT = Path(__file__).parents[3]
 SOLUTION = re.compile(r"( *)### BEGIN SOLUTION.*?### END SOLUTION", re.DOTALL)

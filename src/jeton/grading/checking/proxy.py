@@ -10,8 +10,8 @@ from typing import Any
 from jeton.course.messages import Message
 from jeton.grading.checking.display import spell, spell_call
 from jeton.grading.notebook.part import MODULE_MARK
-from jeton.runner import plain
-from jeton.runner.session import Raised, Session
+from jeton.sandbox import codec as plain
+from jeton.sandbox.session import Raised, Session
 
 UPSETS = ("TypeError", "AttributeError", "KeyError")
 """What code raises when a helper's result is not in the form that it counts on."""

@@ -9,9 +9,9 @@ from typing import Any
 from jeton.grading.checking.proxy import Code, Side
 from jeton.grading.frozen.bundle import Bundle
 from jeton.grading.notebook.cells import Cell
-from jeton.runner import plain
-from jeton.runner.meter import Stopped
-from jeton.runner.session import Raised, Session
+from jeton.sandbox import codec as plain
+from jeton.sandbox.limits import Stopped
+from jeton.sandbox.session import Raised, Session
 
 
 class ReferenceFault(Exception):

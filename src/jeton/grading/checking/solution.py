@@ -11,9 +11,10 @@ from jeton.grading.checking.proxy import Code, Side
 from jeton.grading.checking.reference import ReferenceFault, run_solution_cell
 from jeton.grading.notebook.cells import NO_PICTURES, with_student_id
 from jeton.grading.notebook.template import Template
-from jeton.runner import plain, remote
-from jeton.runner.meter import Stopped
-from jeton.runner.session import Raised, Session, only_plain
+from jeton.sandbox import codec as plain
+from jeton.sandbox import remote
+from jeton.sandbox.limits import Stopped
+from jeton.sandbox.session import Raised, Session, only_plain
 
 Call = tuple[str, tuple[Any, ...], dict[str, Any], object]
 """A function's name, its arguments and its result."""

@@ -1,7 +1,7 @@
 """What to tell a student whose process was ended."""
 
 from jeton.course.messages import Message, reason
-from jeton.runner.meter import Stopped
+from jeton.sandbox.limits import Stopped
 
 
 def explain_stop(stop: Stopped, code: str) -> Message:

@@ -11,9 +11,9 @@ from jeton.course.messages import Message, reason
 from jeton.grading.checking.compare import canonical, lenient
 from jeton.grading.checking.proxy import Code, Handle, Side, StudentFailure
 from jeton.grading.checking.stops import explain_stop
-from jeton.runner import plain
-from jeton.runner.meter import Stopped
-from jeton.runner.session import Raised, Session
+from jeton.sandbox import codec as plain
+from jeton.sandbox.limits import Stopped
+from jeton.sandbox.session import Raised, Session
 
 NOTHING_ASKED = Code(lambda: "?")
 

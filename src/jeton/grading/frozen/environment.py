@@ -28,7 +28,9 @@ def _version(name: str) -> str:
     if name == "Python":
         return f"{sys.version_info.major}.{sys.version_info.minor}"
     if name == "Jeton":  # A digest of the code that grades, as a clone's number seldom moves.
-        files = sorted(p for part in ("grading", "runner") for p in (_PACKAGE / part).rglob("*.py"))
+        files = sorted(
+            p for part in ("grading", "sandbox") for p in (_PACKAGE / part).rglob("*.py")
+        )
         return hashlib.sha256(b"".join(path.read_bytes() for path in files)).hexdigest()[:12]
     try:
         return metadata.version(name)

@@ -15,7 +15,7 @@ from pathlib import Path, PurePosixPath
 from jeton.course import Limits
 from jeton.course.archives import ZipMember, has_more_entries, zip_members
 from jeton.course.messages import Message, reason
-from jeton.runner.layout import OwnFiles
+from jeton.sandbox.layout import OwnFiles
 
 _NOTEBOOK = re.compile(r"\.ipynb(\.txt|\.json)?$", re.IGNORECASE)
 _MODULE = re.compile(r"(?:^|/)(?!labkit\.)([^\W\d]\w*)\.py$")

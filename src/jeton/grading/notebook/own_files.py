@@ -6,8 +6,8 @@ from dataclasses import replace
 from pathlib import PurePosixPath
 
 from jeton.grading.notebook.cells import Cell
-from jeton.runner.absent import is_absent
-from jeton.runner.layout import OwnFiles
+from jeton.sandbox.layout import OwnFiles
+from jeton.sandbox.missing_packages import is_absent
 
 _MOST_MODULES = 200
 _LONGEST_MODULE = 200_000

@@ -13,7 +13,7 @@ from jeton.grading.notebook.matching import CellMatch, as_code, join_halves, mat
 from jeton.grading.notebook.steps import Step, trace_names
 from jeton.grading.notebook.template import Template
 from jeton.grading.notebook.written import written_answers
-from jeton.runner.layout import OwnFiles
+from jeton.sandbox.layout import OwnFiles
 
 _SKIPPED = re.compile(
     r"^[ \t]*(![^=\n]|%(pip|conda|mamba|uv|%bash|%sh)\b|pip install|(from|import) google\.colab).*",

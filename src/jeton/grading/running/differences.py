@@ -10,7 +10,7 @@ from pathlib import PurePosixPath
 from jeton.course.messages import Message, reason
 from jeton.grading.running.explanations import cell_name, restrictions
 from jeton.grading.running.notebook_run import NotebookRun
-from jeton.runner.session import Raised
+from jeton.sandbox.session import Raised
 
 _MOST_NAMED = 5
 

@@ -6,7 +6,7 @@ from collections.abc import Collection
 from types import BuiltinFunctionType, FunctionType, NoneType
 
 from jeton.course.messages import Message, reason
-from jeton.runner.session import Raised
+from jeton.sandbox.session import Raised
 
 # These types gain no method from one version of Python to the next.
 _SETTLED_TYPES: list[type] = [list, tuple, str, dict, set, frozenset, range, NoneType]

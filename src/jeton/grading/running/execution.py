@@ -6,14 +6,14 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 from jeton.course.messages import Message
-from jeton.course.store.report import Line
+from jeton.course.report import Line
 from jeton.grading.notebook.cells import ID_NAME, NO_PICTURES, written_id
 from jeton.grading.notebook.dependencies import Dependencies
 from jeton.grading.notebook.outside import Outside
 from jeton.grading.running.errors import explain_error
-from jeton.runner import plain
-from jeton.runner.meter import Stopped
-from jeton.runner.session import CellResult, Raised, Session, only_plain
+from jeton.sandbox import codec as plain
+from jeton.sandbox.limits import Stopped
+from jeton.sandbox.session import CellResult, Raised, Session, only_plain
 
 _UNDEFINED = re.compile(r"name '(\w+)' is not defined")
 _DECLARED_ID = "__import__('labkit').declared_id"

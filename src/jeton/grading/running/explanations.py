@@ -12,7 +12,7 @@ from jeton.grading.checking.proxy import StudentFailure
 from jeton.grading.checking.stops import explain_stop
 from jeton.grading.notebook.steps import Step
 from jeton.grading.running.execution import OUR_LIMITS, Execution
-from jeton.runner.meter import Stopped
+from jeton.sandbox.limits import Stopped
 
 _MAX_ERROR_NOTES = 5
 _PYTHON = f"{sys.version_info.major}.{sys.version_info.minor}"

@@ -28,9 +28,9 @@ from jeton.grading.notebook.rebuild import Rebuilt
 from jeton.grading.notebook.template import Template
 from jeton.grading.running.execution import Execution
 from jeton.grading.running.explanations import why_undefined
-from jeton.runner.layout import OwnFiles
-from jeton.runner.meter import Meter, Stopped
-from jeton.runner.session import Raised, Session
+from jeton.sandbox.layout import OwnFiles
+from jeton.sandbox.limits import Meter, Stopped
+from jeton.sandbox.session import Raised, Session
 
 current_student: ContextVar[StudentSide] = ContextVar("current_student")
 

@@ -7,12 +7,12 @@ from typing import Any
 
 import nh3
 
-from jeton.course.store.report import QuestionResult, Report
+from jeton.course.report import QuestionResult, Report
 from jeton.grading.notebook.cells import Cell, notebook_cell
 from jeton.grading.running.execution import Execution
 from jeton.grading.running.notebook_run import GradingContext
 from jeton.grading.scoring.wording import remarks
-from jeton.runner.session import CellResult
+from jeton.sandbox.session import CellResult
 
 _CLEANER = nh3.Cleaner(
     tags={

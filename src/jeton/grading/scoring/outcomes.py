@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from pydantic import BaseModel, Field
 
 from jeton.course.messages import Message, reason
-from jeton.course.store.report import Finding, Line, QuestionResult
+from jeton.course.report import Finding, Line, QuestionResult
 from jeton.grading.checking.proxy import UPSETS
 from jeton.grading.frozen.bundle import KnownMistake, Question
 from jeton.grading.notebook.rebuild import Rebuilt

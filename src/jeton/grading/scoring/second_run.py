@@ -13,8 +13,8 @@ from jeton.grading.running.execution import Execution, undefined_name
 from jeton.grading.running.notebook_run import NotebookRun
 from jeton.grading.scoring.other_inputs import try_other_inputs
 from jeton.grading.scoring.outcomes import STAND_IN_DOUBT, Outcome, earned
-from jeton.runner.meter import Stopped
-from jeton.runner.session import Raised
+from jeton.sandbox.limits import Stopped
+from jeton.sandbox.session import Raised
 
 RunChecks = Callable[[NotebookRun, Collection[str]], list[Outcome]]
 """Runs the checks of these questions, or the checks of these names."""

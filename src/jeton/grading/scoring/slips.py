@@ -4,11 +4,11 @@ import ast
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from jeton.course.store.report import Line
+from jeton.course.report import Line
 from jeton.grading.checking.proxy import StudentFailure
 from jeton.grading.notebook.template import Template
 from jeton.grading.running.execution import Execution
-from jeton.runner.session import Raised
+from jeton.sandbox.session import Raised
 
 
 @dataclass(frozen=True)

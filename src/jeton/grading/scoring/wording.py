@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from jeton.course.messages import Message, say
-from jeton.course.store.report import EditKind, Line, QuestionResult
+from jeton.course.report import EditKind, Line, QuestionResult
 
 SLIPS = {
     "print_for_return": say(

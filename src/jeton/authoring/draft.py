@@ -1,0 +1,181 @@
+"""Building a bundle from the instructor's files. It is a draft until it has passed the gate."""
+
+import copy
+import re
+import shutil
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import nbformat
+
+from jeton.authoring import student_folder
+from jeton.authoring.frozen import frozen_release
+from jeton.authoring.hidden import read_hidden
+from jeton.authoring.lint_checks import misfits
+from jeton.authoring.lint_notebook import read_notebooks
+from jeton.authoring.memory.memo import Memo
+from jeton.authoring.messages import translate_cell
+from jeton.authoring.refusal import Refusal
+from jeton.authoring.student_version import read_source, sealed, without_solutions
+from jeton.authoring.translation import check_messages, current_translations, lab_messages
+from jeton.course import Workspace
+from jeton.course.settings import CONFIG_FILE
+from jeton.errors import UsageError
+from jeton.grading.frozen.bundle import Bundle, Manifest, Question
+from jeton.grading.frozen.environment import present_versions
+from jeton.grading.frozen.rubric import read_items
+from jeton.grading.frozen.seal import file_names, rules_digest
+from jeton.grading.notebook.cells import Cell, read_cells
+
+
+def listing(lab: str) -> str:
+    """The entry of `labs` for a lab that needs no tokenizer."""
+    return f'"{lab}": Lab(tokenizers=[]),'
+
+
+class Source:
+    """A lab as the instructor wrote it. One that cannot be read is refused, with every cause."""
+
+    def __init__(self, workspace: Workspace, lab: str, memo: Memo | None = None) -> None:
+        self.memo = memo or Memo()
+        if not workspace.source(lab).is_dir():
+            workspace.lab(lab)
+        self._checks = workspace.checks(lab)
+        self.hidden = read_hidden(self._checks)
+        cells, faults = read_notebooks(workspace, lab, self.memo)
+        faults += self.hidden.faults
+        self.misfits = [] if cells is None else list(misfits(cells, self.hidden, self._checks))
+        """Where the checks and the known answers do not fit the notebook."""
+        if lab not in workspace.course.labs:
+            unlisted = f"`{CONFIG_FILE}` has no lab `{lab}`. Add `{listing(lab)}` to its `labs`."
+            raise UsageError(str(Refusal(lab, [unlisted, *faults, *self.misfits])))
+        if faults:
+            raise Refusal(lab, faults + self.misfits)
+        self.path = workspace.source(lab) / f"{lab}.ipynb"
+        self.solution = self.memo(read_source, self.path)
+        self.blank = self.memo(without_solutions, self.solution, self.path)
+
+    def check_messages(self) -> list[str]:
+        return check_messages(self.hidden, self._checks)
+
+    def messages(self) -> dict[str, str]:
+        sentences = {i.sentence: f"rubric {q.name}" for q in self.questions() for i in q.items}
+        messages = lab_messages(read_cells(self.blank), self.check_messages())
+        return messages | {text: place for text, place in sentences.items() if text not in messages}
+
+    def questions(self) -> list[Question]:
+        """With their rubrics in English."""
+        return _questions(read_cells(self.solution))
+
+
+@dataclass(frozen=True)
+class Draft(Bundle):
+    draft: bool = True
+    kept_data: bool = False
+    """Whether it has the data, seed and tokenizers of an earlier release."""
+    unapplied: tuple[str, ...] = ()
+    """Which of those the source and the settings now have otherwise."""
+
+
+def build_draft(
+    workspace: Workspace, lab: str, source: Source, folder: Path, new_data: bool = False
+) -> Draft:
+    """Write the bundle into the empty `folder`. It keeps the cohort's data unless `new_data`."""
+    bundle = Bundle(folder)
+    language = workspace.cohort.language
+    translations = (
+        {} if language == "en" else current_translations(workspace, lab, source.messages())
+    )
+    released = _translated(source, translations)
+    released.metadata["jeton"] = {"lab": lab}
+    headings = (
+        re.match(r"#+ *(.+)", cell.source)
+        for cell in released.cells
+        if cell.cell_type == "markdown"
+    )
+    title = next((heading[1] for heading in headings if heading), lab)
+    imports = student_folder.imported_modules(read_cells(source.solution))
+
+    student_folder.copy_data(workspace, lab, bundle.files)
+    frozen = None if new_data else frozen_release(workspace, lab, bundle.files)
+    unapplied = tuple(frozen.differences(workspace, lab, bundle.files)) if frozen else ()
+    if frozen:
+        frozen.restore(bundle.files)
+    student_folder.write_kit(workspace, lab, bundle.files, frozen)
+    libraries = student_folder.libraries(bundle.files, imports)
+    student_folder.write_instructions(workspace, lab, bundle.files, title, libraries)
+    nbformat.write(released, bundle.files / f"{lab}.ipynb")
+    nbformat.write(_without_rubrics(source.solution), bundle.solution)
+    checks = folder / "checks" / lab
+    checks.mkdir(parents=True)
+    if workspace.checks(lab).is_dir():  # A lab of written questions has no checks.
+        shutil.copytree(
+            workspace.checks(lab), checks, ignore=student_folder.CLUTTER, dirs_exist_ok=True
+        )
+    (checks / "__init__.py").touch()
+
+    questions = source.questions()
+    manifest = Manifest(
+        lab=lab,
+        title=title,
+        language=language,
+        digest="",
+        questions=[q.model_copy(update={"rubric": "", "items": []}) for q in questions],
+        imports=imports,
+        messages={text: translations[text] for text in source.check_messages()}
+        if translations
+        else {},
+    )
+    manifest.digest = rules_digest(folder, manifest.model_dump_json().encode(), file_names(folder))
+    # Rubrics come after the digest, so that changing one regrades nothing.
+    nbformat.write(source.solution, bundle.solution)
+    for question in questions:
+        question.items = [
+            item.model_copy(update={"sentence": translations.get(item.sentence, item.sentence)})
+            for item in question.items
+        ]
+    manifest.questions = questions
+    manifest.environment = present_versions(libraries)
+    bundle.manifest_file.write_text(manifest.model_dump_json(), encoding="utf-8")
+    return Draft(folder, kept_data=frozen is not None, unapplied=unapplied)
+
+
+def _without_rubrics(solution: Any) -> Any:
+    notebook = copy.deepcopy(solution)
+    for cell, read in zip(notebook.cells, read_cells(notebook), strict=True):
+        if read.role == "written":
+            cell.source = ""
+            cell.pop("attachments", None)
+    return notebook
+
+
+def _translated(source: Source, translations: dict[str, str]) -> Any:
+    notebook = nbformat.from_dict(source.blank)
+    for cell, read in zip(notebook.cells, read_cells(notebook), strict=True):
+        cell.source = translate_cell(read, lambda text: translations.get(text, text))
+    return source.memo(sealed, notebook, source.path)
+
+
+def _questions(cells: list[Cell]) -> list[Question]:
+    questions: list[Question] = []
+    answers: list[str] = []
+    for cell in cells:
+        points = cell.metadata.get("nbgrader", {}).get("points")
+        if cell.role == "answer":
+            answers.append(cell.id)
+        elif cell.role == "test":
+            questions.append(Question(name=cell.id, kind="code", points=points, cells=answers))
+            answers = []
+        elif cell.role == "written":
+            questions.append(
+                Question(
+                    name=cell.id,
+                    kind="written",
+                    points=points,
+                    cells=[cell.id],
+                    rubric=cell.source,
+                    items=read_items(cell.source, points),
+                )
+            )
+    return questions

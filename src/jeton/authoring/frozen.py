@@ -1,0 +1,122 @@
+"""What a cohort's students already have, and a later release must keep: data, seed, tokenizers."""
+
+import json
+import shutil
+import zipfile
+import zlib
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from jeton import labkit
+from jeton.authoring.pins import tokenizer_names
+from jeton.course import Workspace
+from jeton.course.files import surviving_folder, write_file
+from jeton.errors import JetonError
+from jeton.grading.frozen import seal
+from jeton.grading.frozen.bundle import is_released
+
+Files = dict[str, bytes]
+"""By path in the students' folder."""
+
+_SETTINGS = "lab.json"
+
+
+@dataclass(frozen=True)
+class Frozen:
+    files: Files
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        return dict(json.loads(self.files[_SETTINGS]))
+
+    def restore(self, folder: Path) -> None:
+        """Put the data and tokenizers over those of a draft's student folder."""
+        for name, content in self.files.items():
+            if (folder / name).is_dir():
+                shutil.rmtree(folder / name)
+            write_file(folder / name, content)
+
+    def differences(self, workspace: Workspace, lab: str, source: Path) -> Iterator[str]:
+        """Where the settings, and the data copied to `source`, are no longer the frozen ones."""
+        now, kept = _in_folder(source), self.settings
+        for name, content in self.files.items():
+            if name.startswith("data/") and now.get(name) != content:
+                yield f"`{name}`"
+        if kept["seed"] != f"{workspace.cohort.seed}/{lab}":
+            yield "the seed"
+        if kept["variants"] != workspace.lab(lab).variants:
+            yield "the number of variants"
+        if list(kept["tokenizers"]) != tokenizer_names(workspace, lab):
+            yield "the list of tokenizers"
+        for name, place in workspace.cohort.tokenizer_folders.items():
+            pin, folder = kept["tokenizers"].get(name), workspace.root / place
+            if pin and folder.is_dir() and labkit.fingerprint(folder) != pin["fingerprint"]:
+                yield f"the tokenizer `{name}`"
+
+
+def frozen_release(workspace: Workspace, lab: str, source: Path) -> Frozen | None:
+    """None before the first release, and after a demo on stand-ins, which no release inherits."""
+    if not is_released(workspace, lab):
+        return None
+    frozen = Frozen(_sound_copy(workspace, lab, source))
+    stand_ins = any(pin.get("stand_in") for pin in frozen.settings["tokenizers"].values())
+    return None if stand_ins else frozen
+
+
+def _sound_copy(workspace: Workspace, lab: str, source: Path) -> Files:
+    """The bundle's files. If it is damaged, those that a hash or a second copy vouches for."""
+    bundle, folder = surviving_folder(workspace.bundle(lab)), workspace.release(lab)
+    own = _in_folder(bundle / "files")
+    with suppress(seal.Damage):
+        seal.verify(bundle)
+        return own
+    zipped, given, now = _in_zip(workspace, lab), _in_folder(folder), _in_folder(source)
+    with suppress(seal.Damage, KeyError):
+        by_hash = {seal.hash_of(c): c for copy in (own, zipped, given, now) for c in copy.values()}
+        hashes = {n.removeprefix("files/"): h for n, h in seal.read_seal(bundle).items()}
+        return {name: by_hash[wanted] for name, wanted in hashes.items() if _stays(name)}
+    if _has_settings(zipped):  # A zip has checksums of its own.
+        return zipped
+    for copy in (own, given):
+        if _has_settings(copy) and (own == given or _data(copy) == _data(now)):
+            return copy
+    raise JetonError(
+        f"`{workspace.shown(bundle)}` is damaged, and no sound copy of the students' data is left "
+        f"in `{workspace.shown(folder.parent)}`. Put back `{lab}.zip` there, as students got it, "
+        f"or restore `state/` from a backup. `jeton release {lab} --cohort {workspace.name} "
+        "--new-data` takes the data of `source/` instead."
+    )
+
+
+def _stays(name: str) -> bool:
+    kept = name == _SETTINGS or name.startswith(("data/", "tokenizers/"))
+    return kept and not seal.is_clutter(name) and not name.endswith("/")
+
+
+def _data(files: Files) -> Files:
+    return {name: content for name, content in files.items() if name.startswith("data/")}
+
+
+def _has_settings(files: Files) -> bool:
+    with suppress(KeyError, ValueError, TypeError):
+        return {"seed", "variants", "tokenizers"} <= Frozen(files).settings.keys()
+    return False
+
+
+def _in_folder(folder: Path) -> Files:
+    with suppress(OSError):
+        return {n: (folder / n).read_bytes() for n in seal.file_names(folder) if _stays(n)}
+    return {}
+
+
+def _in_zip(workspace: Workspace, lab: str) -> Files:
+    with (
+        suppress(OSError, EOFError, zipfile.BadZipFile, zlib.error),
+        zipfile.ZipFile(workspace.folder("release") / f"{lab}.zip") as archive,
+    ):
+        names = {name.removeprefix(f"{lab}/"): name for name in archive.namelist()}
+        return {name: archive.read(entry) for name, entry in names.items() if _stays(name)}
+    return {}

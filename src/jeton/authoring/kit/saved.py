@@ -1,0 +1,152 @@
+"""Getting hold of the notebook as the student sees it, and never of an earlier save."""
+
+from __future__ import annotations
+
+import base64
+import json
+import os
+import secrets
+import sys
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from jeton.authoring.kit.line import _server
+from jeton.authoring.kit.notices import _AMBER, _box, _shell, _Stop
+from jeton.authoring.kit.own_files import _MOST_FILE_MB, _MOST_FILES, _own_files
+from jeton.labkit import HERE, _say, settings
+
+_SAVE_SECONDS = 30
+# It presses Ctrl+S in JupyterLab and Notebook, once: not when the notebook is opened again.
+_PRESS_SAVE = """
+if (localStorage.getItem("labkit-save") !== "MARK") {
+  localStorage.setItem("labkit-save", "MARK");
+  const mac = /Mac|iP/.test(navigator.platform);
+  const keys = {key: "s", keyCode: 83, ctrlKey: !mac, metaKey: mac, bubbles: true};
+  const place = document.querySelector(".jp-mod-current .jp-Notebook, .jp-Notebook");
+  setTimeout(() => place?.dispatchEvent(new KeyboardEvent("keydown", keys)), 50);
+}"""
+
+
+class _Panel:
+    """One output, which each `show` replaces. Outside a notebook, only what is final is printed."""
+
+    def __init__(self) -> None:
+        self.live = hasattr(_shell(), "kernel")
+        self._handle: Any = None
+
+    def show(self, markup: str, plain: str, final: bool = True) -> None:
+        content = {"text/html": markup, "text/plain": plain}
+        if not self.live:
+            print(plain + "\n" if final else "", end="")
+        elif self._handle:
+            self._handle.update(content, raw=True)
+        else:
+            from IPython.display import display
+
+            self._handle = display(content, raw=True, display_id=True)
+
+    def tell(self, colour: str, message: str, final: bool = True) -> None:
+        self.show(_box(colour, message), message, final)
+
+
+def _places() -> tuple[list[Path], list[Path]]:
+    """The files that the editor says this notebook is, and the others that it may be."""
+    names = getattr(_shell(), "user_ns", {})
+    told = [names.get("__vsc_ipynb_file__"), os.environ.get("JPY_SESSION_NAME")]
+    own = [Path(name) for name in told if name and Path(name).is_file()]
+    return own, [path for folder in (Path.cwd(), HERE) for path in sorted(folder.glob("*.ipynb"))]
+
+
+def _stamps() -> dict[Path, int]:
+    stamps = {}
+    for path in (path for paths in _places() for path in paths):
+        with suppress(OSError):
+            stamps[path] = path.stat().st_mtime_ns
+    return stamps
+
+
+def _freshly_saved(panel: _Panel) -> tuple[Any, Path]:
+    """Wait for a save. The kernel cannot see what was typed and not run, so nothing less is sure.
+
+    A mark in this cell's output tells which file the save went to.
+    """
+    before, mark = _stamps(), secrets.token_hex(8)
+    message = _say("Save first: press Ctrl+S (⌘S on a Mac). Waiting for the save…")
+    script = f"<script>{_PRESS_SAVE.replace('MARK', mark)}</script>"
+    panel.show(_box(_AMBER, message) + script, message, final=False)
+    end = time.monotonic() + _SAVE_SECONDS
+    while time.monotonic() < end:
+        for path, stamp in _stamps().items():
+            if stamp != before.get(path):
+                with suppress(OSError, ValueError):  # It may be half written.
+                    content = path.read_bytes()
+                    if mark.encode() in content or path in _places()[0]:
+                        return json.loads(content), path
+        time.sleep(0.03)
+    if "__vsc_ipynb_file__" in _shell().user_ns and not _places()[0]:
+        raise _out_of_reach()
+    raise _Stop(
+        _say(
+            "Nothing was sent: save first. Run this cell again, then press Ctrl+S while it waits. "
+            "You can also upload the notebook on your personal page."
+        )
+    )
+
+
+def _out_of_reach() -> _Stop:
+    message = _say(
+        "Nothing was sent: this kernel cannot read your notebook, as happens when VS Code uses "
+        "Colab or another remote kernel. Save the notebook, and upload it on your personal page: "
+        "{server}/",
+        server=_server(),
+    )
+    return _Stop(message)
+
+
+def _as_seen(panel: _Panel) -> tuple[Any, Path]:
+    """The notebook, and the folder where it runs."""
+    if "google.colab" in sys.modules:  # It has no file, and gives the page's own content.
+        ask: Callable[..., Any] = __import__(
+            "google.colab._message"
+        ).colab._message.blocking_request
+        if not (reply := ask("get_ipynb", timeout_sec=_SAVE_SECONDS)):
+            raise _out_of_reach()
+        return reply["ipynb"], Path.cwd()
+    if panel.live:
+        notebook, path = _freshly_saved(panel)
+        return notebook, path.parent
+    name = f"{settings()['lab']}.ipynb"
+    path = next((p for p in (Path.cwd() / name, HERE / name) if p.is_file()), HERE / name)
+    try:
+        return json.loads(path.read_bytes()), path.parent
+    except (OSError, ValueError):
+        raise _Stop(_say("`{file}` is missing, or is not a notebook.", file=path)) from None
+
+
+def _parcel(panel: _Panel) -> bytes:
+    """Return the notebook without its outputs, and with the student's own files in its metadata."""
+    notebook, folder = _as_seen(panel)
+    sources = []
+    for cell in notebook["cells"]:
+        if cell["cell_type"] == "code":
+            cell.update(outputs=[], execution_count=None)
+            sources.append("".join(cell["source"]))
+    files, left = _own_files(folder, sources)
+    if left:
+        message = _say(
+            "⚠ Not sent, so the grader will not have them: {files}. At most {count} files of your "
+            "own are sent, of {size} MB in all.",
+            files=", ".join(left[:5] + ["…"] if len(left) > 5 else left),
+            count=_MOST_FILES,
+            size=_MOST_FILE_MB,
+        )
+        _Panel().tell(_AMBER, message)
+    metadata = notebook.setdefault("metadata", {})
+    metadata.pop("widgets", None)
+    ours = metadata.setdefault("jeton", {})
+    ours.pop("modules", None)
+    ours["files"] = {name: base64.b64encode(content).decode() for name, content in files.items()}
+    return json.dumps(notebook, indent=1).encode()

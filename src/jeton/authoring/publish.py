@@ -1,0 +1,104 @@
+"""`jeton publish`: the model solution, once it can help nobody with work that is still due."""
+
+import json
+import tempfile
+from collections.abc import Iterator
+from dataclasses import replace
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+
+from jeton.course import Workspace
+from jeton.course.files import write_file
+from jeton.course.messages import read_catalogue
+from jeton.course.text import some
+from jeton.errors import JetonError
+from jeton.grades.deadlines import Calendar
+from jeton.grading.frozen.bundle import Bundle, open_bundle
+from jeton.roster.roster import read_roster
+
+
+def published_solution(workspace: Workspace, lab: str) -> Path | None:
+    """The notebook that this cohort's students may have, or None until staff publish it."""
+    return path if (path := _place(workspace, lab)).is_file() else None
+
+
+def open_deadlines(workspace: Workspace, lab: str, now: datetime | None = None) -> Iterator[str]:
+    """For each cohort, who may still hand in on time, with extensions, grace and slip days."""
+    now = now or datetime.now(UTC)
+    for name, cohort in workspace.course.cohorts.items():
+        if lab not in cohort.deadlines:
+            if name == workspace.name or not is_demo(name):
+                yield f"`{name}`: the whole cohort, as `course_config.py` gives it no deadline."
+            continue
+        other = replace(workspace, name=name)
+        calendar = Calendar(other)
+        if (due := calendar.due(None, lab)) and now < due:
+            yield f"`{name}`: the whole cohort, until {due:%F %H:%M %Z} at least."
+            continue
+        ends = {
+            student.id: closes
+            for student in read_roster(other)
+            if (closes := calendar.timing(student.id, lab).closes) and now < closes
+            if not any(a.kind == "excuse" for a in calendar.adjustments(student.id, lab))
+        }
+        if ends:
+            last = max(ends.values()) - timedelta(minutes=1)
+            yield f"`{name}`: {some(list(ends))}, until {last:%F %H:%M %Z} at the latest."
+
+
+def publish(workspace: Workspace, lab: str, force: bool = False) -> Path:
+    """Run the release's solution, confined as a student's work is, and write it for students."""
+    bundle = open_bundle(workspace, lab)
+    if not force and (waiting := list(open_deadlines(workspace, lab))):
+        raise JetonError(
+            "\n".join(
+                [
+                    f"Some students may still hand in `{lab}`, so nothing was published.",
+                    *(f"- {line}" for line in waiting),
+                    "Wait until every cohort's deadline has passed, or add `--force`.",
+                ]
+            )
+        )
+    with workspace.lock():
+        write_file(path := _place(workspace, lab), _run_solution(workspace, bundle))
+    return path
+
+
+def withheld_texts(workspace: Workspace, lab: str) -> dict[str, str]:
+    """Return, by question, the text below its model answer that students do not get."""
+    from jeton.authoring.solution import split_model_answer
+
+    questions = open_bundle(workspace, lab).manifest.questions
+    return {q.name: rest for q in questions if (rest := split_model_answer(q.rubric)[1])}
+
+
+def is_demo(cohort: str) -> bool:
+    """Return whether a cohort is one of invented students, whose work `jeton demo` overwrites."""
+    return cohort.startswith("demo")
+
+
+def _run_solution(workspace: Workspace, bundle: Bundle) -> str:
+    from jeton.authoring.solution import EXAMPLE_ID, solved_notebook, with_outputs
+    from jeton.authoring.translation import catalogue_path
+    from jeton.grading.grader import Grader, Submission
+    from jeton.grading.self_test import shortfall
+
+    lab, language = bundle.manifest.lab, bundle.manifest.language
+    catalogue = catalogue_path(workspace, lab, language)
+    notebook = solved_notebook(bundle, read_catalogue(catalogue) if catalogue.is_file() else {})
+    with (
+        tempfile.TemporaryDirectory(prefix="jeton-solution-") as scratch,
+        Grader(workspace, bundle) as grader,
+    ):
+        write_file(Path(scratch, bundle.notebook.name), json.dumps(notebook))
+        grader.ready()
+        graded = grader.grade(Submission(Path(scratch), EXAMPLE_ID))
+    if problem := shortfall(graded.report):
+        raise JetonError(
+            f"Nothing was published: the solution of `{lab}` {problem} To mend it, {bundle.remedy}."
+        )
+    return json.dumps(with_outputs(notebook, graded.notebook), indent=1, ensure_ascii=False) + "\n"
+
+
+def _place(workspace: Workspace, lab: str) -> Path:
+    return workspace.folder("release") / f"{lab}-solution.ipynb"

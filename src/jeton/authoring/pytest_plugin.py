@@ -1,0 +1,49 @@
+"""Lets `pytest tests/hidden` run the checks on the instructor's notebooks, or on a student's."""
+
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import pytest
+
+pytest_plugins = ["jeton.grading.plugin"]
+
+
+def pytest_addoption(parser: pytest.Parser) -> None:
+    group = parser.getgroup("jeton")
+    group.addoption("--notebook", metavar="FILE", help="run the hidden checks on this notebook")
+    group.addoption("--cohort", metavar="NAME", help="use the data and tokenizers of this cohort")
+
+
+@pytest.fixture(scope="session")
+def jeton_runs(pytestconfig: pytest.Config) -> Iterator[Callable[[Path], Any]]:
+    """The notebook run of each folder of checks, or the reason that there is none."""
+    from jeton.authoring.try_checks import try_checks
+    from jeton.errors import JetonError
+    from jeton.grading.notebook.files import Unreadable
+
+    notebook = pytestconfig.getoption("notebook")
+    if notebook and not Path(notebook).is_file():
+        pytest.exit(f"There is no file `{notebook}`.", pytest.ExitCode.USAGE_ERROR)
+
+    @cache
+    def notebook_run(checks: Path) -> Any:
+        try:
+            return stack.enter_context(
+                try_checks(checks, pytestconfig.getoption("cohort"), notebook)
+            )
+        except (JetonError, Unreadable) as error:
+            return error
+
+    with ExitStack() as stack:
+        yield notebook_run
+
+
+@pytest.fixture(scope="module")
+def jeton_run(request: pytest.FixtureRequest, jeton_runs: Callable[[Path], Any]) -> Any:
+    notebook_run = jeton_runs(request.path.parent)
+    if isinstance(notebook_run, Exception):
+        pytest.fail(str(notebook_run), pytrace=False)
+    return notebook_run

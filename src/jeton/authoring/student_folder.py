@@ -1,0 +1,156 @@
+"""The files around the students' notebook: data, labkit, settings, requirements and README."""
+
+import ast
+import json
+import shutil
+from functools import cache
+from importlib import metadata
+from pathlib import Path
+from typing import Any
+
+from jeton.authoring.frozen import Frozen
+from jeton.authoring.joining import SOURCES, joined_kit
+from jeton.authoring.kit.outline import _outline
+from jeton.authoring.kit.own_files import _KIT_FILES
+from jeton.authoring.messages import literal_arguments
+from jeton.authoring.pins import pin_tokenizers
+from jeton.authoring.student_version import read_notebook
+from jeton.course import Workspace
+from jeton.course.messages import DECIMAL_MARKS, tool_catalogue
+from jeton.course.templates import templates
+from jeton.errors import UsageError
+from jeton.grading.frozen.bundle import Bundle
+from jeton.grading.frozen.environment import present_versions
+from jeton.grading.notebook.cells import Cell, read_cells
+
+CLUTTER = shutil.ignore_patterns(".*", "__pycache__")
+_EXACT = ["transformers", "tokenizers"]  # Counts depend on these.
+# What Jupyter and `transformers` bring along and run without: a debugger, faster downloads of model
+# weights, a second completer, and GPU code.
+_UNUSED = ["debugpy", "hf-xet", "jedi", "kernels"]
+
+
+def write_kit(workspace: Workspace, lab: str, files: Path, frozen: Frozen | None = None) -> None:
+    """Write `labkit.py` and its `lab.json`. A `frozen` release keeps its seed and tokenizers."""
+    language = workspace.cohort.language
+    (files / "labkit.py").write_text(joined_kit(language), encoding="utf-8")
+    settings = (
+        frozen.settings
+        if frozen
+        else {
+            "version": 1,
+            "seed": f"{workspace.cohort.seed}/{lab}",
+            "variants": workspace.lab(lab).variants,
+            "tokenizers": pin_tokenizers(workspace, lab, files),
+        }
+    )
+    settings = settings | _needs(workspace, lab, files, bool(settings["tokenizers"]))
+    settings |= {"decimal_mark": DECIMAL_MARKS[language], "messages": _kit_messages(language)}
+    settings |= {"cohort": workspace.name, "server": workspace.cohort.server}
+    (files / "lab.json").write_text(json.dumps(settings, indent=1), encoding="utf-8")
+
+
+@cache
+def _kit_messages(language: str) -> dict[str, str]:
+    catalogue = tool_catalogue(language)
+    texts = (text for path in SOURCES for text in literal_arguments(path, "_say"))
+    return {text: catalogue[text] for text in texts if text in catalogue}
+
+
+def _needs(workspace: Workspace, lab: str, files: Path, tokenizers: bool) -> dict[str, Any]:
+    """What `labkit.start` looks for, and how it knows the read-only cells and the answers."""
+    notebook = workspace.source(lab) / f"{lab}.ipynb"
+    cells = read_cells(read_notebook(notebook)) if notebook.is_file() else []
+    given = [cell for cell in cells if cell.code and cell.role in ("locked", "test")]
+    read = {n.id for cell in given for n in ast.walk(cell.tree) if isinstance(n, ast.Name)}
+    answers = {name for cell in cells if cell.role == "answer" for name in cell.names}
+    data = (path.relative_to(files / "data") for path in (files / "data").rglob("[!.]*.*"))
+    return {
+        "lab": lab,
+        "python": present_versions([])["Python"],
+        "data": sorted(path.as_posix() for path in data if (files / "data" / path).is_file()),
+        "packages": {
+            name: metadata.version(name) if name in _EXACT else None
+            for name in _distributions(imported_modules(cells), tokenizers)
+        },
+        "cells": {_outline(cell.tree): cell.role for cell in given},
+        "answers": sorted((answers & read).difference(*(cell.names for cell in given))),
+    }
+
+
+def copy_data(workspace: Workspace, lab: str, files: Path) -> None:
+    """Copy what stands beside the instructor's notebook, then the cohort's own texts over it."""
+    source = workspace.source(lab)
+
+    def left_out(folder: str, names: list[str]) -> set[str]:
+        return CLUTTER(folder, names) | (
+            {f"{lab}.ipynb", *_KIT_FILES} if Path(folder) == source else set()
+        )
+
+    shutil.copytree(source, files, ignore=left_out, copy_function=shutil.copyfile)
+    known = sorted(path.name for path in (files / "data").glob("*"))
+    for name, path in workspace.cohort.texts.get(lab, {}).items():
+        setting = f"`course_config.py`: `texts` of the cohort `{workspace.name}`"
+        if name not in known:
+            raise UsageError(f"{setting} replaces `{name}`, but `{lab}` has: {', '.join(known)}.")
+        try:
+            text = (workspace.root / path).read_text(encoding="utf-8-sig")
+        except (OSError, UnicodeDecodeError) as error:
+            raise UsageError(
+                f"{setting} names `{path}`, which cannot be read as UTF-8: {error}"
+            ) from None
+        (files / "data" / name).write_text(text, encoding="utf-8")
+
+
+def imported_modules(cells: list[Cell]) -> list[str]:
+    """The modules that a notebook imports, itself or through `labkit.plot`."""
+    modules = (
+        {"matplotlib.pyplot"} if any("labkit.plot" in cell.source for cell in cells) else set()
+    )
+    for node in (node for cell in cells if cell.code for node in ast.walk(cell.tree)):
+        if isinstance(node, ast.Import):
+            modules.update(alias.name for alias in node.names)
+        elif isinstance(node, ast.ImportFrom) and node.module:
+            modules.add(node.module)
+    return sorted(modules)
+
+
+def libraries(files: Path, imports: list[str]) -> list[str]:
+    """The distributions that the lab's code runs on."""
+    return _distributions(imports, bool(Bundle(files.parent).settings["tokenizers"]))
+
+
+_providers = cache(metadata.packages_distributions)
+
+
+def _distributions(imports: list[str], tokenizers: bool) -> list[str]:
+    needed = {name for module in imports for name in _providers().get(module.split(".")[0], [])}
+    return sorted(needed.union(_EXACT if tokenizers else []))
+
+
+def write_instructions(
+    workspace: Workspace, lab: str, files: Path, title: str, used: list[str]
+) -> None:
+    """Write `requirements.txt`, `unused.txt` and `README.md`."""
+    settings = Bundle(files.parent).settings
+    tokenizers, python = settings["tokenizers"], settings["python"]
+    tools = ["jupyterlab", "ipykernel", *(["nbgrader"] if workspace.cohort.exchange else [])]
+    versions = {name: metadata.version(name) for name in sorted({*tools, *used})}
+    lines = [f"{n}=={v}" if n in _EXACT else f"{n}>={v.split('.')[0]}" for n, v in versions.items()]
+    lines.insert(0, f"# Python {python}")
+    (files / "requirements.txt").write_text("\n".join(lines) + "\n", encoding="utf-8")
+    unused = [name for name in _UNUSED if name not in used] if tokenizers else []
+    if unused:
+        (files / "unused.txt").write_text("\n".join(unused) + "\n", encoding="utf-8")
+    page = templates("jeton.authoring", workspace.cohort.language).get_template("README.md")
+    seconds = workspace.course.limits.cpu_seconds
+    text = page.render(
+        title=title,
+        lab=lab,
+        python=python,
+        tokenizers=tokenizers,
+        unused=unused,
+        seconds=seconds,
+        server=workspace.cohort.server,
+    )
+    (files / "README.md").write_text(text, encoding="utf-8")

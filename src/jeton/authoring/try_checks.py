@@ -1,0 +1,39 @@
+"""Running one notebook against a lab as it stands in `source/`, with nothing published."""
+
+import shutil
+import tempfile
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+
+from jeton.authoring.draft import Source, build_draft
+from jeton.authoring.samples import SampleNotebooks
+from jeton.course import Workspace
+from jeton.grading.grader import start_warm
+from jeton.grading.notebook.choice import find_work
+from jeton.grading.protections import require_protections
+from jeton.grading.running.notebook_run import GradingContext, NotebookRun
+
+
+@contextmanager
+def try_checks(checks: Path, cohort: str | None, notebook: str | None) -> Iterator[NotebookRun]:
+    """Run `notebook`, or the solution, for the checks in `<course>/tests/hidden/<lab>`."""
+    workspace, lab = Workspace.open(checks.parents[2], cohort), checks.name
+    with tempfile.TemporaryDirectory(prefix="jeton-draft-") as name:
+        bundle = build_draft(workspace, lab, Source(workspace, lab), Path(name, "bundle"))
+        attempts, folder = SampleNotebooks(bundle), Path(name, "work")
+        if notebook:
+            folder.mkdir()
+            shutil.copy(notebook, folder)
+        else:
+            attempts.write(folder, attempts.id_for(0), attempts.solution)
+        work = find_work(folder, attempts.template, workspace.course.limits, to_run=True)
+        with closing(start_warm(workspace, bundle)) as warm:
+            missing = warm.ready()
+            if notebook:
+                require_protections(workspace, missing)
+            context = GradingContext(
+                bundle, attempts.template, warm.control, warm.home, workspace.course.limits
+            )
+            with NotebookRun(context, work, attempts.id_for(0)) as notebook_run:
+                yield notebook_run

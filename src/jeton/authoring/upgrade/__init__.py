@@ -1,0 +1,1 @@
+"""`jeton upgrade`: bringing the installed labs into a course."""

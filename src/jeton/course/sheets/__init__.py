@@ -1,1 +1,0 @@
-"""Tables as spreadsheets save them: reading CSV and xlsx, and writing CSV."""

@@ -1,1 +1,0 @@
-"""Where results are kept: reports, marks and the gradebook, with its backups."""

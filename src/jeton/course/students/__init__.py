@@ -1,1 +1,0 @@
-"""Who the students are: rosters, and which of them a name stands for."""

@@ -1,0 +1,1 @@
+"""From points to grades: the policy, deadlines, adjustments and history."""

@@ -1,0 +1,172 @@
+"""When work is due, and what handing in late costs."""
+
+import math
+from dataclasses import dataclass, replace
+from datetime import UTC, datetime, timedelta, tzinfo
+from functools import cache
+
+from jeton.course.settings import LatePolicy as LatePolicy  # Its place in release 0.1.
+from jeton.course.text import readable
+from jeton.course.times import TIMESTAMP_FILE, parse_timestamp
+from jeton.course.workspace import Workspace
+from jeton.db.adjustments import Adjustment, in_force, read_adjustments
+from jeton.roster.groups import CountedWork, counted_work, read_groups
+
+DOCUMENTS = (".pdf", ".html", ".md", ".doc", ".docx", ".odt", ".png", ".jpg", ".jpeg")
+"""Adding or changing such a file does not make the work beside it late."""
+
+
+@dataclass(frozen=True)
+class Lateness:
+    """How late one submission is, in started days, and the share of its score that this costs."""
+
+    days: int
+    percent: float
+
+    def apply(self, score: float) -> float:
+        """The score after the penalty.
+
+        >>> Lateness(days=2, percent=20).apply(15)
+        12.0
+        """
+        return round(min(score, score * (100 - self.percent) / 100), 6)
+
+
+@dataclass(frozen=True)
+class Timing:
+    """One student's dates in one lab, in the cohort's zone."""
+
+    due: datetime | None = None
+    """With every extension, and before slip days."""
+    handed_in: datetime | None = None
+    late: Lateness | None = None
+    """The days that slip days did not cover. They cost 0% if the penalty is waived."""
+    slip_spent: int = 0
+    slip_left: int | None = None
+    """After this lab and those due before it. None where there are no slip days."""
+    closes: datetime | None = None
+    """The first moment at which work would be late, after grace and every slip day available."""
+
+
+class Calendar:
+    """Everyone's dates. It reads the adjustments and each file of groups once."""
+
+    def __init__(self, workspace: Workspace) -> None:
+        self._workspace = workspace
+        self._cohort = cohort = workspace.cohort
+        self._entries = read_adjustments(workspace)
+        self.groups = cache(lambda lab: read_groups(workspace, lab))
+        dues = {lab: in_zone(due, cohort.zone).timestamp() for lab, due in cohort.deadlines.items()}
+        self._order = sorted(dues, key=lambda lab: (dues[lab], lab))
+
+    def adjustments(self, student: str, lab: str) -> tuple[Adjustment, ...]:
+        return in_force(self._entries.get((lab, student.casefold()), ()))
+
+    def work(self, student: str, lab: str) -> CountedWork:
+        return counted_work(self._workspace, lab, student, self.groups(lab))
+
+    def due(self, student: str | None, lab: str) -> datetime | None:
+        """The latest of the settings' deadlines and the LMS's, plus the days of `jeton adjust`."""
+        cohort = self._cohort
+        if lab not in cohort.deadlines:
+            return None
+        dues = [due := in_zone(cohort.deadlines[lab], cohort.zone)]
+        if student is None:
+            return due
+        for name, given in cohort.extensions.get(lab, {}).items():
+            if name.casefold() == student.casefold():
+                dues.append(
+                    in_zone(due + given if isinstance(given, timedelta) else given, cohort.zone)
+                )
+        own = self.adjustments(student, lab)
+        dues += [datetime.fromtimestamp(a.amount, cohort.zone) for a in own if a.kind == "deadline"]
+        days = math.fsum(a.amount for a in own if a.kind == "extend")
+        return _after(max(dues, key=datetime.timestamp), days)
+
+    def timing(self, student: str, lab: str) -> Timing:
+        """Slip days go to the labs in the order of the cohort's deadlines."""
+        left = self._cohort.slip_days
+        if not left or lab not in self._order:
+            return self._timing(student, lab, 0)
+        for earlier in self._order[: self._order.index(lab)]:
+            left -= self._timing(student, earlier, left).slip_spent
+        timing = self._timing(student, lab, left)
+        return replace(timing, slip_left=left - timing.slip_spent)
+
+    def _timing(self, student: str, lab: str, slip_days: int) -> Timing:
+        policy, due = self._cohort.late_policy, self.due(student, lab)
+        time = self.work(student, lab).handed_in
+        time = time and time.astimezone(self._cohort.zone)
+        if due is None:
+            return Timing(handed_in=time)
+        last = max(_minute(due) + policy.grace_minutes, _minute(_after(due, slip_days)))
+        timing = Timing(due, time, closes=datetime.fromtimestamp(60 * (last + 1), due.tzinfo))
+        if time is None or _minute(time) <= _minute(due) + policy.grace_minutes:
+            return timing
+        days = days_late(due, time)
+        if any(a.kind in ("waive", "excuse") for a in self.adjustments(student, lab)):
+            return replace(timing, late=Lateness(days, 0))
+        spent = min(days, slip_days)
+        days -= spent
+        percent = min(round(days * policy.percent_per_day, 6), policy.max_percent)
+        return replace(timing, late=Lateness(days, percent) if days else None, slip_spent=spent)
+
+
+def timing_of(workspace: Workspace, student_id: str, lab: str) -> Timing:
+    return Calendar(workspace).timing(student_id, lab)
+
+
+def due_at(workspace: Workspace, lab: str, student_id: str | None = None) -> datetime | None:
+    """The lab's deadline in the cohort's zone, or this student's if an extension makes it later."""
+    return Calendar(workspace).due(student_id, lab)
+
+
+def handed_in_at(workspace: Workspace, student_id: str, lab: str) -> datetime | None:
+    """When the work that counts was handed in, in the cohort's zone, if that is known."""
+    time = counted_work(workspace, lab, student_id).handed_in
+    return time.astimezone(workspace.cohort.zone) if time else None
+
+
+def lateness(workspace: Workspace, student_id: str, lab: str) -> Lateness | None:
+    """None if the work is on time, has no deadline, or came at an unknown time."""
+    return timing_of(workspace, student_id, lab).late
+
+
+def timestamp_fault(workspace: Workspace, student_id: str, lab: str, text: str) -> str:
+    """Return why this content of `timestamp.txt` does not tell how late work is, if it does not."""
+    cohort = workspace.cohort
+    holds = f"`{TIMESTAMP_FILE}` holds `{readable(text.strip())}`"
+    if (time := parse_timestamp(text, cohort.zone)) is None:
+        return f"{holds}, which is not one clear time"
+    local = parse_timestamp(f"{text.strip()} {cohort.zone.key}")
+    if local in (None, time) or not cohort.penalises(lab):
+        return ""
+    due = due_at(workspace, lab, student_id)
+    assert due and local
+    end = _minute(due) + cohort.late_policy.grace_minutes
+    if len({days_late(due, t) if _minute(t) > end else 0 for t in (time, local)}) == 1:
+        return ""
+    return f"{holds} with no zone, and the penalty differs between UTC and {cohort.zone.key}"
+
+
+def days_late(due: datetime, handed_in: datetime) -> int:
+    """Started days on the wall clock of `due`, so that a day may last 23 or 25 hours."""
+    days = max(0, (handed_in.astimezone(UTC) - due.astimezone(UTC)).days - 1)
+    while _minute(handed_in) > _minute(_after(due, days)):
+        days += 1
+    return days
+
+
+def in_zone(time: datetime, zone: tzinfo) -> datetime:
+    """`time` as the clocks of `zone` show it. A time without an offset is one of theirs."""
+    return time.astimezone(zone) if time.tzinfo else time.replace(tzinfo=zone)
+
+
+def _after(time: datetime, days: float) -> datetime:
+    """Adding no days would still forget which of a repeated hour's two passes is meant."""
+    return time + timedelta(days) if days else time
+
+
+def _minute(time: datetime) -> int:
+    """Times are compared to the minute: Moodle gives no more, and 23:59:30 is still 23:59."""
+    return int(time.timestamp() // 60)

@@ -1,0 +1,54 @@
+"""The term's final grade: which labs count for each student, and which are still awaited."""
+
+from collections.abc import Mapping
+from datetime import UTC, datetime
+
+from jeton.course import FinalGrade, Workspace
+from jeton.grades.policy import final_grade
+from jeton.grades.tables import Grade, TermResult
+from jeton.roster.roster import read_roster
+
+
+def final_grades(
+    workspace: Workspace, grades: Mapping[str, list[Grade]], now: datetime | None = None
+) -> dict[str, TermResult] | None:
+    """By student id, from the grades of every released lab. None if `final` is not set."""
+    if (policy := workspace.cohort.final) is None:
+        return None
+    labs = [lab for lab in policy.weights or grades if policy.weight(lab)]
+    enrolled = {student.id for student in read_roster(workspace)}
+    return {
+        student.id: term_result(labs, by_lab, policy, now or datetime.now(UTC))
+        if student.id in enrolled
+        else TermResult(None, notes=("not on the roster, so no final grade",))
+        for student, by_lab in Grade.by_student(grades).items()
+    }
+
+
+def term_result(
+    labs: list[str], grades: Mapping[str, Grade], policy: FinalGrade, now: datetime
+) -> TermResult:
+    """An excused lab is left out. Any other without a grade is awaited, unless it is a zero."""
+    shares, zeros, awaited = dict[str, float](), [], []
+    for lab in labs:
+        grade = grades.get(lab)
+        if grade is None:
+            awaited.append(f"{lab} (not released)")
+        elif grade.standing.excused or not grade.maximum:
+            continue
+        elif (exact := grade.breakdown.exact) is not None:
+            shares[lab] = exact / grade.maximum
+        elif grade.state != "absent" or policy.missing == "wait":
+            awaited.append(lab)
+        elif (closes := grade.standing.terms.timing.closes) is None:
+            awaited.append(f"{lab} (no deadline)")
+        elif now < closes:
+            awaited.append(f"{lab} (still open)")
+        else:
+            shares[lab] = 0
+            zeros.append(lab)
+    notes = [f"{lab} counts as 0" for lab in zeros]
+    if awaited:
+        return TermResult(None, tuple(zeros), (*notes, f"final waits for {', '.join(awaited)}"))
+    final, dropped = final_grade(shares, policy)
+    return TermResult(final, tuple(zeros), (*notes, *(f"{lab} is dropped" for lab in dropped)))

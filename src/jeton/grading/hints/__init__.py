@@ -1,0 +1,1 @@
+"""Finding the line at fault in a wrong answer."""

@@ -1,0 +1,359 @@
+"""The search itself. It runs in a confined process, beside the student's code.
+
+Nothing here is trusted: the examiner takes line numbers, kinds and request numbers from it, and
+proves each proposal with the real checks, in another process.
+"""
+
+import ast
+import warnings
+from collections import Counter
+from collections.abc import Generator, Iterator
+from contextlib import ExitStack
+from dataclasses import dataclass, field
+from types import CodeType
+from typing import Any, NamedTuple
+
+from IPython import get_ipython
+
+from jeton.grading.hints.candidates import TIERS, Candidate, Editor
+from jeton.grading.hints.replay import (
+    ANSWER_FILE,
+    Player,
+    Probe,
+    Request,
+    Result,
+    leading_to,
+    probes_of,
+)
+
+BUDGET = 3_000_000
+"""The steps of one search."""
+_SLICE = 150_000  # The steps of one call, which must fit in the limit on time.
+_COMPILING = 250
+_LARGEST_PROBE = 60_000
+_FIRST_EDITS = 10
+_ANYWHERE = ("indent", "order", "missing before", "missing after", "missing after block")
+_NEXT_FAULTS = ("TypeError", "IndexError", "AttributeError", "ValueError", "KeyError")
+_DEFINITIONS = ast.FunctionDef | ast.ClassDef | ast.Import | ast.ImportFrom
+
+Proposal = dict[str, Any]
+
+
+@dataclass
+class Unit:
+    """A part of the answer that is compiled alone: a definition, or a cell that computes values."""
+
+    cell: int
+    editor: Editor
+    statements: list[ast.stmt]
+    """Those of its cell that it stands for."""
+    code: CodeType | None = None
+
+    def compile(self) -> bool:
+        try:
+            self.code = compile(self.editor.tree, ANSWER_FILE, "exec")
+        except (SyntaxError, ValueError, TypeError):
+            return False
+        return True
+
+
+@dataclass
+class FirstEdit:
+    """An edit that is not enough by itself, with the results before and after it."""
+
+    unit: Unit
+    candidate: Candidate
+    before: list[Result]
+    after: list[Result]
+    tried: list[range] = field(default_factory=list)
+    """The tiers of second edits that have been tried after it."""
+
+    @property
+    def mends(self) -> int:
+        return sum(a.failed and not b.wrong for a, b in zip(self.before, self.after, strict=True))
+
+    @property
+    def breaks(self) -> bool:
+        return any(b.failed and not a.failed for a, b in zip(self.before, self.after, strict=True))
+
+    def merit(self) -> tuple[int, ...]:
+        wrong = sum(bool(result.wrong) for result in self.after)
+        return -wrong, -sum(r.raised for r in self.after), sum(r.right for r in self.after)
+
+
+class Calibration(NamedTuple):
+    """What the solution makes of the checks' requests, by their numbers."""
+
+    defining: int
+    """The steps that an answer may take to define its names."""
+    limits: dict[int, int]
+    """The steps that each probe may take, by its last request. The others are of no use."""
+    unsteady: list[int]
+    """The requests whose reply is never the same, as a temporary name."""
+    changing: list[int]
+    """The calls that change an argument."""
+
+
+def calibrate(solution: str, requests: list[list[Any]]) -> Calibration:
+    """Play the requests on the solution. This runs in the solution's process, not the student's."""
+    player = Player(get_ipython().user_ns)
+    player.define([compile(solution, ANSWER_FILE, "exec")], BUDGET)
+    found = Calibration(10 * player.steps + 5_000, {}, [], [])
+    for probe in _probes([Request(number, *fields) for number, fields in enumerate(requests)]):
+        start, probe.limit = player.steps, _LARGEST_PROBE
+        if not (result := player.play(probe, thorough=True)).raised:
+            found.limits[probe.requests[-1].number] = 10 * (player.steps - start) + 2_000
+            found.unsteady.extend(request.number for request in result.wrong)
+            found.changing.extend(request.number for request in result.changed)
+    return found
+
+
+def _probes(requests: list[Request]) -> Iterator[Probe]:
+    return probes_of(r for r in requests if r.operation not in ("functions_run", "steps"))
+
+
+class Explorer:
+    """Searches one question. `cells` gives the source of each of the student's, by position.
+
+    `computes` says that the question asks for values and for no function. Edits may bring in the
+    `suggested` names.
+    """
+
+    def __init__(
+        self,
+        cells: dict[int, str],
+        asked: list[str],
+        computes: bool,
+        suggested: list[str],
+        requests: list[list[Any]],
+        calibration: tuple[Any, ...],
+    ) -> None:
+        warnings.simplefilter("ignore")
+        names = {k: v for k, v in get_ipython().user_ns.items() if k not in asked}
+        self._player = Player(names)
+        self._requests = [Request(number, *fields) for number, fields in enumerate(requests)]
+        self._cells = {position: _careful(ast.parse(source)) for position, source in cells.items()}
+        self._defining, limits, unsteady, self._changed_by_solution = Calibration(*calibration)
+        for number in unsteady:
+            self._requests[number].outcome = "any"
+        self._probes = [
+            Probe(probe.requests, limits[probe.requests[-1].number])
+            for probe in _probes(self._requests)
+            if probe.requests[-1].number in limits
+        ]
+        self._units = list(self._split(suggested, computes))
+        self._proposals = self._search()
+        self._firsts: list[FirstEdit] = []
+        self._alike: Counter[tuple[str, ...]] = Counter()
+        self._seen: set[tuple[str, ...]] = set()
+
+    def _split(self, suggested: list[str], computes: bool) -> Iterator[Unit]:
+        """Experiments beside a function are left out: only what a function reads is kept."""
+        trees = self._cells.values()
+        scopes = [n for tree in trees for n in tree.body if isinstance(n, _DEFINITIONS)]
+        read = {n.id for scope in scopes for n in ast.walk(scope) if isinstance(n, ast.Name)}
+        for position, tree in self._cells.items():
+            parts = [tree.body] if computes else [[node] for node in tree.body]
+            for body in parts:
+                stored = {
+                    n.id
+                    for n in ast.walk(body[0])
+                    if isinstance(n, ast.Name) and isinstance(n.ctx, ast.Store)
+                }
+                is_lambda = isinstance(getattr(body[0], "value", None), ast.Lambda)
+                if computes or is_lambda or isinstance(body[0], _DEFINITIONS) or stored & read:
+                    editor = Editor(ast.Module(list(body), []), suggested)
+                    unit = Unit(position, editor, list(body))
+                    unit.compile()
+                    yield unit
+
+    def next(self) -> Proposal | bool:
+        """A version to prove; or True if there is more to try, and False if there is not."""
+        pause = self._player.steps + _SLICE
+        for proposal in self._proposals:
+            if self._player.steps > BUDGET:
+                break
+            if proposal or self._player.steps > pause:
+                return proposal or True
+        return False
+
+    def _search(self) -> Generator[Proposal | None, None, None]:
+        """One edit; then a second after each of the first edits that helped the most."""
+        results, lines = self._survey()
+        if not any(result.wrong for result in results):
+            return
+        self._seen.add(_behaviour(results))
+        yield from self._last_edit([], range(TIERS))
+        for tiers in (range(2), range(2, TIERS)):
+            for unit, candidate in self._candidates(tiers, set[int]().union(*lines)):
+                with self._trying(unit, candidate) as compiled:
+                    if compiled and (after := self._assess(results, lines, candidate)):
+                        self._note(FirstEdit(unit, candidate, results, after))
+                yield None
+            yield from self._second_edits(range(2))
+        yield from self._second_edits(range(2, TIERS))
+
+    def _note(self, edit: FirstEdit) -> None:
+        """Of the edits that behave alike, two are kept: one may be right only by chance."""
+        behaviour = _behaviour(edit.after)
+        self._alike[behaviour] += 1
+        if self._alike[behaviour] <= 2 and behaviour != _behaviour(edit.before):
+            self._firsts.append(edit)
+
+    def _second_edits(self, tiers: range) -> Iterator[Proposal | None]:
+        for edit in sorted(self._firsts, key=FirstEdit.merit, reverse=True)[:_FIRST_EDITS]:
+            if tiers not in edit.tried:
+                edit.tried.append(tiers)
+                with self._trying(edit.unit, edit.candidate):
+                    yield from self._last_edit([(edit.unit, edit.candidate)], tiers)
+
+    def best_start(self) -> Proposal | None:
+        """Failing a whole repair: the edit that mends the most probes, and breaks none."""
+        self._proposals.close()
+        if not (harmless := [edit for edit in self._firsts if edit.mends and not edit.breaks]):
+            return None
+        edit = max(harmless, key=FirstEdit.merit)
+        with self._trying(edit.unit, edit.candidate):
+            return self._proposal([(edit.unit, edit.candidate)])
+
+    def _last_edit(
+        self, made: list[tuple[Unit, Candidate]], tiers: range
+    ) -> Iterator[Proposal | None]:
+        """Propose each edit that passes after those `made`. It must be where every failure goes."""
+        results, lines = self._survey()
+        failing = [own for own, result in zip(lines, results, strict=True) if result.failed]
+        suspects = set.intersection(*failing) if failing else set[int]().union(*lines)
+        order = sorted(zip(self._probes, results, strict=True), key=lambda pair: not pair[1].wrong)
+        probes = [probe for probe, _ in order]
+        for unit, candidate in self._candidates(tiers, suspects):
+            with self._trying(unit, candidate) as compiled:
+                passes = compiled and self._passes(probes, lenient=not made)
+                yield self._proposal([*made, (unit, candidate)]) if passes else None
+
+    def _candidates(self, tiers: range, lines: set[int]) -> Iterator[tuple[Unit, Candidate]]:
+        for tier in tiers:
+            for unit in self._units:
+                yield from ((unit, c) for c in unit.editor.candidates(tier, lines))
+
+    def _trying(self, unit: Unit, candidate: Candidate) -> "_Trial":
+        self._player.steps += _COMPILING
+        return _Trial(unit, candidate)
+
+    def _define(self) -> bool:
+        return self._player.define([unit.code for unit in self._units if unit.code], self._defining)
+
+    def _survey(self) -> tuple[list[Result], list[set[int]]]:
+        """What the present version makes of each probe, and the lines that run for it."""
+        player = self._player
+        player.lines = defining = set[int]()
+        self._define()
+        results, lines = [], []
+        for probe in self._probes:
+            player.lines = set(defining)
+            results.append(player.play(probe, thorough=True))
+            lines.append(player.lines)
+        player.lines = set()
+        return results, lines
+
+    def _passes(self, probes: list[Probe], lenient: bool) -> bool:
+        """A reply that no check compares may differ from ours: each such behaviour gets one try."""
+        if not self._define():
+            return False
+        results = []
+        for place, probe in enumerate(probes):
+            results.append(result := self._player.play(probe))
+            if result.failed or (result.wrong and not lenient):
+                probes.insert(0, probes.pop(place))  # It is likely to stop the next one too.
+                return False
+        behaviour = _behaviour(results)
+        is_new = not behaviour or behaviour not in self._seen
+        self._seen.add(behaviour)
+        return is_new
+
+    def _assess(
+        self, before: list[Result], lines: list[set[int]], candidate: Candidate
+    ) -> list[Result] | None:
+        """The results of the present version, unless it is plainly a step back.
+
+        The failed probes come first, and one that never reaches the edit is not played again.
+        """
+        if not self._define():
+            return None
+        results, moved, broken = list(before), False, 0
+        for place in sorted(range(len(before)), key=lambda place: not before[place].wrong):
+            old = before[place]
+            if candidate.kind not in _ANYWHERE and candidate.line not in lines[place]:
+                continue
+            if not old.wrong and not moved:
+                return None
+            results[place] = new = self._player.play(self._probes[place], thorough=True)
+            went_further = old.raised and new.answers[-1:] and new.answers[-1] in _NEXT_FAULTS
+            moved |= bool(old.wrong) and (new.answers != old.answers)
+            broken += bool(new.wrong and not old.wrong)
+            if (
+                broken > 2
+                or new.raised
+                and new.answers[-1:] != old.answers[-1:]
+                and not went_further
+            ):
+                return None
+        return results
+
+    def _proposal(self, edits: list[tuple[Unit, Candidate]]) -> Proposal:
+        sources = {}
+        for position, tree in self._cells.items():
+            units = [unit for unit in self._units if unit.cell == position]
+            new = {id(unit.statements[0]): unit.editor.tree.body for unit in units}
+            gone = {id(statement) for unit in units for statement in unit.statements}
+            body = [n for s in tree.body for n in new.get(id(s), [] if id(s) in gone else [s])]
+            sources[position] = ast.unparse(ast.Module(body, []))
+        places = [[unit.cell, candidate.line, candidate.kind] for unit, candidate in edits]
+        return {"sources": sources, "places": places, "sure": not self._unlike_ours()}
+
+    def _unlike_ours(self) -> bool:
+        return self._define() and any(self._player.play(probe).wrong for probe in self._probes)
+
+    def observe(self) -> list[Any]:
+        """A result that depends on earlier calls, or a changed argument. Call this first."""
+        results, _ = self._survey()
+        calls = [r for probe in self._probes for r in probe.requests if r.operation == "call"]
+        for request in [r for result in results for r in result.wrong if r in calls][:20]:
+            alone = Probe(leading_to(request, self._requests))
+            if request.tolerance is None or not self._define() or self._player.play(alone).wrong:
+                continue
+            for earlier in [request, *reversed([r for r in calls if r.number < request.number])][
+                :60
+            ]:
+                self._define()
+                self._player.play(Probe(leading_to(earlier, self._requests)))
+                if self._player.play(alone).wrong:
+                    return ["state", request.number, earlier.number]
+        changed = [r.number for result in results for r in result.changed]
+        changed = [number for number in changed if number not in self._changed_by_solution]
+        return ["argument", changed[0], changed[0]] if changed else []
+
+
+class _Trial(ExitStack):
+    """While it is open, the unit has the edit. It gives whether that compiles."""
+
+    def __init__(self, unit: Unit, candidate: Candidate) -> None:
+        super().__init__()
+        self._unit, self._candidate = unit, candidate
+
+    def __enter__(self) -> bool:  # type: ignore[override]
+        self.callback(setattr, self._unit, "code", self._unit.code)
+        self.enter_context(self._candidate.applied())
+        return self._unit.compile()
+
+
+def _careful(tree: ast.Module) -> ast.Module:
+    """A bare `except` would swallow the end of a version's steps."""
+    for node in ast.walk(tree):
+        if isinstance(node, ast.ExceptHandler) and node.type is None:
+            node.type = ast.copy_location(ast.Name("Exception", ast.Load()), node)
+    return tree
+
+
+def _behaviour(results: list[Result]) -> tuple[str, ...]:
+    pairs = (zip(result.wrong, result.answers, strict=False) for result in results)
+    return tuple(sorted(f"{request.number} {answer}" for own in pairs for request, answer in own))

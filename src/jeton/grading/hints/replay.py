@@ -1,0 +1,225 @@
+"""The checks' requests, made again inside the notebook's process on one version of an answer.
+
+This is a quick filter, which runs thousands of times. Only the real checks prove an edit.
+Work is counted in steps: a line of the answer is one, and a call of other code a few.
+"""
+
+import importlib
+import signal
+import sys
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field
+from types import CodeType, FrameType
+from typing import Any
+
+from jeton.grading.checking.compare import canonical, same
+from jeton.sandbox import codec as plain
+from jeton.sandbox.channel import channel_turn
+
+ANSWER_FILE = "<answer>"
+_CALL_STEPS = 10
+_REQUEST_STEPS = 30
+_LIBRARY_STEPS = 300
+_BACKSTOP_SECONDS = (
+    0.5  # For what takes time without taking steps, as a number that keeps doubling.
+)
+
+
+class TooManySteps(BaseException):
+    """The code has gone on for far longer than the solution's."""
+
+
+@dataclass
+class Request:
+    """One request of a check, with the solution's reply."""
+
+    number: int
+    check: int
+    body: bytes
+    reply: bytes
+    tolerance: float | None
+    """None unless the check compares this very reply, so that any other is wrong."""
+    callbacks: dict[str, Any]
+    needs: set[int] = field(init=False, default_factory=set)
+    """The handles that it passes."""
+    gives: list[int] = field(init=False, default_factory=list)
+
+    def __post_init__(self) -> None:
+        def need(tag: str, number: int) -> None:
+            self.needs.update([number] if tag == "handle" else [])
+
+        self.operation = plain.decode(self.body, need)[0]
+        self.outcome, self.want, *_ = plain.decode(self.reply, lambda _, h: self.gives.append(h[0]))
+
+
+@dataclass
+class Probe:
+    """Requests that must be made in order, and the steps that they may take."""
+
+    requests: list[Request]
+    limit: int = 100_000
+
+
+@dataclass
+class Result:
+    """What one version made of one probe."""
+
+    right: int = 0
+    wrong: list[Request] = field(default_factory=list)
+    """The requests that it answered otherwise than the solution."""
+    failed: bool = False
+    """Whether the check will surely fail."""
+    raised: bool = False
+    answers: list[str] = field(default_factory=list)
+    changed: list[Request] = field(default_factory=list)
+    """The calls that changed an argument."""
+
+
+def probes_of(requests: Iterable[Request]) -> Iterator[Probe]:
+    """Each call of a plain function is a probe. A check that builds objects is one as a whole."""
+    checks: dict[int, list[Request]] = {}
+    for request in requests:
+        checks.setdefault(request.check, []).append(request)
+    for own in checks.values():
+        if any(request.gives and request.operation != "get" for request in own):
+            yield Probe(own)
+        else:
+            yield from (Probe(leading_to(r, own)) for r in own if not r.gives)
+
+
+def leading_to(request: Request, requests: list[Request]) -> list[Request]:
+    """The request, after those that made its handles."""
+    needed, chain = set(request.needs), [request]
+    for earlier in reversed([r for r in requests if r.number < request.number]):
+        if earlier.check == request.check and needed.intersection(earlier.gives):
+            needed |= earlier.needs
+            chain.insert(0, earlier)
+    return chain
+
+
+class Player:
+    """Runs versions of an answer, each in a copy of `names`, and counts the steps."""
+
+    def __init__(self, names: dict[str, Any]) -> None:
+        self.steps = 0
+        self.lines: set[int] = set()
+        """The answer's lines that have run, since this was last emptied."""
+        self._given = names
+        self._names: dict[str, Any] = {}
+        self._limit = 0
+        signal.signal(signal.SIGVTALRM, self._give_up)
+
+    def _give_up(self, *_: object) -> None:
+        if channel_turn.held:  # To raise now would garble a stand-in's call. The timer repeats.
+            return
+        self.steps = max(self.steps, self._limit) + 200_000
+        raise TooManySteps
+
+    def _counted(self, work: Callable[[], object], limit: int) -> Any:
+        steps, stop, lines = 0, limit, self.lines
+
+        def on_line(frame: FrameType, event: str, _: object) -> Any:
+            nonlocal steps
+            steps += 1
+            lines.add(frame.f_lineno)
+            if steps > stop:
+                raise TooManySteps
+            return on_line
+
+        def on_call(frame: FrameType, event: str, _: object) -> Any:
+            nonlocal steps
+            if channel_turn.held:
+                return None
+            is_answer = frame.f_code.co_filename == ANSWER_FILE
+            steps += 1 if is_answer else _CALL_STEPS
+            if steps > stop:
+                raise TooManySteps
+            return on_line if is_answer else None
+
+        self._limit = self.steps + limit
+        signal.setitimer(signal.ITIMER_VIRTUAL, _BACKSTOP_SECONDS, _BACKSTOP_SECONDS)
+        sys.settrace(on_call)
+        try:
+            return work()
+        finally:
+            sys.settrace(None)
+            signal.setitimer(signal.ITIMER_VIRTUAL, 0)
+            self.steps += steps
+
+    def define(self, codes: Iterable[CodeType], limit: int) -> bool:
+        """Start afresh with this version, and tell whether it ran to its end."""
+        self._names = names = dict(self._given)
+        try:
+            self._counted(lambda: [eval(code, names) for code in codes], limit)
+        except BaseException:
+            return False
+        return True
+
+    def play(self, probe: Probe, thorough: bool = False) -> Result:
+        """Make the probe's requests. Unless `thorough`, stop at the first sure failure."""
+        result, handles, start = Result(), dict[int, object](), self.steps
+        for request in probe.requests:
+            self.steps += _REQUEST_STEPS
+            try:
+                left = probe.limit - (self.steps - start)
+                right = self._answer(request, handles, left, result, thorough)
+            except BaseException as error:
+                kinds = [kind.__name__ for kind in type(error).__mro__]
+                if not (right := request.outcome == "raised" and request.want in kinds):
+                    result.failed = result.raised = True
+                    result.wrong.append(request)
+                    result.answers.append(kinds[0])
+                    return result
+            result.right += right
+            if not right:
+                result.wrong.append(request)
+                result.failed |= request.tolerance is not None or request.outcome == "raised"
+                if result.failed and not thorough:
+                    break
+        return result
+
+    def _answer(
+        self, request: Request, handles: dict[int, object], limit: int, result: Result, full: bool
+    ) -> bool:
+        def resolve(tag: str, number: int) -> object:
+            if tag == "handle":
+                return handles[number]
+            return lambda *args, **kwargs: request.callbacks[canonical([number, args, kwargs])]
+
+        _, *arguments = plain.decode(request.body, resolve)
+        value = self._perform(request.operation, arguments, limit)
+        if request.gives:
+            made: list[object] = []
+            plain.encode(value, lambda item: made.append(item) or {})  # type: ignore[func-returns-value]
+            handles.update(zip(request.gives, made, strict=True))
+            return True
+        if full and request.operation == "call" and len(request.needs) == 1:
+            given = plain.decode(request.body, resolve)[2]
+            result.changed += [request] * (not same(arguments[1], given) and not request.callbacks)
+        if request.outcome == "any":
+            return True
+        right = request.outcome == "value" and bool(
+            same(value, request.want, request.tolerance or 0)
+        )
+        if not right and (full or request.tolerance is None):
+            result.answers.append(str(hash(plain.encode(value, lambda _: {}))))
+        return right
+
+    def _perform(self, operation: str, arguments: list[Any], limit: int) -> Any:
+        if operation == "get":
+            return self._names[arguments[0]]
+        if operation == "module":
+            self.steps += _LIBRARY_STEPS
+            return importlib.import_module(arguments[0])
+        if operation == "attribute":
+            return getattr(*arguments)
+        if operation == "item":
+            return arguments[0][arguments[1]]
+        function, args, *named = arguments
+
+        def call() -> Any:
+            value = function(*args, **(named[0] if named else {}))
+            return list(value) if isinstance(value, Iterator | range) else value
+
+        value = self._counted(call, limit)
+        return value if operation == "call" else args

@@ -1,0 +1,1 @@
+"""Taking in students' work, from any source."""

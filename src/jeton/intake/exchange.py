@@ -1,0 +1,88 @@
+"""Work that students sent with `nbgrader submit`, and feedback that they fetch the same way."""
+
+import pwd
+import re
+import secrets
+from collections.abc import Collection
+from datetime import UTC, datetime, timedelta
+from itertools import islice
+from pathlib import Path
+
+from jeton.course import Workspace
+from jeton.course.files import write_file
+from jeton.course.times import TIMESTAMP_FILE, parse_timestamp
+from jeton.errors import UsageError
+from jeton.grades.deadlines import days_late, due_at
+from jeton.intake.attempts import SECRET_FILE
+from jeton.intake.entries import path_entries
+from jeton.intake.handins import Delivery, HandIn
+from jeton.roster.matching import Person
+
+COPYING_TIME = timedelta(minutes=5)
+
+
+def read_exchange(workspace: Workspace, lab: str, inbound: Path, ids: Collection[str]) -> Delivery:
+    """Read the folders `LOGIN+LAB+TIME+RANDOM`, oldest first. `ids` are those of the roster."""
+    if not inbound.is_dir():
+        raise UsageError(
+            f"There is no exchange at `{workspace.shown(inbound)}`. Give a zip or a folder to "
+            f"collect, or open the exchange with `JETON_COHORT={workspace.name} nbgrader "
+            f"release_assignment {lab}`."
+        )
+    delivery = Delivery("exchange")
+    pattern = re.compile(rf"(.+?)\+{re.escape(lab)}\+(.+?(?: \+[\d:]+)?)(?:\+[\w=-]+)?")
+    for path in sorted(inbound.iterdir()):
+        if not (found := pattern.fullmatch(path.name)):
+            continue
+        login, time = found[1].casefold(), parse_timestamp(found[2], workspace.cohort.zone)
+        listed = islice(path_entries(path, (path.name,)), workspace.course.limits.archive_files + 1)
+        files = [entry.at(*entry.parts[1:] or entry.parts) for entry in listed]
+        stamped = any(entry.name == TIMESTAMP_FILE for entry in files)
+        if time and not stamped and abs(datetime.now(UTC) - time) < COPYING_TIME:
+            delivery.notes.append(f"`{path.name}` is still being copied. Collect again shortly.")
+            continue
+        handin = HandIn(login, path.name, files, time)
+        if (owner := _owner(path)).casefold() != login and owner in ids:
+            handin.fault = f"it was sent from the account of {owner}"
+        if time is None:
+            handin.time = _changed(path).replace(microsecond=0)
+            handin.notes.append(
+                f"the stamp `{found[2]}` is not one clear time, so that of its folder is used."
+            )
+        due = due_at(workspace, lab, login)
+        changed = _changed(path)
+        if time and due and days_late(due, changed - COPYING_TIME) > days_late(due, time):
+            handin.doubts["backdated"] = (
+                f"the work is stamped {time.astimezone(due.tzinfo):%F %H:%M}, but its folder in "
+                f"the exchange last changed on {changed.astimezone(due.tzinfo):%F %H:%M}"
+            )
+        delivery.people[login] = Person(login, ids=(login,))
+        delivery.handins.append(handin)
+    delivery.handins.sort(key=lambda handin: handin.time.timestamp() if handin.time else 0)
+    return delivery
+
+
+def _owner(path: Path) -> str:
+    try:
+        return pwd.getpwuid(path.lstat().st_uid).pw_name
+    except KeyError:
+        return ""
+
+
+def _changed(folder: Path) -> datetime:
+    """The student owns the folder and chose its name, but cannot set this time."""
+    paths = [folder, *(() if folder.is_symlink() else folder.glob("*.ipynb"))]
+    return datetime.fromtimestamp(max(path.lstat().st_ctime for path in paths), UTC)
+
+
+def address_feedback(workspace: Workspace, lab: str) -> None:
+    """Put beside each student's page the two files that `nbgrader release_feedback` asks for."""
+    if not (workspace.exchange / workspace.name).is_dir():
+        return
+    for student_id in workspace.submitters(lab):
+        if not (page := workspace.feedback(student_id, lab)).is_file():
+            continue
+        for name, default in ((TIMESTAMP_FILE, ""), (SECRET_FILE, secrets.token_hex(64))):
+            path = workspace.submitted(student_id, lab) / name
+            known = path.is_file() and not path.is_symlink() and path.stat().st_size < 1_000
+            write_file(page.with_name(name), path.read_bytes() if known else default)

@@ -1,0 +1,1 @@
+"""Canvas's downloads, gradebook and API."""

@@ -1,0 +1,1 @@
+"""Gradescope's autograder and downloads."""

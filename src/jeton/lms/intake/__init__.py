@@ -1,1 +1,0 @@
-"""Work coming in, from wherever it comes: screened, matched to students and kept as attempts."""

@@ -1,1 +1,0 @@
-"""Live links to Moodle and Canvas. Only `wire` and the two sites import httpx."""

@@ -1,0 +1,1 @@
+"""Moodle's downloads, worksheet and web services."""

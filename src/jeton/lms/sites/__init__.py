@@ -1,1 +1,0 @@
-"""The formats of Moodle, Canvas and Gradescope."""

@@ -1,0 +1,1 @@
+"""Marks that people give: queues, saving and rubrics."""

@@ -1,0 +1,78 @@
+"""Bringing the marks that were given in line with a rubric that has changed."""
+
+import sqlite3
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from uuid import uuid4
+
+from jeton.db.marks import GradeRow, MarkChange, MarkLog, SavedMark
+from jeton.errors import JetonError
+from jeton.grading.frozen.bundle import Question
+from jeton.grading.frozen.rubric import total
+from jeton.marking.rules import MarkRefused, verdict_of
+
+_LATEST = "id IN (SELECT max(id) FROM jeton_mark WHERE lab = ? AND question = ? GROUP BY grade_row)"
+
+
+def refuse_lost_items(
+    connection: sqlite3.Connection, cohort: str, lab: str, questions: Sequence[Question]
+) -> None:
+    """Refuse rubrics that lack a ticked item, or that give some answer an impossible mark."""
+    losses: Counter[str] = Counter()
+    for question, _, _, present in _ticked(MarkLog(connection), lab, questions):
+        ticked = present.decision.items
+        gone = set(ticked) - {item.key for item in question.items}
+        losses.update(f"`{question.name}` no longer has the item `{key}`" for key in sorted(gone))
+        points = total(question.items, ticked, question.points)
+        if not gone and present.decision.points is None and not 0 <= points <= question.points:
+            losses[f"`{question.name}` would come to {points:g} of {question.points:g}"] += 1
+    if losses:
+        lines = [f"- {loss}, in {n} answer{'s' * (n != 1)}" for loss, n in losses.items()]
+        raise JetonError(
+            "\n".join(
+                [
+                    f"The rubrics of `source/{lab}/{lab}.ipynb` do not fit marks that were given. "
+                    "Nothing was published.",
+                    *lines,
+                    "Give each item its key back; its sentence, points and place may change. Or "
+                    f"run `jeton release {lab} --cohort {cohort} --drop-marks`: answers lose the "
+                    "item, and one that is left with no possible mark waits to be marked again.",
+                ]
+            )
+        )
+
+
+def reprice(connection: sqlite3.Connection, lab: str, questions: Sequence[Question]) -> None:
+    """In a transaction, give every answer the present points and sentences of its items."""
+    log, batch = MarkLog(connection), uuid4().hex
+    for question, row, last, present in _ticked(log, lab, questions):
+        before, comments = present.decision, dict(present.comments)
+        keys = {item.key for item in question.items}
+        kept = tuple(key for key in before.items if key in keys)
+        waits = before.pending or (not kept and before.points is None)
+        try:
+            decision = before.model_copy(update={"items": kept, "pending": waits})
+            verdict = verdict_of(question, decision, comments)
+        except MarkRefused:
+            decision = before.model_copy(update={"items": (), "pending": True})
+            verdict = verdict_of(question, decision, comments)
+        if verdict != present:
+            log.add(
+                *(row, verdict, before),
+                marker="jeton release",
+                kind="rubric",
+                batch=batch,
+                answer=last.answer,
+                why="The rubric changed.",
+            )
+
+
+def _ticked(
+    log: MarkLog, lab: str, questions: Sequence[Question]
+) -> Iterator[tuple[Question, GradeRow, MarkChange, SavedMark]]:
+    for question in questions:
+        for last in log.entries(_LATEST, lab, question.name):
+            if last.decision.items and (row := log.row(last.grade_row)):
+                present = log.present(row, question.cells)
+                if present.decision.items:
+                    yield question, row, last, present

@@ -1,0 +1,49 @@
+"""Marking student by student: one submission's answers, and the submission that comes next."""
+
+from dataclasses import dataclass
+
+from jeton.course import Workspace
+from jeton.marking.answer import transaction
+
+_SUBMISSIONS = """
+FROM submitted_notebook sn
+JOIN notebook n ON n.id = sn.notebook_id
+JOIN submitted_assignment sa ON sa.id = sn.assignment_id"""
+_GRADES = "AND sn.id IN (SELECT notebook_id FROM grade g JOIN grade_cells c ON c.id = g.cell_id "
+_ONLY = {
+    "": "",
+    "incorrect": f"{_GRADES} WHERE c.cell_type = 'code' AND g.auto_score < c.max_score)",
+    "unmarked": f"{_GRADES} WHERE g.needs_manual_grade)",
+}
+
+
+@dataclass(frozen=True)
+class MarkedSubmission:
+    """One student's graded notebook. Its `id` is formgrader's."""
+
+    id: str
+    lab: str
+    student: str
+
+
+def find_script(workspace: Workspace, key: str) -> MarkedSubmission | None:
+    with transaction(workspace) as db:
+        query = f"SELECT sn.id, n.name, sa.student_id {_SUBMISSIONS} WHERE sn.id = ?"
+        return next((MarkedSubmission(*row) for row in db.execute(query, (key,))), None)
+
+
+def scripts(workspace: Workspace, lab: str, only: str = "") -> list[MarkedSubmission]:
+    """In the order of their ids, which hides the names. `only`: `incorrect` or `unmarked`."""
+    with transaction(workspace) as db:
+        query = f"SELECT sn.id, n.name, sa.student_id {_SUBMISSIONS} WHERE n.name = ? {_ONLY[only]}"
+        return [MarkedSubmission(*row) for row in sorted(db.execute(query, (lab,)))]
+
+
+def neighbour(
+    workspace: Workspace, here: MarkedSubmission, forward: bool, only: str
+) -> MarkedSubmission | None:
+    """The search for one that is unmarked goes round; the others stop at the end."""
+    others = scripts(workspace, here.lab, only)
+    before, after = [s for s in others if s.id < here.id], [s for s in others if s.id > here.id]
+    ahead = after + before * (only == "unmarked") if forward else before[::-1]
+    return next((s for s in ahead if workspace.autograded(s.student, s.lab).is_file()), None)

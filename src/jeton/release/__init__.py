@@ -1,1 +1,0 @@
-"""Student versions of a lab, and the gate that they must pass."""

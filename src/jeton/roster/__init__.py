@@ -1,0 +1,1 @@
+"""Who is in a cohort and its groups, and the spreadsheets that say so."""

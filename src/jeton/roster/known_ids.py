@@ -1,0 +1,80 @@
+"""The ids under which a cohort already keeps something. Those never change."""
+
+import os
+import sqlite3
+from contextlib import closing, suppress
+from functools import cached_property
+from pathlib import Path
+
+from jeton.course.workspace import Workspace
+from jeton.db.adjustments import read_adjustments
+from jeton.errors import JetonError
+from jeton.roster.spreadsheets import whole
+
+
+def id_key(text: str) -> str:
+    """Return an id without its case, or the leading zeros that spreadsheets drop."""
+    text = whole(text)
+    return text.lstrip("0") or "0" if text.isdecimal() else text.casefold()
+
+
+class KnownIds:
+    """The sets are in lower case. Nothing is read before it is asked for."""
+
+    def __init__(self, workspace: Workspace) -> None:
+        self._workspace = workspace
+
+    def spelling(self, student: str) -> str:
+        """Return this id as the cohort has stored it, which a new roster may spell otherwise."""
+        stored = self._spellings.get(id_key(student), [student])
+        return student if student in stored else stored[0]
+
+    @cached_property
+    def collected(self) -> set[str]:
+        """Those that a roster gave: `jeton collect` files work under no other."""
+        return set(map(str.casefold, self._attempts))
+
+    @cached_property
+    def anywhere(self) -> set[str]:
+        """Also those of folders made by hand, grades, links, extensions and adjustments."""
+        workspace = self._workspace
+        ids = set(self._stored).union(*workspace.cohort.extensions.values())
+        with suppress(JetonError):  # The commands that need a damaged file say so.
+            ids.update(student for _, student in read_adjustments(workspace))
+        ids.update(_select(workspace.gradebook, "submitted_assignment", "student_id"))
+        return set(map(str.casefold, ids))
+
+    @cached_property
+    def _attempts(self) -> list[str]:
+        labs = (self._workspace.folder("state") / "attempts").glob("*")
+        return [name for lab in sorted(labs) for name in _names(lab)]
+
+    @cached_property
+    def _stored(self) -> list[str]:
+        workspace = self._workspace
+        return [
+            *self._attempts,
+            *_names(workspace.folder("submitted")),
+            *_names(workspace.folder("autograded")),
+            *_select(workspace.server_database, "link", "student"),
+        ]
+
+    @cached_property
+    def _spellings(self) -> dict[str, list[str]]:
+        spellings: dict[str, list[str]] = {}
+        for student in dict.fromkeys(self._stored):
+            spellings.setdefault(id_key(student), []).append(student)
+        return spellings
+
+
+def _names(folder: Path) -> list[str]:
+    return sorted(os.listdir(folder)) if folder.is_dir() else []  # noqa: PTH208
+
+
+def _select(database: Path, table: str, column: str) -> list[str]:
+    """Return a column's values, or none if the database cannot be read."""
+    address = f"{database.resolve().as_uri()}?mode=ro"
+    with suppress(sqlite3.Error), closing(sqlite3.connect(address, uri=True)) as db:
+        rows = db.execute(f"SELECT DISTINCT {column} FROM {table} WHERE {column} NOT NULL")
+        return [str(value) for (value,) in rows]
+    return []

@@ -1,0 +1,218 @@
+"""Reading a table as a spreadsheet saved it: CSV with any usual separator, or xlsx."""
+
+import csv
+import io
+import re
+import unicodedata
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property, lru_cache
+from pathlib import Path
+
+from charset_normalizer import from_bytes
+
+from jeton.course.text import shorten
+from jeton.errors import UsageError
+from jeton.roster.rows import MAX_MB, MAX_ROWS, Row, is_error_value
+
+TITLE_ROWS = 30
+
+_INVISIBLE = dict.fromkeys(map(ord, "\ufeff\u200b\u200e\u200f\u2060\x1a"))
+
+
+def words(text: str) -> list[str]:
+    """The words of `text`, without case or accents."""
+    if text.isascii():
+        return re.findall(r"[a-z0-9]+", text.lower())
+    letters = unicodedata.normalize("NFKD", text.casefold().replace("œ", "oe").replace("æ", "ae"))
+    return re.findall(r"[^\W_]+", "".join(c for c in letters if not unicodedata.combining(c)))
+
+
+@lru_cache(maxsize=4096)
+def fold(text: str) -> str:
+    """What is left of a header or a name however it was typed.
+
+    >>> fold("N° Étudiant"), fold("first_name")
+    ('netudiant', 'firstname')
+    """
+    return "".join(words(text))
+
+
+def whole(text: str) -> str:
+    """A number that serves as an id, without the decimals that some programs give it.
+
+    >>> whole("2100123.0"), whole("a.0")
+    ('2100123', 'a.0')
+    """
+    return re.sub(r"^(\d+)[.,]00?$", r"\1", text)
+
+
+@dataclass(frozen=True)
+class Table:
+    """The header and the filled rows below it, all of one width."""
+
+    name: str
+    header: list[str]
+    rows: list[Row]
+
+    def columns(self, names: Collection[str]) -> list[int]:
+        """The columns with one of these headers, in the order of `names`."""
+        return [i for name in names for i in self._places.get(fold(name), ())]
+
+    @cached_property
+    def _places(self) -> dict[str, list[int]]:
+        places: dict[str, list[int]] = {}
+        for i, cell in enumerate(self.header):
+            places.setdefault(fold(cell), []).append(i)
+        return places
+
+    def filled(self, columns: Iterable[int]) -> list[int]:
+        """Return those of `columns` that hold anything."""
+        return [i for i in columns if any(row.cells[i] or i in row.faults for row in self.rows)]
+
+    def records(self, key: int) -> list[Row]:
+        """Return the rows, without those that have no `key` and only formulas that failed."""
+        return [
+            row
+            for row in self.rows
+            if row[key] or any(cell for i, cell in enumerate(row.cells) if i not in row.faults)
+        ]
+
+    def column(self, names: Collection[str], advice: str = "Rename one.") -> int | None:
+        """Return the column with one of these headers. Refuse two that say different things."""
+        found = self.columns(names)
+        if not found:
+            return None
+        first, *others = self.filled(found) or found
+        for other in others:
+            for row in self.rows:
+                if row[other].casefold() != row[first].casefold():
+                    raise self.rivals(first, other, row, advice)
+        return first
+
+    def require(self, names: Sequence[str], why: str) -> int:
+        """Return the column with one of these headers. `why` says what its absence would cost."""
+        if (column := self.column(names)) is None:
+            raise self.error(f"it has no column `{names[0]}`. {why}")
+        return column
+
+    def rivals(self, first: int, second: int, row: Row, advice: str) -> UsageError:
+        """Return the error for two columns that could serve one purpose, and differ in `row`."""
+        return self.error(
+            f"the columns `{self.header[first]}` and `{self.header[second]}` could mean the same "
+            f"thing, but hold `{row.cells[first]}` and `{row.cells[second]}`. {advice}",
+            row,
+        )
+
+    def error(self, cause: str, row: Row | None = None) -> UsageError:
+        cause = shorten(cause, 1_000)
+        return UsageError(f"`{self.name}`{f', line {row.line}' if row else ''}: {cause}")
+
+
+def read_table(path: Path, headers: Collection[str], advice: str, name: str = "") -> Table:
+    """Read the table under the row that has the most of `headers`.
+
+    `advice` is the next step if no row has any, and `name` is how messages call the file.
+    """
+    name = name or str(path)
+    if not path.is_file():
+        raise UsageError(f"There is no file `{name}`. {advice}")
+    if path.stat().st_size > MAX_MB * 1e6:
+        raise UsageError(f"`{name}` is over the limit of {MAX_MB} MB for a table. {advice}")
+    data = path.read_bytes()
+    known = set(map(fold, headers))
+    if data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
+        from jeton.roster.workbooks import read_sheets
+
+        sheets = read_sheets(data, name)
+        filled = [title for title, rows in sheets.items() if _header(rows, known)[0] > 1]
+        if len(filled) > 1:
+            raise UsageError(
+                f"`{name}` has such a table on several sheets: {', '.join(filled)}. Keep one."
+            )
+        rows = max(sheets.values(), key=lambda rows: _header(rows, known)[0], default=[])
+    else:
+        rows = _text_rows(data, known, name)
+    count, index = _header(rows, known)
+    if not count:
+        widest = max((row.cells for row in rows[:TITLE_ROWS]), key=_filled, default=[])
+        found = f" It has: {shorten(', '.join(filter(None, widest)), 500)}." * bool(widest)
+        raise UsageError(f"`{name}` has no row of headers that Jeton knows.{found} {advice}")
+    return _table(name, rows[index:])
+
+
+def _filled(cells: list[str]) -> int:
+    return sum(map(bool, cells))
+
+
+def _text_rows(data: bytes, known: set[str], name: str) -> list[Row]:
+    text = from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=10).best()
+    if text is None:
+        raise UsageError(f"`{name}` is not text that Jeton can read. Save it as CSV UTF-8.")
+    lines = io.StringIO(str(text).translate(_INVISIBLE).rstrip("\0"), newline=None).readlines()
+    top = [line for line in lines if line.strip(" ,;\t\n")][:TITLE_ROWS]
+
+    def headers_found(separator: str) -> tuple[int, int]:
+        rows = csv.reader([line[:50_000] for line in top], delimiter=separator)
+        count = _header([Row(0, cells) for cells in rows], known)[0]
+        return count, 0 if count else sum(line.count(separator) for line in top)
+
+    try:
+        return list(_split(lines, max(",;\t|", key=headers_found), name))
+    except csv.Error as error:
+        raise UsageError(
+            f"`{name}` is not a table ({error}). Shorten any such cell, and save it as CSV UTF-8."
+        ) from None
+
+
+def _split(lines: list[str], separator: str, name: str) -> Iterator[Row]:
+    ending = "\0end"
+    reader = csv.reader([*lines, ending], delimiter=separator, skipinitialspace=True)
+    line = 1
+    for cells in reader:
+        if cells == [ending]:
+            return
+        if cells and cells[-1].endswith(ending):
+            raise UsageError(f"`{name}`, line {line}: a quotation mark is never closed. Mend it.")
+        if line > MAX_ROWS:
+            raise UsageError(f"`{name}` is over the limit of {MAX_ROWS} rows. Keep one class.")
+        if any(cell.strip() for cell in cells):
+            yield Row(line, [cell.strip() for cell in cells])
+        line = reader.line_num + 1
+
+
+def _header(rows: list[Row], known: set[str]) -> tuple[int, int]:
+    """How many known headers the best row has, and which row that is."""
+    counts = [len(known.intersection(map(fold, row.cells))) for row in rows[:TITLE_ROWS]]
+    return (max(counts), counts.index(max(counts))) if counts else (0, 0)
+
+
+def _table(name: str, rows: list[Row]) -> Table:
+    body, header = rows[1:], Row(rows[0].line, rows[0].cells)
+    width = len(header.cells)
+    table = Table(name, header.cells, [])
+    for row in body:
+        if any(row.cells[width:]):
+            raise table.error(
+                f"it has more cells than the {width} headers. "
+                "Put quotation marks around a cell that holds the separator.",
+                row,
+            )
+    body = [replace(row, cells=(row.cells + [""] * width)[:width]) for row in body]
+    body = [row for row in body if row.cells != header.cells]
+    used = [i for i in range(width) if header[i] or any(row.cells[i] for row in body)]
+    kept = []
+    for row in body:
+        faults = {
+            place: str(table.error(f"the cell under `{header[i]}` {fault}", row))
+            for place, i in enumerate(used)
+            if (fault := _fault(row, i))
+        }
+        kept.append(Row(row.line, [row.cells[i] for i in used], faults))
+    return Table(name, [header[i] for i in used], kept)
+
+
+def _fault(row: Row, column: int) -> str:
+    if is_error_value(text := row.cells[column]):
+        return f"holds the spreadsheet error `{text}`. Write its value, or empty it."
+    return row.faults.get(column, "")

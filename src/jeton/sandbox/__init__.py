@@ -1,0 +1,1 @@
+"""Confined processes that run notebooks, and the channel to them."""

@@ -1,0 +1,62 @@
+"""What one student may see and do in one lab now, and `jeton feedback`, which changes that."""
+
+import logging
+from contextlib import closing
+from dataclasses import dataclass
+from datetime import UTC, datetime
+
+from jeton.authoring.publish import published_solution
+from jeton.course import Workspace
+from jeton.db.server import ServerStore
+from jeton.errors import JetonError
+from jeton.grades.deadlines import Calendar, Timing, in_zone
+from jeton.grading.frozen.bundle import open_bundle
+
+
+@dataclass(frozen=True)
+class Access:
+    timing: Timing
+    members: tuple[str, ...]
+    """The student and any partners."""
+    feedback: bool = False
+    solution: bool = False
+    closed: bool = False
+    """Whether they may have read what hidden checks expect, so that no more work is taken."""
+
+    @property
+    def full_checks(self) -> bool:
+        """Whether a self-check may tell all that feedback does."""
+        return self.closed and self.feedback
+
+
+def access_of(workspace: Workspace, store: ServerStore, lab: str, student: str) -> Access:
+    solution = published_solution(workspace, lab) is not None
+    open_to_class = bool(store.rows("SELECT 1 FROM open_feedback WHERE lab = ?", lab))
+    try:
+        calendar = Calendar(workspace)
+        timing, members = calendar.timing(student, lab), calendar.groups(lab).members(student)
+        ends = [calendar.timing(m, lab).closes if m != student else timing.closes for m in members]
+    except (JetonError, OSError) as error:
+        # Partners and extensions are unknown. Show nothing, and take work only if nothing is out.
+        logging.getLogger("jeton").warning("%s", error)
+        due = workspace.cohort.deadlines.get(lab)
+        timing = Timing(due and in_zone(due, workspace.cohort.zone))
+        return Access(timing, (student,), closed=solution or open_to_class)
+    running = any(end and datetime.now(UTC) < end for end in ends)
+    opened = open_to_class and not running
+    # A file of groups that has a fault may have parted this student from the group's work.
+    groups = calendar.groups(lab)
+    parted = student in groups.unlisted or bool(groups.warnings and not groups.by_student)
+    has_work = parted or any(workspace.submitted(member, lab).is_dir() for member in members)
+    shown = solution and not running
+    return Access(timing, members, shown or opened, shown, shown or opened and has_work)
+
+
+def open_feedback(workspace: Workspace, lab: str, shown: bool = True) -> None:
+    """Let each student read their feedback page, once their own deadline has passed."""
+    open_bundle(workspace, lab)
+    with closing(ServerStore(workspace)) as store, store.writing() as db:
+        db.execute("DELETE FROM open_feedback WHERE lab = ?", (lab,))
+        if shown:
+            now = datetime.now(UTC).isoformat()
+            db.execute("INSERT INTO open_feedback VALUES (?, ?)", (lab, now))

@@ -1,0 +1,130 @@
+"""`jeton links`: personal links. Only a digest of each token is kept."""
+
+import csv
+import hashlib
+import io
+import os
+import secrets
+from collections.abc import Collection
+from contextlib import closing
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from pathlib import Path
+
+from jeton.course import Workspace
+from jeton.course.settings import site_address
+from jeton.course.text import readable
+from jeton.db.exported import note_export
+from jeton.db.server import ServerStore
+from jeton.errors import UsageError
+from jeton.roster.csv_writer import as_text
+from jeton.roster.roster import read_roster
+from jeton.workflow.status import find_student
+
+DEFAULT_PORT = 8800
+TOKEN_START = "jt_"
+
+
+@dataclass(frozen=True)
+class Holder:
+    """A student's id, or an assistant's name."""
+
+    name: str
+    staff: bool = False
+
+    @property
+    def column(self) -> str:
+        return "assistant" if self.staff else "student"
+
+
+def holder_of(store: ServerStore, token: str) -> Holder | None:
+    rows = store.rows("SELECT student, assistant FROM link WHERE digest_id = ?", _digest(token))
+    return Holder(rows[0][0] or rows[0][1], staff=not rows[0][0]) if rows else None
+
+
+def issue(store: ServerStore, holders: Collection[Holder], renew: bool = False) -> list[str]:
+    """A new token for each. With `renew`, their earlier ones stop working."""
+    tokens = [TOKEN_START + secrets.token_urlsafe(24) for _ in holders]
+    with store.writing() as db:
+        for holder, token in zip(holders, tokens, strict=True):
+            if renew:
+                db.execute(f"DELETE FROM link WHERE {holder.column} = ?", (holder.name,))
+            db.execute(
+                f"INSERT INTO link (digest_id, {holder.column}, time) VALUES (?, ?, ?)",
+                (_digest(token), holder.name, datetime.now(UTC).isoformat()),
+            )
+    return tokens
+
+
+def write_links(
+    workspace: Workspace,
+    out: Path,
+    students: Collection[str] = (),
+    assistants: Collection[str] = (),
+    address: str | None = None,
+    renew: bool = False,
+) -> tuple[int, str]:
+    """Write links for those named, or else for the roster. Gives their count and the server."""
+    try:
+        address = site_address(
+            address or workspace.cohort.server or f"http://127.0.0.1:{DEFAULT_PORT}"
+        )
+    except ValueError as error:
+        raise UsageError(f"`--url`: {error}") from None
+    cohorts = workspace.course.cohorts.values()
+    read = [workspace.root / p for c in cohorts for p in (c.roster, *c.groups.values())]
+    if out.suffix.lower() != ".csv" or out.resolve() in (path.resolve() for path in read):
+        raise UsageError(f"`--out {out}`: name a `.csv` file that is not a roster or of groups.")
+    holders = _named(workspace, students, assistants)
+    roster = [Holder(student.id) for student in read_roster(workspace)]
+    if gone := [h.name for h in holders if not h.staff and h not in roster]:
+        raise UsageError(f"`{gone[0]}` is no longer on the roster, so a link would not work.")
+    holders = holders or roster
+    out.parent.mkdir(parents=True, exist_ok=True)
+    # Opened first: no link is renewed unless its successor can be written.
+    with (
+        open(out, "ab", opener=lambda path, flags: os.open(path, flags, 0o600)) as file,
+        closing(ServerStore(workspace)) as store,
+    ):
+        os.fchmod(file.fileno(), 0o600)
+        table = csv.writer(text := io.StringIO())
+        table.writerow(["id", "url", "token"])
+        for holder, token in zip(holders, issue(store, holders, renew), strict=True):
+            table.writerow([as_text(holder.name), f"{address}/enter#token={token}", token])
+        file.truncate(0)
+        file.write(text.getvalue().encode())
+    note_export(workspace, out)
+    return len(holders), address
+
+
+def revoke(workspace: Workspace, students: Collection[str], assistants: Collection[str]) -> int:
+    """End every link of these people at once, in browsers and notebooks too. Gives the count."""
+    if not (holders := _named(workspace, students, assistants)):
+        raise UsageError("Say whose links to revoke, with `--student ID` or `--assistant NAME`.")
+    with closing(ServerStore(workspace)) as store, store.writing() as db:
+        count = 0
+        for holder in holders:
+            ended = db.execute(f"DELETE FROM link WHERE {holder.column} = ?", (holder.name,))
+            if holder.staff and not ended.rowcount:
+                known = db.execute("SELECT DISTINCT assistant FROM link WHERE student IS NULL")
+                names = ", ".join(name for (name,) in known) or "none"
+                raise UsageError(
+                    f"No assistant `{holder.name}` has a link, so nothing was revoked. "
+                    f"Those who have one: {names}."
+                )
+            count += ended.rowcount
+    return count
+
+
+def _named(
+    workspace: Workspace, students: Collection[str], assistants: Collection[str]
+) -> list[Holder]:
+    names = [" ".join(readable(name).split()) for name in assistants]
+    if not all(0 < len(name) <= 60 for name in names):
+        raise UsageError("`--assistant` takes a name of 1 to 60 characters.")
+    holders = [Holder(find_student(workspace, student).id) for student in students]
+    return list(dict.fromkeys([*holders, *(Holder(name, staff=True) for name in names)]))
+
+
+def _digest(token: str) -> str:
+    return hashlib.sha256(token.encode(errors="replace")).hexdigest()

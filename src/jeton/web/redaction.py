@@ -1,0 +1,117 @@
+"""What a check may say of a report.
+
+Until feedback is released, no sentence holds a value that the student's code made after it met a
+hidden input, nor one of the check's own. So findings are told by their kind alone, and a note must
+be listed here to be shown: a new kind of note stays hidden.
+"""
+
+from collections.abc import Iterator
+from typing import Any
+
+from jeton.course.messages import DECIMAL_MARKS, Message, say
+from jeton.course.reasons import REASONS
+from jeton.course.report import QuestionResult, Report
+from jeton.grading.frozen.bundle import Manifest
+from jeton.grading.scoring.wording import SLIPS, Remark, remarks, repair_remarks
+from jeton.web.config_cache import OpenLab
+
+# They come from reading the notebook, or from running its cells, which is over before any check.
+_EARLY = """module_used most_cells_missing cell_joined several_definitions code_in_text_cell
+    answer_cell_missing written_not_found written_from_nearest written_beside cells_restored
+    cells_repeated lines_skipped no_such_package statement_out_of_time no_keyboard no_such_file
+    forbidden other_version newer_python cell_raised timeit_cell names_reused cells_reordered"""
+_SAFE_NOTES = {REASONS[key] for key in _EARLY.split()}
+_BY_KIND = {
+    "out_of_time statement_out_of_time out_of_total_time": say(
+        "Your code was stopped at the time limit. Look for a loop that never ends."
+    ),
+    "out_of_memory out_of_disk too_many_threads result_too_large": say(
+        "Your code was stopped at one of the grader's limits, such as that on memory."
+    ),
+    "undefined undefined_after_stop undefined_after_error": say(
+        "A name that this question needs is not defined. See that its cell runs to the end."
+    ),
+    "not_written": say("This answer reaches code that is not written yet."),
+    "helper_departs": say("The cause is in an earlier function of yours, which this one calls."),
+}
+# Findings that hold nothing which a hidden input could have changed.
+_UNCHANGED = """no_such_package newer_python relies_on_outside ran_in_jupyter files_handed_in
+    only_on_known_inputs"""
+_SAFE_FINDINGS = {REASONS[key] for key in _UNCHANGED.split()}
+_IN_PLACE_OF = {REASONS[key]: text for keys, text in _BY_KIND.items() for key in keys.split()}
+
+
+def sentence(manifest: Manifest, text: Message | str) -> str:
+    """In the language of the release. Backticks mark code."""
+    if isinstance(text, str):
+        return manifest.translated(text)
+    values = dict(text.values)
+    if "limit" in values:
+        values["limit"] = values["limit"].replace(".", DECIMAL_MARKS[manifest.language])
+    return str(Message.model_construct(text=manifest.translated(text.text), values=values))
+
+
+def tell(lab: OpenLab, report: Report, only: str, whole: bool) -> dict[str, Any]:
+    """The JSON of a check, for every code question or `only` one. `whole` hides nothing."""
+    asked = [q for q in report.questions if q.kind == "code" and only in ("", q.name)]
+    blank = [q.name for q in report.questions if q.kind == "written" and q.points == 0]
+    notes = list(_notes(report, whole))
+    if blank and not only:
+        notes.append(say("These written answers are still blank: {names}.", names=", ".join(blank)))
+    return {
+        "questions": [_question(lab, question, whole) for question in asked],
+        "notes": [sentence(lab.manifest, note) for note in dict.fromkeys(notes)],
+    }
+
+
+def _question(lab: OpenLab, question: QuestionResult, whole: bool) -> dict[str, Any]:
+    def worded(remark: Remark) -> str:
+        return " ".join(sentence(lab.manifest, part) for part in (remark.lead, remark.text) if part)
+
+    told: list[Remark] = [Remark("observed", say("No answer was written."))]
+    if answered := bool(question.answer or question.review or question.points):
+        told = list(remarks(question) if whole else _guarded(question))
+    named = (SLIPS.get(f.slip or "", f.hint) for f in question.findings if f.basis != "guess")
+    return {
+        "name": question.name,
+        "points": question.points,
+        "max_points": question.max_points,
+        "mistakes": [lab.manifest.translated(hint) for hint in dict.fromkeys(named) if answered],
+        "lines": question.lines if answered else [],
+        "title": str(lab.titles[question.name]),
+        "answered": answered,
+        "remarks": list(dict.fromkeys(map(worded, told))),
+    }
+
+
+def _guarded(question: QuestionResult) -> Iterator[Remark]:
+    """`remarks`, with each observation replaced by a fixed sentence or left out."""
+    findings = [
+        finding.model_copy(update={"what": _guarded_finding(finding.what)})
+        for finding in question.findings
+    ]
+    bare = question.model_copy(update={"findings": findings, "observations": [], "repair": None})
+    if question.repair and question.repair.enough:
+        for finding in (finding for finding in findings if finding.basis == "guess"):
+            finding.hint = ""
+    told = [remark for remark in remarks(bare) if str(remark.text)] + list(repair_remarks(question))
+    yield from told
+    if findings and len(told) <= bool(question.checked_with):
+        yield Remark("observed", say("A hidden check fails. Reread what the exercise asks for."))
+
+
+def _guarded_finding(what: Message) -> Message:
+    return what if what.text in _SAFE_FINDINGS else _IN_PLACE_OF.get(what.text, Message(text=""))
+
+
+def _notes(report: Report, whole: bool) -> Iterator[Message]:
+    for note in report.notes:
+        if whole or note.text in _SAFE_NOTES:
+            yield note
+        elif note.text == REASONS["other_id"]:  # The notebook's id can be set during a check.
+            yield say(
+                "`STUDENT_ID` is not your id, {own}. Write it, then run all cells again.",
+                own=note.values["own"],
+            )
+        elif note.text in _IN_PLACE_OF:
+            yield _IN_PLACE_OF[note.text]

@@ -1,0 +1,178 @@
+"""Telling quickly whether an upload is this lab's notebook. Nothing here runs any of it."""
+
+import base64
+import hashlib
+import json
+import re
+import tempfile
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path, PurePosixPath
+from typing import Any
+
+from jeton.authoring.kit.own_files import _MOST_FILE_MB, _MOST_FILES, _NEVER_SENT, _is_plain_path
+from jeton.course import Limits
+from jeton.course.messages import reason, say
+from jeton.grading.frozen.seal import file_names
+from jeton.grading.notebook.cells import Cell, read_cells, section
+from jeton.grading.notebook.choice import find_work, not_json
+from jeton.grading.notebook.files import Unreadable
+from jeton.web.config_cache import OpenLab
+from jeton.web.errors import HttpError
+
+MOST_MB = 20
+MOST_DEPTH = 100
+MOST_PARTS = 500_000
+_ENCODED = "/base64/"  # Before the name of a file that is stored in base 64.
+_CALLS = re.compile(r"(?:(?:import labkit|labkit\.(?:check|hand_in|sign_in)\([\w\"' ]*\))\n?)*")
+_PICTURE = re.compile(r"base64,[A-Za-z0-9+/=]+")
+
+
+@dataclass(frozen=True)
+class Upload:
+    files: dict[str, bytes]
+    """The notebook as it came, under the lab's name, then the student's own files by path."""
+    cells: list[Cell]
+
+    def essence(self, lab: str) -> dict[str, str]:
+        """Return the files as text for `laid_out`, without the notebook's outputs and pictures."""
+        cells = [
+            {
+                "cell_type": "code" if cell.code else "markdown",
+                "id": cell.id,
+                "metadata": cell.metadata,
+                "source": cell.source if cell.code else _PICTURE.sub("base64,A", cell.source),
+            }
+            for cell in self.cells
+        ]
+        notebook = {"cells": cells, "metadata": {"jeton": {"lab": lab}}, "nbformat": 4}
+        _, *own = self.files.items()
+        encoded = {_ENCODED + name: base64.b64encode(content).decode() for name, content in own}
+        return encoded | {f"{lab}.ipynb": json.dumps(notebook)}
+
+    def key(self, *more: str) -> str:
+        """The same for notebooks that differ only in outputs, or in cells that call the server."""
+        cells = [(c.code, c.id, c.source) for c in self.cells if not _CALLS.fullmatch(c.text)]
+        _, *files = self.files.items()
+        own = sorted((name, hashlib.sha256(content).digest()) for name, content in files)
+        return hashlib.sha256(ascii((cells, own, more)).encode()).hexdigest()
+
+
+def most_bytes(limits: Limits) -> int:
+    return int(min(limits.notebook_mb, MOST_MB) * 1e6)
+
+
+def too_large(limits: Limits) -> HttpError:
+    why = say(
+        "This upload is over the limit of {limit} MB. Clear the outputs, save and send it again.",
+        limit=format(most_bytes(limits) / 1e6, "g"),
+    )
+    return HttpError(413, why)
+
+
+def read_upload(
+    lab: OpenLab, limits: Limits, content: bytes, files: Mapping[str, bytes] | None = None
+) -> Upload:
+    """Check a notebook and the student's own files, which may also come in its metadata."""
+    name = f"{lab.name}.ipynb"
+    notebook = _parse(name, content)
+    if len(notebook["cells"]) > limits.cells:
+        raise HttpError(413, reason("too_many_cells", file=name, limit=limits.cells))
+    cells = read_cells(notebook)
+    size = sum(len(c.source if c.code else _PICTURE.sub("", c.source)) for c in cells)
+    if size > limits.source_kb * 1000:
+        raise HttpError(413, reason("too_much_source", file=name, limit=f"{limits.source_kb:g}"))
+    ours = section(section(notebook, "metadata"), "jeton")
+    own = _screened(lab, _enclosed(name, ours) | dict(files or {}))
+    upload = Upload({name: content} | own, cells)
+    answers = {lab.template.cells[index].id for index in lab.template.question_of}
+    if ours.get("lab") != lab.name or answers.isdisjoint(cell.id for cell in cells):
+        with laid_out({name: content}) as folder:  # Slower, and rare: the grader's own judgement.
+            try:
+                work = find_work(folder, lab.template, limits)
+            except Unreadable as error:
+                raise HttpError(400, error.cause) from None
+        if answers and len(work.missing) == len(answers):
+            raise HttpError(400, reason("no_answers", file=name, lab=lab.name))
+    return upload
+
+
+@contextmanager
+def laid_out(files: Mapping[str, bytes | str]) -> Iterator[Path]:
+    """A folder for the grader. It has left the disk when the block ends."""
+    with tempfile.TemporaryDirectory(prefix="jeton-check-") as folder:
+        for name, content in files.items():
+            if name.startswith(_ENCODED):
+                name, content = name.removeprefix(_ENCODED), base64.b64decode(content)
+            (path := Path(folder, name)).parent.mkdir(parents=True, exist_ok=True)
+            path.write_bytes(content.encode() if isinstance(content, str) else content)
+        yield Path(folder)
+
+
+def _parse(name: str, content: bytes) -> dict[str, Any]:
+    tangled = say(
+        "This file nests more than {depth} levels deep, or has more than {parts} parts.",
+        depth=MOST_DEPTH,
+        parts=MOST_PARTS,
+    )
+    if not content.strip():
+        raise HttpError(400, reason("empty_file", file=name))
+    if content.count(b"{") + content.count(b"[") > MOST_PARTS:
+        raise HttpError(400, tangled)
+    try:
+        notebook = json.loads(content)
+    except RecursionError:
+        raise HttpError(400, tangled) from None
+    except ValueError as error:
+        if content.lstrip(b"\xef\xbb\xbf \r\n\t").startswith(b"{"):
+            raise HttpError(400, not_json(name, content, error)) from None
+        notebook = None
+    if not isinstance(notebook, dict) or not isinstance(notebook.get("cells"), list):
+        raise HttpError(400, say("This is not a Jupyter notebook. Send the `.ipynb` file itself."))
+    level: list[Any] = [notebook]
+    for _ in range(MOST_DEPTH):
+        inner = (v for part in level for v in (part.values() if isinstance(part, dict) else part))
+        if not (level := [value for value in inner if isinstance(value, (dict, list))]):
+            return notebook
+    raise HttpError(400, tangled)
+
+
+def _enclosed(notebook: str, metadata: dict[str, Any]) -> dict[str, bytes]:
+    """Return the files in a notebook's metadata: `modules` as text, and `files` in base 64."""
+    modules, files = section(metadata, "modules"), section(metadata, "files")
+    enclosed = {name: str(text).encode(errors="replace") for name, text in modules.items()}
+    try:
+        return enclosed | {name: base64.b64decode(text) for name, text in files.items()}
+    except (ValueError, TypeError) as error:
+        raise HttpError(400, reason("bad_json", file=notebook, error=error)) from None
+
+
+def _screened(lab: OpenLab, files: dict[str, bytes]) -> dict[str, bytes]:
+    """Return the files without the lab's own and clutter. Refuse a bad path, or too much."""
+    released = set(file_names(lab.bundle.files))
+    kept: dict[str, bytes] = {}
+    room = _MOST_FILE_MB * 1_000_000
+    for name, content in files.items():
+        if not _is_plain_path(name):
+            raise _not_taken(name)
+        path = PurePosixPath(name)
+        folders = set(map(str, path.parents))
+        if released & {name, *folders} or any(map(_NEVER_SENT.fullmatch, path.parts)):
+            continue
+        room -= len(content)
+        if room < 0 or len(kept) >= _MOST_FILES or folders & files.keys():
+            raise _not_taken(name)
+        kept[name] = content
+    return kept
+
+
+def _not_taken(name: str) -> HttpError:
+    why = say(
+        "{file} cannot be taken. Send one notebook, and at most {count} files of your own, of "
+        "{limit} MB in all.",
+        file=name[:80],
+        count=_MOST_FILES,
+        limit=_MOST_FILE_MB,
+    )
+    return HttpError(400, why)

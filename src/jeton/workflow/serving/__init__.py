@@ -1,1 +1,0 @@
-"""What `jeton serve` does for students, with nothing of HTTP but its statuses."""
