@@ -14,7 +14,6 @@ from jeton.authoring.frozen import frozen_release
 from jeton.authoring.hidden import read_hidden
 from jeton.authoring.lint_checks import misfits
 from jeton.authoring.lint_notebook import read_notebooks
-from jeton.authoring.memory.memo import Memo
 from jeton.authoring.messages import translate_cell
 from jeton.authoring.refusal import Refusal
 from jeton.authoring.student_version import read_source, sealed, without_solutions
@@ -37,13 +36,12 @@ def listing(lab: str) -> str:
 class Source:
     """A lab as the instructor wrote it. One that cannot be read is refused, with every cause."""
 
-    def __init__(self, workspace: Workspace, lab: str, memo: Memo | None = None) -> None:
-        self.memo = memo or Memo()
+    def __init__(self, workspace: Workspace, lab: str) -> None:
         if not workspace.source(lab).is_dir():
             workspace.lab(lab)
         self._checks = workspace.checks(lab)
         self.hidden = read_hidden(self._checks)
-        cells, faults = read_notebooks(workspace, lab, self.memo)
+        cells, faults = read_notebooks(workspace, lab)
         faults += self.hidden.faults
         self.misfits = [] if cells is None else list(misfits(cells, self.hidden, self._checks))
         """Where the checks and the known answers do not fit the notebook."""
@@ -53,8 +51,8 @@ class Source:
         if faults:
             raise Refusal(lab, faults + self.misfits)
         self.path = workspace.source(lab) / f"{lab}.ipynb"
-        self.solution = self.memo(read_source, self.path)
-        self.blank = self.memo(without_solutions, self.solution, self.path)
+        self.solution = read_source(self.path)
+        self.blank = without_solutions(self.solution, self.path)
 
     def check_messages(self) -> list[str]:
         return check_messages(self.hidden, self._checks)
@@ -154,7 +152,7 @@ def _translated(source: Source, translations: dict[str, str]) -> Any:
     notebook = nbformat.from_dict(source.blank)
     for cell, read in zip(notebook.cells, read_cells(notebook), strict=True):
         cell.source = translate_cell(read, lambda text: translations.get(text, text))
-    return source.memo(sealed, notebook, source.path)
+    return sealed(notebook, source.path)
 
 
 def _questions(cells: list[Cell]) -> list[Question]:

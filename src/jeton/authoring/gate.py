@@ -8,7 +8,6 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from jeton.authoring.hidden import Hidden
-from jeton.authoring.memory.recall import Recall
 from jeton.authoring.samples import SampleNotebooks
 from jeton.course.files import write_file
 from jeton.grading.answers import Mistake
@@ -69,7 +68,7 @@ class Gate:
         ]
         self._results: dict[str, Graded] = {}
 
-    def problems(self, grader: Grader | Recall) -> list[str]:
+    def problems(self, grader: Grader) -> list[str]:
         """Why the draft cannot be released. It stops at the first stage that has a problem."""
         if problems := self.solution_problems(grader):
             return problems
@@ -81,7 +80,7 @@ class Gate:
             self._run(grader, unseen, variant)
         return self._judge(self._mistakes + self._others) + list(self._learn_mistakes())
 
-    def solution_problems(self, grader: Grader | Recall, variants: int | None = None) -> list[str]:
+    def solution_problems(self, grader: Grader, variants: int | None = None) -> list[str]:
         """Why the solution does not earn every point, on all the variants or on the first few."""
         if problems := list(self._structure(grader)):
             return problems
@@ -92,7 +91,7 @@ class Gate:
                 first.setdefault(problem.removeprefix(trial.name), problem)
         return list(first.values())
 
-    def _structure(self, grader: Grader | Recall) -> Iterator[str]:
+    def _structure(self, grader: Grader) -> Iterator[str]:
         points = {q.name: q.points for q in self._bundle.manifest.questions if q.kind == "code"}
         yield from (f"`{name}` is a test without `@check`." for name in grader.unmarked_tests)
         for name, wanted in points.items():
@@ -100,9 +99,7 @@ class Gate:
             if not math.isclose(total, wanted):
                 yield f"The checks of `{name}` are worth {total:g}, and its test cell {wanted:g}."
 
-    def _run(
-        self, grader: Grader | Recall, trials: list[Trial], variant: int | None = None
-    ) -> None:
+    def _run(self, grader: Grader, trials: list[Trial], variant: int | None = None) -> None:
         submissions = {}
         for number, trial in enumerate(trials):
             student = self._attempts.id_for(number if variant is None else variant)

@@ -10,7 +10,6 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from jeton.authoring.memory.memo import Memo
 from jeton.authoring.messages import translate_cell
 from jeton.authoring.student_version import cleared_source, read_notebook
 from jeton.course import Workspace
@@ -22,9 +21,7 @@ _FOR_MARKERS = re.compile(r"^(?:\*\*|#+ *)(?:Rubric|Model answer)", re.MULTILINE
 _WRITTEN = "a markdown cell of the type *Manually graded answer*"
 
 
-def read_notebooks(
-    workspace: Workspace, lab: str, memo: Memo
-) -> tuple[list[Cell] | None, list[str]]:
+def read_notebooks(workspace: Workspace, lab: str) -> tuple[list[Cell] | None, list[str]]:
     """The lab's cells, or None if they cannot be read, and all that must change in them.
 
     An nbgrader assignment may have several notebooks. They are read as the one to be made.
@@ -46,7 +43,7 @@ def read_notebooks(
             notebook = read_notebook(path)
         except JetonError as error:
             return None, [*faults, str(error)]
-        faults += (f"`{workspace.shown(path)}`{fault}" for fault in memo(_faults, notebook))
+        faults += (f"`{workspace.shown(path)}`{fault}" for fault in _faults(notebook))
         cells += read_cells(notebook)
     for name, count in Counter(cell.id for cell in cells).items():
         if count > 1:

@@ -1,27 +1,26 @@
 """`jeton release`, `jeton prepare` and `jeton translate`."""
 
 import tempfile
-from contextlib import ExitStack, closing
+from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
 
 from jeton.authoring.contents import unlisted_files
 from jeton.authoring.draft import Source, build_draft
 from jeton.authoring.gate import Gate, Progress
+from jeton.authoring.installing import install, refuse_losses
 from jeton.authoring.leaks import find_leaks
-from jeton.authoring.memory.memo import Memo
-from jeton.authoring.memory.recall import Recall
 from jeton.authoring.refusal import Refusal, refuse
 from jeton.authoring.student_folder import write_kit
 from jeton.authoring.texts import text_faults
 from jeton.authoring.translation import catalogue_path, update_catalogue
+from jeton.authoring.trial_cache import CachingGrader
 from jeton.course import Workspace
 from jeton.db.records import open_records
 from jeton.errors import JetonError
 from jeton.grades.flags import check_new_release
 from jeton.grading.frozen.bundle import is_released
 from jeton.grading.frozen.seal import write_seal
-from jeton.grading.grader import start_examiner
 
 
 @dataclass(frozen=True)
@@ -41,8 +40,6 @@ class Released:
     """Whether those of an earlier release gave way."""
     handed_in: int = 0
     """How many students' work is in."""
-    stays_warm: bool = False
-    """Whether a process was left to hold the tokenizers."""
 
 
 def release(
@@ -52,12 +49,10 @@ def release(
     progress: Progress = lambda *_: None,
     new_data: bool = False,
     drop_marks: bool = False,
-    keep_warm: float = 0,
 ) -> Released:
     """Build the lab, run the gate and publish. If the gate refuses, the last release stays.
 
-    A dry run repeats only the trials that an edit touched. Publishing runs them all.
-    After a dry run, a process holds the lab's tokenizers for `keep_warm` minutes, for the next.
+    A dry run reuses the results of unchanged trials. Publishing runs them all.
 
     The first release freezes the data, seed and tokenizers, and `new_data` replaces them.
     `drop_marks` allows deleting the marks and comments of cells that the notebook no longer has,
@@ -66,16 +61,11 @@ def release(
     if not dry_run:
         check_new_release(workspace, lab)
     with ExitStack() as stack:
-        # It loads while the lab is built.
-        examiner = stack.enter_context(closing(start_examiner()))
-        made = workspace.gate_memory / f"{lab}.notebook.json"
-        source = Source(workspace, lab, Memo(made if dry_run else None))
+        source = Source(workspace, lab)
         if not dry_run:
             stack.enter_context(workspace.lock())
         scratch = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="jeton-draft-")))
         if not drop_marks and _may_have_marks(workspace, lab):
-            from jeton.authoring.installing import refuse_losses
-
             refuse_losses(workspace, lab, source)
         try:
             draft = build_draft(workspace, lab, source, scratch / "bundle", new_data)
@@ -83,13 +73,12 @@ def release(
             if not source.misfits:
                 raise
             raise Refusal(lab, [*source.misfits, str(error)]) from None
-        source.memo.save()
-        seconds = 60 * keep_warm if dry_run else 0
-        with Recall(workspace, draft, not dry_run, seconds, examiner) as grader:
+        with CachingGrader(workspace, draft, reuse=dry_run) as grader:
             faults = [*source.misfits, *find_leaks(workspace, lab, draft.files)]
             faults += unlisted_files(workspace, lab, draft.files)
-            faults += [] if grader.remembers else text_faults(workspace, lab, draft.files)
+            faults += text_faults(workspace, lab, draft.files)
             refuse(lab, faults)
+            grader.ready()
             problems = Gate(draft, source.hidden, scratch / "trials", progress).problems(grader)
             grader.save()
             if problems and draft.unapplied:
@@ -108,18 +97,14 @@ def release(
             unapplied=draft.unapplied,
             replaced_data=is_released(workspace, lab) and not draft.kept_data,
             handed_in=len(workspace.submitters(lab)),
-            stays_warm=grader.stays_warm,
         )
         if not dry_run:
-            from jeton.authoring.installing import install
-
             write_seal(draft.folder)
             install(workspace, draft, released.archive, drop_marks)
     return released
 
 
 def _may_have_marks(workspace: Workspace, lab: str) -> bool:
-    """Asked without nbgrader, which a dry run loads only if it must."""
     if not workspace.gradebook.exists():
         return False
     with open_records(workspace) as records:

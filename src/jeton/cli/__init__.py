@@ -33,8 +33,6 @@ def main() -> None:
 
     sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     atexit.register(gc.freeze)  # Else Python spends half a second freeing what it imported.
-    if "--dry-run" in sys.argv:
-        gc.disable()  # It makes little garbage, and looking for it among the imports is slow.
     try:
         if sys.argv[1:] and {"--help", "--version"}.isdisjoint(sys.argv):
             _require_sound_installation()

@@ -33,23 +33,9 @@ def release(
             "--drop-marks", help="Delete the marks and comments of renamed or removed cells."
         ),
     ] = False,
-    keep_warm: Annotated[
-        int,
-        typer.Option(
-            min=0,
-            max=1440,
-            metavar="MINUTES",
-            help="After a dry run, keep the lab's tokenizers loaded this long, for the next one.",
-        ),
-    ] = 15,
 ) -> None:
     """Run the gate, then write the student folder and its zip."""
-    done = run_release(options.workspace(cohort), lab, dry_run, new_data, drop_marks, keep_warm)
-    if done.stays_warm:
-        output.tell(
-            f"Its tokenizers stay loaded for {keep_warm} minutes, for the next dry run. "
-            "`--keep-warm 0` ends that."
-        )
+    done = run_release(options.workspace(cohort), lab, dry_run, new_data, drop_marks)
     _tell_of_data(lab, done, dry_run)
 
 
@@ -59,12 +45,11 @@ def run_release(
     dry_run: bool = False,
     new_data: bool = False,
     drop_marks: bool = False,
-    keep_warm: float = 0,
 ) -> "Released":
     from jeton.authoring.release import release
 
     with output.progress_bar(f"Gate of {lab}") as progress:
-        done = release(workspace, lab, dry_run, progress, new_data, drop_marks, keep_warm)
+        done = release(workspace, lab, dry_run, progress, new_data, drop_marks)
     output.tell(
         f"{lab} passed the gate: {done.checks} checks, {done.variants} variants, {done.mistakes} "
         "known mistakes."

@@ -1,1 +1,0 @@
-"""What dry runs remember."""
