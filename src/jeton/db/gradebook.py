@@ -1,8 +1,6 @@
 """Writing to nbgrader's gradebook, through its own API and one transaction at a time."""
 
-import os
 import sqlite3
-import sysconfig
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
@@ -16,7 +14,8 @@ from sqlalchemy.exc import DBAPIError
 
 from jeton.course.report import QuestionResult, Report
 from jeton.course.workspace import Workspace
-from jeton.db.backups import lost, newest_backup, trouble
+from jeton.db.backups import trouble
+from jeton.db.connection import transaction
 from jeton.db.records import BUSY_SECONDS, Record, Records
 from jeton.roster.roster import Student
 
@@ -53,11 +52,8 @@ class Gradebook:
     def __init__(self, workspace: Workspace, lab: str) -> None:
         self._workspace = workspace
         self._lab = lab
-        if not workspace.gradebook.exists() and newest_backup(workspace):
-            raise lost(workspace, "is gone")  # A new one would hide that the marks are lost.
-        # To create a gradebook, nbgrader runs the `alembic` that it finds on the path.
-        if (scripts := sysconfig.get_path("scripts")) != os.get_exec_path()[0]:
-            os.environ["PATH"] = os.pathsep.join([scripts, *os.get_exec_path()])
+        with transaction(workspace, write=True):  # Create, check and migrate the file.
+            pass
         try:
             self._book = api.Gradebook(database_url(workspace), workspace.name)
         except DBAPIError as error:

@@ -17,13 +17,15 @@ from pydantic import TypeAdapter, ValidationError
 from jeton.course.report import Report
 from jeton.course.workspace import Workspace
 from jeton.db.backups import lost, new_backup, newest_backup, trouble
+from jeton.db.connection import transaction
 from jeton.db.gradings import TABLES, GradingLog
 from jeton.db.marks import MarkChange, mark_changes
+from jeton.db.migrations import VERSION
 from jeton.errors import JetonError
 from jeton.grades.standing import Mark
 from jeton.roster.roster import Student
 
-GRADEBOOK_VERSION = 3
+GRADEBOOK_VERSION = VERSION
 BUSY_SECONDS = 60
 
 _TABLE = """
@@ -206,6 +208,8 @@ def back_up(workspace: Workspace, if_changed: bool = False) -> Path:
 
 @contextmanager
 def _connect(workspace: Workspace) -> Iterator[sqlite3.Connection]:
+    with transaction(workspace):  # Check and migrate the file.
+        pass
     try:
         uri = f"{workspace.gradebook.as_uri()}?mode=rw"
         with closing(sqlite3.connect(uri, timeout=BUSY_SECONDS, uri=True)) as connection:
