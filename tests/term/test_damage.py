@@ -5,7 +5,6 @@ import errno
 import shutil
 
 import pytest
-from jeton.workflow.review import keep_backing_up
 from term.downloads import LAB, bare_workspace, make_zip
 from term.stored import class_of, exported, sql
 
@@ -15,6 +14,7 @@ from jeton.db.records import back_up
 from jeton.errors import JetonError
 from jeton.intake.history import history_file
 from jeton.intake.settle import settle
+from jeton.web.serve import repeat
 from jeton.workflow.collect import collect
 from jeton.workflow.grade import grade
 
@@ -97,7 +97,7 @@ def test_marking_is_backed_up_as_it_goes_and_only_when_it_changed(marked):
     sql(marked, "UPDATE comment SET manual_comment = 'A new comment.'")
 
     async def until_copied():
-        task = asyncio.create_task(keep_backing_up(marked.workspace, 0.01))
+        task = asyncio.create_task(repeat(lambda: back_up(marked.workspace, if_changed=True), 0.01))
         while newest_backup(marked.workspace) == first and not task.done():
             await asyncio.sleep(0.01)
 

@@ -9,12 +9,12 @@ from urllib.request import ProxyHandler, Request, build_opener
 
 import pytest
 from courses import REPOSITORY, CourseFolder, copy_toy
-from jeton.workflow.review import review
 from playwright.sync_api import expect
 from web.classroom import FLOOR, SCRIPT, TOKEN, answer_of, assert_inert, mark_of, open_work
 
 from jeton.db.backups import newest_backup
 from jeton.errors import UsageError
+from jeton.web.serve import review
 
 SIGNED = {"Authorization": f"token {TOKEN}"}
 

@@ -19,7 +19,7 @@ def review(
     cohort: CohortName = None,
 ) -> None:
     """Mark the written answers and the flagged questions, in the browser."""
-    from jeton.web.review import review
+    from jeton.web.serve import review
 
     workspace = options.workspace(cohort)
 

@@ -104,6 +104,7 @@ class CheckRunner:
         signal.alarm(2 * math.ceil(self._context.limits.wall_seconds) + 60)  # And one that waits.
         channel = Channel(connection)
         job = json.loads(channel.receive())
+        self._context = replace(self._context, yields=job["yields"])
         if "search" in job:
             report, folder = Report.model_validate(job["report"]), Path(job["folder"])
             found = search_submission(

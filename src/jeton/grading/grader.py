@@ -12,6 +12,8 @@ from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 
+import psutil
+
 from jeton.course import Workspace
 from jeton.course.report import QuestionResult, Report
 from jeton.errors import JetonError
@@ -40,6 +42,12 @@ class Submission:
     """Whether its plots are drawn, and the lab's cells that only show something are run."""
     part: Part | None = None
     """For the gate: run only this much. Of the result, only the outcomes then mean anything."""
+
+
+def _private_bytes(process: psutil.Process) -> int:
+    """Return the memory in use that no file backs."""
+    info = process.memory_info()
+    return int(info.rss - getattr(info, "shared", 0))
 
 
 def all_cores() -> int:
@@ -79,6 +87,8 @@ class Grader(ExitStack):
         An `examiner` that was started early is taken over too.
         """
         super().__init__()
+        self.short_jobs_first = False
+        """Whether a notebook's priority falls as it uses CPU time, so that loops delay nobody."""
         self._bundle = bundle
         self._searches: dict[str, Future[QuestionResult]] = {}
         self._lock = threading.Lock()
@@ -93,6 +103,11 @@ class Grader(ExitStack):
         }
         self._examiner = self.enter_context(closing(examiner or start_examiner()))
         self._examiner.instruct(settings, self._warm.control)
+
+    @property
+    def temporary(self) -> Path:
+        """A folder that no notebook can read. It goes with the grader, even a killed one."""
+        return self._warm.home
 
     def ready(self) -> None:
         """Wait for both processes. Refuse a release that would not give true grades here."""
@@ -186,10 +201,21 @@ class Grader(ExitStack):
             return self._send(job).decode()
         return ""
 
+    def notebook_memory(self) -> dict[psutil.Process, int]:
+        """Return each running notebook's process, with the bytes taken since its fork."""
+        sizes = {}
+        with suppress(psutil.Error):
+            parent = psutil.Process(self._warm.pid)
+            shared = _private_bytes(parent)
+            for child in parent.children():
+                with suppress(psutil.Error):
+                    sizes[child] = max(0, _private_bytes(child) - shared)
+        return sizes
+
     def _send(self, job: Mapping[str, object]) -> bytes:
         with closing(Child(self._examiner.control)) as child:
             channel = Channel(child.socket)
-            channel.send(json.dumps(job).encode())
+            channel.send(json.dumps({**job, "yields": self.short_jobs_first}).encode())
             return channel.receive()
 
     def grade_all(

@@ -82,6 +82,10 @@ class Server:
                 start_new_session=True,
             )
 
+    @property
+    def pid(self) -> int:
+        return self._process.pid
+
     def instruct(self, orders: Mapping[str, Any], share: socket.socket) -> None:
         """Give the server what was not known when it started. It waits in `instructions`."""
         with suppress(ConnectionError):  # `ready` will tell why it has gone.

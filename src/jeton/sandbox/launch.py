@@ -98,6 +98,8 @@ class KeptProcess:
     def __init__(self, control: socket.socket, home: Path, greeting: Any) -> None:
         self.control, self.home, self._greeting = control, home, greeting
 
+    pid = 0
+
     def ready(self) -> Any:
         return self._greeting
 

@@ -1,5 +1,6 @@
 """Watches a child from outside, and says when it has gone past a limit."""
 
+import os
 import time
 from collections.abc import Callable
 from contextlib import suppress
@@ -18,6 +19,8 @@ LONGEST_GAP = 0.5
 BRIEF = 0.005
 # A cell that once ended in time gets this many times the full limit when it is run again.
 REPLAY_FACTOR = 2
+# A notebook that yields has a fifteenth of a new one's share of a core after three seconds.
+NICENESS_PER_SECOND, MOST_NICENESS = 4, 12
 
 Cause = Literal["time", "budget", "memory", "disk", "threads", "crash", "exit", "garbage", "reply"]
 
@@ -59,7 +62,9 @@ class Meter:
     or a notebook that waits for ever would hold a worker until the wall-clock backstop.
     """
 
-    def __init__(self, limits: StepLimits) -> None:
+    def __init__(self, limits: StepLimits, yields: bool = False) -> None:
+        """If it `yields`, the child's priority falls as the submission uses CPU time."""
+        self._yields = yields
         self._limits = limits
         self._total = self._wall = self._step = self._cpu = self._sampled = 0.0
 
@@ -69,6 +74,7 @@ class Meter:
         self._scratch = scratch
         self._given = folders.size(scratch)
         self._cpu = 0.0
+        self._niceness = 0
         self._sampled = time.monotonic()
 
     def release(self) -> None:
@@ -111,7 +117,17 @@ class Meter:
                 idle = self._asleep() and awaited()
                 self._charge(min(elapsed, 2 * INTERVAL) if idle else 0)
                 self._check_holdings()
+                if self._yields:
+                    self._lower_priority()
             self._check_budget()
+
+    def _lower_priority(self) -> None:
+        niceness = min(MOST_NICENESS, int(NICENESS_PER_SECOND * self._total))
+        if niceness > self._niceness:
+            self._niceness = niceness
+            for thread in self._process.threads():  # On Linux, each has its own.
+                with suppress(OSError):
+                    os.setpriority(os.PRIO_PROCESS, thread.id, niceness)
 
     def _asleep(self) -> bool:
         """Whether no thread wants a core. One that is paused or waits for the disk does want it."""

@@ -47,9 +47,10 @@ class CheckCall(UploadHandler, Patient):
 
     async def post(self, name: str) -> None:
         lab, only = await self.lab(name), self.get_query_argument("question", "")
-        upload = await asyncio.to_thread(read_upload, lab, self._limits, self.take_body()[0])
+        async with self.body() as (body, _):
+            upload = await asyncio.to_thread(read_upload, lab, self._limits, body)
         checking = self.service.checker.check(lab, self.student, upload, only)
-        del upload
+        del upload, body  # They would stay in memory while the check waits.
         await self.answer_with(asyncio.ensure_future(checking))
 
 
@@ -71,10 +72,10 @@ class SubmissionCall(UploadHandler):
     pace = "hand-in"
 
     async def post(self, name: str) -> None:
-        body, came = self.take_body()
-        lab = await self.lab(name)
-        upload = await asyncio.to_thread(read_upload, lab, self._limits, body)
-        receipt = await self.service.hand_in(lab, self.student, upload, came)
+        async with self.body() as (body, came):
+            lab = await self.lab(name)
+            upload = await asyncio.to_thread(read_upload, lab, self._limits, body)
+            receipt = await self.service.hand_in(lab, self.student, upload, came)
         time = receipt.time.astimezone(self.service.present.workspace.cohort.zone)
         self.write(
             {

@@ -1,13 +1,12 @@
-"""Graders that stay warm between requests, and follow each lab's latest release."""
+"""The server's graders: one for each lab, kept running between requests, under one memory cap."""
 
-import os
-import sys
 import threading
 import time
 from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, field
+
+import psutil
 
 from jeton.course import Workspace
 from jeton.errors import JetonError
@@ -15,89 +14,116 @@ from jeton.grading.grader import Grader
 from jeton.grading.protections import require_protections
 from jeton.web.config_cache import ConfigCache, OpenLab
 
+MEMORY_FACTOR = 2
+"""All running notebooks together may take this many times the limit of one."""
+_WATCH_SECONDS = 0.1
+
 
 @dataclass
-class _Resident:
+class _Entry:
+    """One lab's grader, which is started by its first user."""
+
     made_for: object
+    """The release and the settings. When they change, the grader is replaced."""
     grader: Grader | None = None
     users: int = 0
-    used: float = field(default_factory=time.monotonic)
+    last_used: float = field(default_factory=time.monotonic)
     starting: threading.Lock = field(default_factory=threading.Lock)
 
 
 class GraderPool:
-    """One grader a lab. With `niceness`, its processes give way to all others."""
+    """Lends each lab's grader to any number of threads at once."""
 
-    def __init__(self, present: ConfigCache, niceness: int = 0) -> None:
-        self._present = present
-        self._niceness = niceness
-        self._turn = threading.Lock()
-        self._by_lab: dict[str, _Resident] = {}
-        self._closed = False
+    def __init__(self, config: ConfigCache) -> None:
+        self._config = config
+        self._lock = threading.Lock()
+        self._by_lab: dict[str, _Entry] = {}
+        self._in_use: list[Grader] = []
+        """A grader for each job that is running."""
+        self._closed = threading.Event()
+        threading.Thread(target=self._watch_memory, daemon=True).start()
 
     @contextmanager
     def lend(self, lab: OpenLab) -> Iterator[Grader]:
-        """A grader that raises is replaced for the next user."""
-        workspace = self._present.workspace
+        """Yield the grader of the lab's latest release. One that raises is replaced."""
+        workspace = self._config.workspace
         course = workspace.course
         made_for = (lab, course.limits, course.protections_off, course.allow_missing_protections)
-        with self._turn:
-            if self._closed:
+        with self._lock:
+            if self._closed.is_set():
                 raise JetonError("The server is stopping.")
             former = self._by_lab.get(lab.name)
             if former is None or former.made_for != made_for:
-                self._by_lab[lab.name] = _Resident(made_for)
-            resident = self._by_lab[lab.name]
-            resident.users += 1
+                self._by_lab[lab.name] = _Entry(made_for)
+            entry = self._by_lab[lab.name]
+            entry.users += 1
         try:
             if former:
                 self._close_if_unused(former)
-            with resident.starting:
-                resident.grader = grader = resident.grader or self._start(workspace, lab)
-            yield grader
-        except JetonError:
-            resident.made_for = None
+            with entry.starting:
+                entry.grader = grader = entry.grader or _start(workspace, lab)
+            self._in_use.append(grader)
+            try:
+                yield grader
+            finally:
+                self._in_use.remove(grader)
+        except (JetonError, OSError):
+            entry.made_for = None
             raise
         finally:
-            with self._turn:
-                resident.users -= 1
-                resident.used = time.monotonic()
-            self._close_if_unused(resident)
+            with self._lock:
+                entry.users -= 1
+                entry.last_used = time.monotonic()
+            self._close_if_unused(entry)
 
     def dismiss_idle(self, seconds: float) -> None:
-        with self._turn:
+        """End the graders that nobody has used for this long."""
+        with self._lock:
             since = time.monotonic() - seconds
-            idle = [n for n, r in self._by_lab.items() if not r.users and r.used < since]
+            idle = [n for n, e in self._by_lab.items() if not e.users and e.last_used < since]
             dismissed = [self._by_lab.pop(name) for name in idle]
-        for resident in dismissed:
-            self._close_if_unused(resident)
+        for entry in dismissed:
+            self._close_if_unused(entry)
 
     def close(self) -> None:
         """End every grader, with the work that it is doing."""
-        with self._turn:
-            self._closed, residents, self._by_lab = True, list(self._by_lab.values()), {}
-        for resident in residents:
-            if resident.grader:
-                resident.grader.close()
+        with self._lock:
+            self._closed.set()
+            entries, self._by_lab = list(self._by_lab.values()), {}
+        for entry in entries:
+            if entry.grader:
+                entry.grader.close()
 
-    def _close_if_unused(self, resident: _Resident) -> None:
-        with self._turn:
-            if resident.users or any(resident is r for r in self._by_lab.values()):
+    def _close_if_unused(self, entry: _Entry) -> None:
+        with self._lock:
+            if entry.users or any(entry is current for current in self._by_lab.values()):
                 return
-            grader, resident.grader = resident.grader, None
+            grader, entry.grader = entry.grader, None
         if grader:
             grader.close()
 
-    def _start(self, workspace: Workspace, lab: OpenLab) -> Grader:
-        def launch() -> Grader:
-            if self._niceness and sys.platform == "linux":  # There it is the thread's alone.
-                with suppress(OSError):
-                    os.nice(self._niceness)
-            return Grader(workspace, lab.bundle)
+    def _watch_memory(self) -> None:
+        """Kill the largest notebook whenever all together are past the cap.
 
-        with ThreadPoolExecutor(1) as thread, ExitStack() as stack:
-            grader = stack.enter_context(thread.submit(launch).result())
-            grader.ready()
-            require_protections(workspace, grader.missing_protections)
-            stack.pop_all()
-        return grader
+        That counts as a failure of the grader, so it costs its student nothing.
+        """
+        while not self._closed.wait(_WATCH_SECONDS):
+            sizes: dict[psutil.Process, int] = {}
+            for grader in set(self._in_use):
+                sizes |= grader.notebook_memory()
+            if not sizes:
+                continue
+            with suppress(JetonError, psutil.Error):
+                cap = MEMORY_FACTOR * self._config.workspace.course.limits.memory_mb * 2**20
+                if sum(sizes.values()) > cap:
+                    max(sizes, key=sizes.__getitem__).kill()
+
+
+def _start(workspace: Workspace, lab: OpenLab) -> Grader:
+    with ExitStack() as stack:
+        grader = stack.enter_context(Grader(workspace, lab.bundle))
+        grader.short_jobs_first = True
+        grader.ready()
+        require_protections(workspace, grader.missing_protections)
+        stack.pop_all()
+    return grader

@@ -62,7 +62,10 @@ class UploadForm(UploadHandler, PersonalHandler):
     pace = "hand-in"
 
     async def post(self, name: str) -> None:
-        body, came = self.take_body()
+        async with self.body() as (body, came):
+            await self._hand_in(name, body, came)
+
+    async def _hand_in(self, name: str, body: bytes, came: datetime) -> None:
         lab, parts = await self.lab(name), dict[str, list[HTTPFile]]()
         try:
             kind = self.request.headers.get("Content-Type", "")

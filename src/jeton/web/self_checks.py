@@ -24,7 +24,7 @@ from jeton.web.grader_pool import GraderPool
 from jeton.web.redaction import tell
 from jeton.web.uploads import Upload, laid_out
 
-SLOW_SECONDS = 3
+SLOW_SECONDS = 1
 """A check that has run this long gives its place to the next, and goes on beside it."""
 MOST_WAITING = 5
 MOST_WAITING_IN_ALL = 1_000
@@ -34,13 +34,11 @@ Result = TypeVar("Result")
 class Checker:
     """A student has one check running at most, so a loop holds one worker and no more."""
 
-    def __init__(
-        self, present: ConfigCache, store: ServerStore, front: GraderPool, back: GraderPool
-    ) -> None:
-        self._present, self._store, self._front, self._back = present, store, front, back
+    def __init__(self, present: ConfigCache, store: ServerStore, graders: GraderPool) -> None:
+        self._present, self._store, self._graders = present, store, graders
         cores = max(2, all_cores())
         self._places = asyncio.Semaphore(cores)
-        self._threads = ThreadPoolExecutor(3 * cores)
+        self._threads = ThreadPoolExecutor(16 * cores)
         self._search_places = asyncio.Semaphore(1)
         self._search_threads = ThreadPoolExecutor(cores)
         self._turns: dict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
@@ -144,9 +142,9 @@ class Checker:
         """Once more if the grader had died, or a release replaced its files under it."""
         lab = self._present.lab(name)
         try:
-            with laid_out(files) as folder, self._front.lend(lab) as grader:
+            with self._graders.lend(lab) as grader, laid_out(files, grader.temporary) as folder:
                 report = grader.grade(Submission(folder, student, displays=False)).report
-        except JetonError:
+        except (JetonError, OSError):
             if not again:
                 raise
         else:
@@ -172,7 +170,10 @@ class Checker:
         report = check.report
         found = lost.model_copy(update={"search_key": ""})
         if check.files:
-            with laid_out(check.files) as folder, self._back.lend(lab) as grader:
+            with (
+                self._graders.lend(lab) as grader,
+                laid_out(check.files, grader.temporary) as folder,
+            ):
                 found = grader.search(folder, report, lost)
         report.questions = [found if q is lost else q for q in report.questions]
         check.files = check.files if self._unsearched(lab, report, "") else {}

@@ -1,13 +1,20 @@
-"""`jeton serve`: the students' side and the staff's, in one process."""
+"""Running the site: `jeton serve` for a whole cohort, and `jeton review` for one marker."""
 
 import asyncio
 import logging
 import os
+import resource
+import secrets
 import signal
 import socket
+import tempfile
+import threading
+import webbrowser
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, suppress
+from functools import partial
+from pathlib import Path
 from urllib.parse import urlsplit
 
 from filelock import FileLock, Timeout
@@ -22,90 +29,161 @@ from jeton.web import api, entry, personal
 from jeton.web.app import build_application
 from jeton.web.hub import Hub
 from jeton.web.links import DEFAULT_PORT
-from jeton.web.review import BACKUP_SECONDS, LOOPBACK, keep_backing_up
 from jeton.web.service import Service
+from jeton.web.sign_in import TokenSignIn
+from jeton.web.student_handler import Uploads
+from jeton.workflow.status import released_labs
 
+LOOPBACK = "127.0.0.1"
 FORM_BYTES = 1_000_000
-"""Of any request but an upload."""
+"""The largest body of any request but an upload."""
 BODY_SECONDS = 300
+IDLE_SECONDS = 75
+BACKUP_SECONDS = 600
+TIDY_SECONDS = 60
 
-
-def application(service: Service, hub: Hub | None = None) -> web.Application:
-    """It is served under the hub's prefix, or else under the path of the setting `server`."""
-    workspace = service.present.workspace
-    prefix = hub.prefix if hub else urlsplit(workspace.cohort.server or "").path
-    routes = [*entry.ROUTES, *api.ROUTES, *personal.ROUTES]
-    keeper = entry.Authenticator(service, prefix, hub)
-    return build_application(
-        workspace, keeper, prefix, routes, jeton_service=service, jeton_pending={}
-    )
+Chores = dict[Callable[[], object], float]
+"""Functions to call while serving, each with the seconds between two calls."""
 
 
 def serve(
     workspace: Workspace, host: str | None, port: int | None, ready: Callable[[str], None]
 ) -> None:
-    """Serve until interrupted. Port 0 is any free one. `ready` gets the address."""
-    hub = Hub(os.environ) if _is_a_service() else None
+    """Serve students and staff until interrupted. `ready` is called with the site's address."""
+    is_hub_service = "/services/" in os.environ.get("JUPYTERHUB_SERVICE_PREFIX", "")
+    hub = Hub(os.environ) if is_hub_service else None
     if hub and not hub.has_subdomains:
         logging.getLogger("jeton").warning(entry.NO_SUBDOMAINS)
-    told = urlsplit(hub.listen if hub else "")
-    host = host or told.hostname or LOOPBACK
-    port = (told.port or DEFAULT_PORT) if port is None else port
-    if not workspace.gradebook.exists():
-        raise UsageError(
-            f"No lab is released to the cohort `{workspace.name}`, so there is nothing to serve. "
-            "Name another with `--cohort`, or run `jeton release LAB`."
-        )
+    from_hub = urlsplit(hub.listen if hub else "")
+    host = host or from_hub.hostname or LOOPBACK
+    port = (from_hub.port or DEFAULT_PORT) if port is None else port
+    _require_a_release(workspace, "serve")
     try:
-        alone = FileLock(workspace.folder("state") / "server.lock").acquire(blocking=False)
+        only_server = FileLock(workspace.folder("state") / "server.lock").acquire(blocking=False)
     except Timeout:
         raise JetonError(f"`jeton serve` is already running for `{workspace.name}`.") from None
-    with alone, closing(Service(workspace)) as service:
+    with only_server, closing(Service(workspace)) as service:
         service.present.roster  # noqa: B018 - A broken one stops the start.
-        try:
-            listeners = bind_sockets(port, host, backlog=1_024)
-        except OSError as error:
-            raise UsageError(
-                f"Port {port} of `{host}` cannot be used: {error.strerror}. Give another with "
-                "`--port` or `--host`."
-            ) from None
-        back_up(workspace, if_changed=True)
+        listeners, address = _listen(host, port)
         app = application(service, hub)
-        place = f"[{host}]" if ":" in host else host
-        address = f"http://{place}:{listeners[0].getsockname()[1]}{app.settings['base_url']}"
-        asyncio.run(_serve(service, app, listeners, lambda: ready(address)))
-    back_up(workspace, if_changed=True)
+
+        def start() -> None:
+            service.start()
+            threading.Thread(target=service.warm_up, daemon=True).start()
+            ready(address + app.settings["base_url"])
+
+        back_up(workspace, if_changed=True)
+        _run(workspace, app, listeners, start, {service.tidy: TIDY_SECONDS})
 
 
-def _is_a_service() -> bool:
-    """A user's own server on a hub has a prefix too."""
-    return "/services/" in os.environ.get("JUPYTERHUB_SERVICE_PREFIX", "")
+def application(service: Service, hub: Hub | None = None) -> web.Application:
+    """Build the whole site, under JupyterHub's prefix or else the path of the setting `server`."""
+    workspace = service.present.workspace
+    prefix = hub.prefix if hub else urlsplit(workspace.cohort.server or "").path
+    return build_application(
+        workspace,
+        entry.Authenticator(service, prefix, hub),
+        prefix,
+        [*entry.ROUTES, *api.ROUTES, *personal.ROUTES],
+        jeton_service=service,
+        jeton_pending={},
+        jeton_uploads=Uploads(),
+    )
 
 
-async def _serve(
-    service: Service,
+def review(
+    workspace: Workspace, port: int, browser: bool, ready: Callable[[str, Path], None]
+) -> None:
+    """Serve only the staff's pages, on this machine, to whoever has the token in the address.
+
+    `ready` is called with that address and the path of the backup.
+    """
+    _require_a_release(workspace, "review")
+    listeners, address = _listen(LOOPBACK, port)
+    token = secrets.token_hex(24)
+    address += f"/?token={token}"
+    # The browser is given a private file, since every user of the host can read its arguments.
+    state = workspace.folder("state")
+    with tempfile.NamedTemporaryFile("w", prefix="review-", suffix=".html", dir=state) as link:
+        link.write(f'<meta http-equiv="refresh" content="0;url={address}">')
+        link.flush()
+        backup = back_up(workspace)
+
+        def start() -> None:
+            ready(address, backup)
+            if browser:
+                page = Path(link.name).as_uri()
+                threading.Thread(target=webbrowser.open, args=[page], daemon=True).start()
+
+        _run(workspace, build_application(workspace, TokenSignIn(token)), listeners, start, {})
+
+
+def _require_a_release(workspace: Workspace, command: str) -> None:
+    if not released_labs(workspace):
+        raise UsageError(
+            f"No lab is released to the cohort `{workspace.name}`, so there is nothing to "
+            f"{command}. Name another with `--cohort`, or run `jeton release LAB`."
+        )
+
+
+def _listen(host: str, port: int) -> tuple[list[socket.socket], str]:
+    """Return the listening sockets and their address."""
+    try:
+        listeners = bind_sockets(port, host, backlog=1_024)
+    except OSError as error:
+        raise UsageError(
+            f"Port {port} of `{host}` cannot be used: {error.strerror}. Give another with `--port`."
+        ) from None
+    place = f"[{host}]" if ":" in host else host
+    return listeners, f"http://{place}:{listeners[0].getsockname()[1]}"
+
+
+def _run(
+    workspace: Workspace,
     app: web.Application,
     listeners: list[socket.socket],
-    announce: Callable[[], None],
+    start: Callable[[], None],
+    chores: Chores,
+) -> None:
+    """Answer requests until a signal comes. Back up the records meanwhile, and at the end."""
+    with suppress(ValueError, OSError):  # Each connection is an open file, and 1,024 is usual.
+        most_files = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
+        resource.setrlimit(resource.RLIMIT_NOFILE, (most_files, most_files))
+    backup = partial(back_up, workspace, if_changed=True)
+    asyncio.run(_answer(app, listeners, start, chores | {backup: BACKUP_SECONDS}))
+    backup()
+
+
+async def _answer(
+    app: web.Application, listeners: list[socket.socket], start: Callable[[], None], chores: Chores
 ) -> None:
     loop, stop = asyncio.get_running_loop(), asyncio.Event()
-    # Markers' requests may each wait for the gradebook, and must leave threads for hand-ins.
+    # Markers' requests may each wait for the database, and must leave threads for hand-ins.
     loop.set_default_executor(ThreadPoolExecutor(32))
-    server = HTTPServer(app, xheaders=True, max_body_size=FORM_BYTES, body_timeout=BODY_SECONDS)
+    server = HTTPServer(
+        app,
+        xheaders=True,
+        max_body_size=FORM_BYTES,
+        body_timeout=BODY_SECONDS,
+        idle_connection_timeout=IDLE_SECONDS,
+    )
     server.add_sockets(listeners)
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         loop.add_signal_handler(number, stop.set)
-    service.start()
-    chores = [
-        asyncio.create_task(asyncio.to_thread(service.warm_up)),
-        asyncio.create_task(keep_backing_up(service.present.workspace, BACKUP_SECONDS)),
-    ]
-    announce()
-    while not stop.is_set():
-        with suppress(TimeoutError):
-            await asyncio.wait_for(stop.wait(), 60)
-        await asyncio.to_thread(service.tidy)
-    for chore in chores:
-        chore.cancel()
+    tasks = [asyncio.create_task(repeat(chore, seconds)) for chore, seconds in chores.items()]
+    start()
+    await stop.wait()
+    for task in tasks:
+        task.cancel()
     server.stop()
     await server.close_all_connections()
+
+
+async def repeat(chore: Callable[[], object], seconds: float) -> None:
+    """Call `chore` in a thread every so many seconds. A failure is logged, and stops nothing."""
+    while True:
+        await asyncio.sleep(seconds)
+        try:
+            await asyncio.to_thread(chore)
+        except (JetonError, OSError) as error:
+            logging.getLogger("jeton").warning("%s", error)

@@ -3,7 +3,7 @@
 import asyncio
 import logging
 import time
-from collections import Counter, defaultdict, deque
+from collections import defaultdict, deque
 from contextlib import suppress
 from datetime import datetime
 
@@ -30,11 +30,10 @@ class Service:
     def __init__(self, workspace: Workspace) -> None:
         self.present = ConfigCache(workspace)
         self.store = ServerStore(workspace)
-        self._front, self._back = GraderPool(self.present), GraderPool(self.present, niceness=5)
-        self.checker = Checker(self.present, self.store, self._front, self._back)
-        self._clerk = SubmissionWorker(self.present, self.store, self._back)
+        self._graders = GraderPool(self.present)
+        self.checker = Checker(self.present, self.store, self._graders)
+        self._clerk = SubmissionWorker(self.present, self.store, self._graders)
         self._recent: dict[tuple[str, str], deque[float]] = defaultdict(deque)
-        self.uploading = Counter[str]()
 
     def start(self) -> None:
         self._clerk.start()
@@ -43,21 +42,19 @@ class Service:
         """Start the grader of the newest lab, so that its first check is quick too."""
         try:
             for name in self.present.labs()[-1:]:
-                with self._front.lend(self.present.lab(name)):
+                with self._graders.lend(self.present.lab(name)):
                     pass
         except JetonError as error:
             logging.getLogger("jeton").warning("%s\nHand-ins are still taken.", error)
 
     def tidy(self) -> None:
-        for graders in (self._front, self._back):
-            graders.dismiss_idle(IDLE_SECONDS)
+        self._graders.dismiss_idle(IDLE_SECONDS)
 
     def close(self) -> None:
         with suppress(JetonError, OSError):
             self._clerk.stop()
         self.checker.close()
-        self._front.close()
-        self._back.close()
+        self._graders.close()
 
     def pace(self, student: str, kind: str) -> None:
         """Count one request of this kind, or refuse it."""

@@ -3,11 +3,16 @@
 import asyncio
 import logging
 import socket
-from contextlib import suppress
+import tempfile
+from collections import defaultdict
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, nullcontext, suppress
+from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from types import TracebackType
 from typing import Any
 
+from tornado.http1connection import HTTP1Connection
 from tornado.web import HTTPError, stream_request_body
 
 from jeton.course.messages import Message, say, tool_catalogue
@@ -22,7 +27,9 @@ from jeton.web.uploads import most_bytes, too_large
 
 DRAIN_SECONDS = 10
 MOST_UPLOADS = 8
-"""From one student at one time."""
+"""From one student at one time. A further one ends the oldest."""
+LARGE_BYTES = 1_000_000
+LARGE_AT_ONCE = 2
 _draining: set[asyncio.Task[None]] = set()
 
 
@@ -100,14 +107,23 @@ class StudentHandler(SiteHandler):
             self.finish(self.page("declined.html", message=message, known=bool(self.current_user)))
 
 
+@dataclass
+class Uploads:
+    """The uploads that are under way on one server."""
+
+    by_student: dict[str, list["UploadHandler"]] = field(default_factory=lambda: defaultdict(list))
+    large: asyncio.Semaphore = field(default_factory=lambda: asyncio.Semaphore(LARGE_AT_ONCE))
+    """Held while a large one is in memory."""
+
+
 @stream_request_body
 class UploadHandler(StudentHandler):
-    """The sender, the rate and the size are checked before the body is read."""
+    """Receives a body into a temporary file, after checking the sender, the rate and the size."""
 
     def initialize(self) -> None:
-        self._chunks: list[bytes] = []
+        self._file = tempfile.SpooledTemporaryFile(LARGE_BYTES)  # noqa: SIM115 - see `on_finish`
         self._size = 0
-        self._counted = False
+        self._uploads: Uploads = self.settings["jeton_uploads"]
 
     async def prepare(self) -> None:
         await super().prepare()
@@ -117,38 +133,51 @@ class UploadHandler(StudentHandler):
             len(declared) > 12 or int(declared) > most_bytes(self._limits)
         ):
             raise too_large(self._limits)
+        self._connection.set_max_body_size(2**40)
         if self.current_user:
-            if self.service.uploading[self.student] >= MOST_UPLOADS:
-                raise HttpError(
-                    429, say("Several uploads of yours are under way. Let them end."), 5
-                )
-            self.service.uploading[self.student] += 1
-            self._counted = True
-        self.request.connection.set_max_body_size(2**40)  # type: ignore[union-attr]
+            receiving = self._uploads.by_student[self.student]
+            receiving.append(self)
+            if len(receiving) > MOST_UPLOADS:
+                receiving.pop(0)._connection.close()  # The oldest has most likely stalled.
+
+    @property
+    def _connection(self) -> HTTP1Connection:
+        assert isinstance(self.request.connection, HTTP1Connection)
+        return self.request.connection
 
     def data_received(self, chunk: bytes) -> None:
         self._size += len(chunk)
+        if self._file.closed:
+            return
         if self._size <= most_bytes(self._limits):
-            self._chunks.append(chunk)
-        elif self._chunks:
-            self._chunks.clear()
+            self._file.write(chunk)
+        else:
             self.send_error(413, exc_info=(HttpError, too_large(self._limits), None))
 
-    def take_body(self) -> tuple[bytes, datetime]:
-        """The body, and the time at which the last of it came."""
+    @asynccontextmanager
+    async def body(self) -> AsyncIterator[tuple[bytes, datetime]]:
+        """Yield the body and the time when the last of it came. Few large ones are read at once."""
+        came = datetime.now(UTC)
+        self._stop_receiving()
         if self._size > most_bytes(self._limits):
             raise too_large(self._limits)
-        body, self._chunks = b"".join(self._chunks), []
-        return body, datetime.now(UTC)
+        async with self._uploads.large if self._size > LARGE_BYTES else nullcontext():
+            self._file.seek(0)
+            yield await asyncio.to_thread(self._file.read), came
 
     def on_finish(self) -> None:
-        if self._counted:
-            self.service.uploading[self.student] -= 1
-        self._counted = False
+        self._stop_receiving()
+        self._file.close()
 
     def on_connection_close(self) -> None:
-        self.on_finish()
+        """Forget an upload that was cut short. One that came whole is still carried out."""
+        if not self.request._body_future.done():
+            self.on_finish()
         super().on_connection_close()
+
+    def _stop_receiving(self) -> None:
+        if self.current_user and self in self._uploads.by_student[self.student]:
+            self._uploads.by_student[self.student].remove(self)
 
     def write_error(self, status_code: int, **details: Any) -> None:
         """Closing on a client that is still sending would make it lose the answer."""

@@ -99,9 +99,9 @@ def read_upload(
 
 
 @contextmanager
-def laid_out(files: Mapping[str, bytes | str]) -> Iterator[Path]:
-    """A folder for the grader. It has left the disk when the block ends."""
-    with tempfile.TemporaryDirectory(prefix="jeton-check-") as folder:
+def laid_out(files: Mapping[str, bytes | str], within: Path | None = None) -> Iterator[Path]:
+    """Write the files in a temporary folder for the grader, and yield that folder."""
+    with tempfile.TemporaryDirectory(prefix="jeton-check-", dir=within) as folder:
         for name, content in files.items():
             if name.startswith(_ENCODED):
                 name, content = name.removeprefix(_ENCODED), base64.b64decode(content)

@@ -49,6 +49,8 @@ class GradingContext:
     displays: bool = True
     """Whether to draw the plots and run the cells that only show something."""
     part: Part | None = None
+    yields: bool = False
+    """Whether a notebook's priority falls as it uses CPU time."""
 
 
 class NotebookRun(ExitStack):
@@ -227,7 +229,9 @@ class NotebookRun(ExitStack):
         check()
 
     def _session(self, meter: Meter | None = None, own: OwnFiles | None = None) -> Session:
-        session = Session(self.context.warm, self.context.home, self.context.limits, meter, own)
+        context = self.context
+        meter = meter or Meter(context.limits, context.yields)
+        session = Session(context.warm, context.home, context.limits, meter, own)
         self.callback(session.close)
         return session
 
