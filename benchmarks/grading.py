@@ -1,4 +1,4 @@
-"""Jeton, stock nbgrader and the floor on lab 1, in one run. See docs/performance.md."""
+"""Jeton and stock nbgrader on the same class of lab 1, in one run. See README.md here."""
 
 import argparse
 import compileall
@@ -10,8 +10,6 @@ from pathlib import Path
 from statistics import mean, median
 
 from classroom import LAB, course_with_class, released_course
-from floor import floor_seconds, record
-from inside import cpu_by_process, with_endless_loop
 from measure import Cost, run
 from stock import stock_seconds
 
@@ -53,13 +51,6 @@ class Benchmark:
         show(f"jeton grade, {jobs} at a time", cost.seconds, self.size, f"steal {cost.stolen:.0%}")
         return cost
 
-    def beside_the_floor(self, jobs: int) -> None:
-        """Grade the class, then time its floor at once: a machine's speed drifts."""
-        cost = self.again(jobs)
-        floor = floor_seconds(self.graded, self.scratch / "recordings", jobs)
-        whole, apart = cost.seconds / floor, (cost.seconds - self.start_up) / floor
-        show("  floor", floor, self.size, f"jeton: {whole:.2f} times, {apart:.2f} start-up apart")
-
     def stock(self, sample: int) -> float:
         """Stock nbgrader's time for the whole class, worked out from a sample."""
         shutil.rmtree(self.scratch / "stock", ignore_errors=True)
@@ -83,12 +74,6 @@ class Benchmark:
             seconds = median(run(self.graded.root, "jeton", *command).seconds for _ in range(3))
             show(f"jeton {command[0]}, all graded", seconds)
 
-    def from_inside(self) -> None:
-        for name, seconds in cpu_by_process(self.graded).items():
-            show(f"CPU: {name}", seconds, self.size)
-        seconds, wait = with_endless_loop(self.graded)
-        show("jeton grade, one endless trainer", seconds, more=f"longest wait {wait:.1f} s")
-
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
@@ -96,7 +81,6 @@ def main() -> None:
     parser.add_argument("--rounds", type=int, default=3, help="how many runs on all cores")
     parser.add_argument("--sample", type=int, default=6, help="how many stock grades each time")
     parser.add_argument("--large", type=int, default=0, help="also grade a class of this size")
-    parser.add_argument("--brief", action="store_true", help="only all cores, beside nbgrader")
     options = parser.parse_args()
     if not 0 < options.sample <= options.students >= 3 or options.rounds < 1:
         parser.error("Give at least 3 students, 1 round, and a sample no larger than the class.")
@@ -109,13 +93,6 @@ def main() -> None:
         cores = benchmark.cores
         benchmark.in_turns(options.rounds, options.sample)
         benchmark.all_graded()
-        if options.brief:
-            return
-        record(benchmark.graded, benchmark.scratch / "recordings")
-        for jobs in (1, cores):
-            benchmark.beside_the_floor(jobs)
-        print("The reports of all these runs are identical.")
-        benchmark.from_inside()
         if size := options.large:
             cost, _ = benchmark.grade(size, cores, memory=True)
             show(f"jeton grade, {size} students", cost.seconds, size, f"{cost.peak_mb:.0f} MB")

@@ -47,7 +47,7 @@ def find(name, user):
             "self",
             "roster/workbooks.py",
         ),
-        ("_pytest.runner:runtestprotocol", "item log nextitem", "grading/examiner.py"),
+        ("_pytest.runner:runtestprotocol", "item log nextitem", "grading/check_runner.py"),
     ],
 )
 def test_a_function_keeps_its_parameters(name, parameters, user):
@@ -59,7 +59,7 @@ def test_a_function_keeps_its_parameters(name, parameters, user):
     ("name", "words", "user"),
     [
         ("IPython.core.displayhook:DisplayHook", "self._is_active", "sandbox/shell.py"),
-        ("_pytest.assertion.rewrite", "util._reprcompare(", "grading/examiner.py"),
+        ("_pytest.assertion.rewrite", "util._reprcompare(", "grading/check_runner.py"),
         (SHELL, "self._showtraceback(", "sandbox/shell.py"),
         (SHELL, "await self.run_code(", "sandbox/shell.py"),
         (SHELL, "compiler.ast_parse(cell, filename=", "sandbox/compiler.py"),

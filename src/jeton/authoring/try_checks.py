@@ -9,7 +9,7 @@ from pathlib import Path
 from jeton.authoring.draft import Source, build_draft
 from jeton.authoring.samples import SampleNotebooks
 from jeton.course import Workspace
-from jeton.grading.grader import start_warm
+from jeton.grading.grader import start_fork_server
 from jeton.grading.notebook.choice import find_work
 from jeton.grading.protections import require_protections
 from jeton.grading.running.notebook_run import GradingContext, NotebookRun
@@ -28,7 +28,7 @@ def try_checks(checks: Path, cohort: str | None, notebook: str | None) -> Iterat
         else:
             attempts.write(folder, attempts.id_for(0), attempts.solution)
         work = find_work(folder, attempts.template, workspace.course.limits, to_run=True)
-        with closing(start_warm(workspace, bundle)) as warm:
+        with closing(start_fork_server(workspace, bundle)) as warm:
             missing = warm.ready()
             if notebook:
                 require_protections(workspace, missing)

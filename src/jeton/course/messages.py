@@ -55,7 +55,7 @@ def say(text: str, /, **values: object) -> Message:
 
 
 def reason(key: str, /, **values: object) -> Message:
-    """The message of `REASONS` that has this key."""
+    """Return the message of `REASONS` that has this key."""
     return say(REASONS[key], **values)
 
 
@@ -64,7 +64,7 @@ def _printable(text: str) -> str:
 
 
 def read_catalogue(path: Path) -> dict[str, str]:
-    """The current translations in a gettext `.po` file: not the empty or fuzzy ones."""
+    """Return the current translations in a gettext `.po` file: not the empty or fuzzy ones."""
     from babel.messages.pofile import read_po
 
     with path.open("rb") as file:
@@ -74,5 +74,5 @@ def read_catalogue(path: Path) -> dict[str, str]:
 
 @cache
 def tool_catalogue(language: str) -> Mapping[str, str]:
-    """The translations of the tool's own messages."""
+    """Return the translations of the tool's own messages."""
     return {} if language == "en" else read_catalogue(LOCALE / f"{language}.po")

@@ -11,7 +11,7 @@ from jeton.roster.csv_writer import number
 
 @cache
 def templates(package: str, language: str = "en") -> Environment:
-    """The templates in `<package>/templates`. In HTML ones, every value is escaped."""
+    """Return the templates in `<package>/templates`. In HTML ones, every value is escaped."""
     catalogue: Mapping[str, str] = tool_catalogue(language)
     environment = Environment(
         loader=PackageLoader(package),

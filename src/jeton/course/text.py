@@ -20,7 +20,7 @@ def readable(text: str) -> str:
 
 
 def shorten(text: str, most: int) -> str:
-    """At most `most` characters, from both ends.
+    """Return at most `most` characters, from both ends.
 
     >>> shorten("abcdefghij", 5)
     'ab…ij'
@@ -30,6 +30,6 @@ def shorten(text: str, most: int) -> str:
 
 
 def some(ids: Sequence[str]) -> str:
-    """A list of students that stays short in a class of thousands."""
+    """Return a list of students that stays short in a class of thousands."""
     rest = len(ids) - MAX_LISTED
     return ", ".join(ids[:MAX_LISTED]) + (f" and {rest} more" if rest > 0 else "")

@@ -1,4 +1,9 @@
-"""What hidden checks import. `docs/adding-a-lab.md` shows it in use."""
+"""The functions that a lab's hidden checks import, such as `check`, `expect` and `agree`.
+
+A hidden check is a pytest test. Its fixtures `student` and `reference` stand for the student's
+notebook and the instructor's, which run in other processes. The manual's page on writing a lab
+shows them in use.
+"""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
@@ -125,12 +130,12 @@ def agree(
         except StudentFailure as failure:
             if student.shrinking and shrink is not None:
                 raise smallest_failure(compare, arguments, shrink, failure) from None
-            student.sound_out(theirs, [*ordered[done:], *variations(ordered, shrink)])
+            student.record_further_answers(theirs, [*ordered[done:], *variations(ordered, shrink)])
             raise
 
 
 def shaped(value: object, shape: Any) -> Any:
-    """A student's value as exactly `shape`, so that a check can compute with it."""
+    """Return a student's value as exactly `shape`, so that a check can compute with it."""
     try:
         return in_shape(value, shape)
     except WrongShape:
@@ -153,7 +158,10 @@ def fail(template: str, /, mistake: str | None = None, **values: object) -> NoRe
 
 
 def raises(function: Callable[..., object], *args: object, **kwargs: object) -> str | None:
-    """The name of the exception that the call raises, or None. It equals its bases' names too."""
+    """Return the name of the exception that the call raises, or None.
+
+    It equals its bases' names too.
+    """
     try:
         function(*args, **kwargs)
     except (StudentFailure, ReferenceFault) as error:
@@ -197,5 +205,5 @@ def timed(function: Function, *args: object, **kwargs: object) -> tuple[Any, flo
 
 
 def imported(notebook: Namespace, module: str) -> Any:
-    """A handle on a module in the process of `student` or `reference`."""
+    """Return a handle on a module in the process of `student` or `reference`."""
     return notebook._side.request(Code(lambda: module), "module", module)

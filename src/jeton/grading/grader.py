@@ -1,4 +1,8 @@
-"""The processes that grade one released lab, and the way to hand them submissions."""
+"""Starting the two processes that grade one released lab, and sending them submissions.
+
+The fork server makes a confined process for each notebook. The check runner holds the hidden checks
+and the solution, and compares the answers. A `Bundle` is the released lab, frozen on disk.
+"""
 
 import json
 import math
@@ -21,13 +25,11 @@ from jeton.grading.frozen.bundle import Bundle
 from jeton.grading.frozen.environment import changes_since
 from jeton.grading.frozen.seal import Damage
 from jeton.grading.hints.search import EXPLORER
-from jeton.grading.notebook.part import Part
 from jeton.grading.self_test import shortfall, write_solutions
 from jeton.grading.submission import Graded
 from jeton.sandbox.channel import Channel
 from jeton.sandbox.forks import Child, Server, ServerError
-from jeton.sandbox.launch import ForkServer, bare_environment, kept_process
-from jeton.sandbox.standby import Standby
+from jeton.sandbox.launch import ForkServer, bare_environment
 
 _SEARCHES_KEPT = 2_000
 
@@ -40,8 +42,6 @@ class Submission:
     student: str
     displays: bool = True
     """Whether its plots are drawn, and the lab's cells that only show something are run."""
-    part: Part | None = None
-    """For the gate: run only this much. Of the result, only the outcomes then mean anything."""
 
 
 def _private_bytes(process: psutil.Process) -> int:
@@ -54,38 +54,20 @@ def all_cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
-def start_warm(workspace: Workspace, bundle: Bundle, standby: Standby | None = None) -> ForkServer:
-    """Start the lab's warm process. It is offline, so missing tokenizers are fetched first."""
+def start_fork_server(workspace: Workspace, bundle: Bundle) -> ForkServer:
+    """Start the lab's fork server. It is offline, so missing tokenizers are fetched first."""
     folders = [bundle.tokenizer_folder(name) for name in bundle.settings["tokenizers"]]
     fetched = [folder for folder in folders if not folder.is_relative_to(bundle.files)]
     cache = fetched[0].parents[2] if fetched else None  # <cache>/<model>/snapshots/<revision>
     off = workspace.course.protections_off
     imports = [*bundle.manifest.imports, EXPLORER]
-    return ForkServer(
-        bundle.files, imports, cache, workspace.root, off, bundle.notebook.name, standby
-    )
-
-
-def start_examiner() -> Server:
-    """Start an examiner. It loads its libraries now, and a `Grader` tells it of the lab."""
-    label = {"temporary": tempfile.gettempdir()}  # Tells it from another run's in `ps`.
-    return Server("jeton.grading.examiner", label, bare_environment())
+    return ForkServer(bundle.files, imports, cache, workspace.root, off, bundle.notebook.name)
 
 
 class Grader(ExitStack):
     """Starts in the background. Call `ready` before grading, and close it afterwards."""
 
-    def __init__(
-        self,
-        workspace: Workspace,
-        bundle: Bundle,
-        standby: Standby | None = None,
-        examiner: Server | None = None,
-    ) -> None:
-        """With `standby`, it takes over the last warm process, and leaves it for the next.
-
-        An `examiner` that was started early is taken over too.
-        """
+    def __init__(self, workspace: Workspace, bundle: Bundle) -> None:
         super().__init__()
         self.short_jobs_first = False
         """Whether a notebook's priority falls as it uses CPU time, so that loops delay nobody."""
@@ -94,26 +76,30 @@ class Grader(ExitStack):
         self._lock = threading.Lock()
         if not bundle.draft:
             bundle.verify()
-        self._warm = (standby and kept_process(standby)) or start_warm(workspace, bundle, standby)
-        self.callback(self._warm.close)
+        self._fork_server = start_fork_server(workspace, bundle)
+        self.callback(self._fork_server.close)
         settings = {
             "bundle": str(bundle.folder),
-            "home": str(self._warm.home),
+            "home": str(self._fork_server.home),
+            "fork_server": self._fork_server.control.fileno(),
             "limits": workspace.course.limits.model_dump(),
         }
-        self._examiner = self.enter_context(closing(examiner or start_examiner()))
-        self._examiner.instruct(settings, self._warm.control)
+        shared = [self._fork_server.control.fileno()]
+        self._check_runner = Server(
+            "jeton.grading.check_runner", settings, bare_environment(), shared
+        )
+        self.callback(self._check_runner.close)
 
     @property
     def temporary(self) -> Path:
         """A folder that no notebook can read. It goes with the grader, even a killed one."""
-        return self._warm.home
+        return self._fork_server.home
 
     def ready(self) -> None:
         """Wait for both processes. Refuse a release that would not give true grades here."""
         try:
-            self.missing_protections: dict[str, str] = self._warm.ready()
-            collected = self._examiner.ready()
+            self.missing_protections: dict[str, str] = self._fork_server.ready()
+            collected = self._check_runner.ready()
         except ServerError as error:
             raise JetonError(
                 f"The grader of `{self._bundle.manifest.lab}` could not start:\n{error}"
@@ -127,7 +113,10 @@ class Grader(ExitStack):
                 self._grade_solution(changes)
 
     def _compare_totals(self) -> None:
-        """A question whose checks were not collected would be given away."""
+        """Refuse a release whose checks do not add up to each question's points.
+
+        A question with no check would be given away.
+        """
         manifest = self._bundle.manifest
         with self._bundle.refusing_damage():
             for question in (q for q in manifest.questions if q.kind == "code"):
@@ -155,7 +144,7 @@ class Grader(ExitStack):
     def grade(self, submission: Submission, details: bool = False) -> Graded:
         """Grade one submission. Several threads may call this at once."""
         job = {"folder": str(submission.folder), "student": submission.student, "details": details}
-        job |= {"displays": submission.displays, "part": submission.part}
+        job |= {"displays": submission.displays}
         try:
             return Graded.model_validate_json(self._send(job))
         except EOFError:
@@ -168,7 +157,9 @@ class Grader(ExitStack):
             raise JetonError(str(error)) from None
 
     def search(self, folder: Path, report: Report, question: QuestionResult) -> QuestionResult:
-        """`question` once its search is made. One that fails finds nothing, and harms nothing.
+        """Return `question` with what a search for the line at fault found.
+
+        A search that fails finds nothing.
 
         Several threads may call this at once. Equal answers are searched once.
         """
@@ -190,12 +181,12 @@ class Grader(ExitStack):
         return question.model_copy(update=update)
 
     def search_all(self, folder: Path, report: Report) -> Report:
-        """`report` once the searches that it waits for are made."""
+        """Return `report` after every search that it waits for."""
         found = [self.search(folder, report, q) if q.search_key else q for q in report.questions]
         return report.model_copy(update={"questions": found})
 
     def draw(self, folder: Path, student: str, report: Report) -> str:
-        """The autograded notebook of `report`, with every display. Empty if that fails."""
+        """Return the autograded notebook of `report`, with every display. Empty if that fails."""
         job = {"folder": str(folder), "report": report.model_dump(), "draw": student}
         with suppress(EOFError, ServerError):
             return self._send(job).decode()
@@ -205,7 +196,7 @@ class Grader(ExitStack):
         """Return each running notebook's process, with the bytes taken since its fork."""
         sizes = {}
         with suppress(psutil.Error):
-            parent = psutil.Process(self._warm.pid)
+            parent = psutil.Process(self._fork_server.pid)
             shared = _private_bytes(parent)
             for child in parent.children():
                 with suppress(psutil.Error):
@@ -213,7 +204,7 @@ class Grader(ExitStack):
         return sizes
 
     def _send(self, job: Mapping[str, object]) -> bytes:
-        with closing(Child(self._examiner.control)) as child:
+        with closing(Child(self._check_runner.control)) as child:
             channel = Channel(child.socket)
             channel.send(json.dumps({**job, "yields": self.short_jobs_first}).encode())
             return channel.receive()

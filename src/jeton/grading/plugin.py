@@ -8,7 +8,6 @@ import inspect
 import traceback
 from collections.abc import Callable, Mapping
 from contextlib import suppress
-from functools import cache
 from typing import TYPE_CHECKING, Any
 
 import pytest
@@ -31,13 +30,13 @@ def pytest_configure(config: pytest.Config) -> None:
 
 @pytest.fixture(scope="module")
 def student(jeton_run: "NotebookRun") -> Any:
-    """The namespace of the notebook being graded."""
+    """Return the namespace of the notebook being graded."""
     return jeton_run.student.namespace
 
 
 @pytest.fixture(scope="module")
 def reference(jeton_run: "NotebookRun") -> Any:
-    """The namespace of the instructor's notebook, on the same variant."""
+    """Return the namespace of the instructor's notebook, on the same variant."""
     return jeton_run.reference.namespace
 
 
@@ -50,16 +49,11 @@ def pytest_assertrepr_compare(op: str, left: object, right: object) -> None:
 def pytest_pyfunc_call(pyfuncitem: pytest.Function) -> bool | None:
     if (check := check_of(pyfuncitem)) is None:
         return None
-    call_check(pyfuncitem.obj, check, pyfuncitem.funcargs)
+    _call_check(pyfuncitem.obj, check, pyfuncitem.funcargs)
     return True
 
 
-@cache
-def parameters(function: Callable[..., object]) -> frozenset[str]:
-    return frozenset(inspect.signature(function).parameters)
-
-
-def call_check(
+def _call_check(
     function: Callable[..., object], check: "Check", fixtures: Mapping[str, Any]
 ) -> None:
     """Call a check with the `fixtures` that it names. Raise StudentFailure if the student fails."""
@@ -68,7 +62,8 @@ def call_check(
     from jeton.grading.checks import StudentFailure, expect, fail
 
     notebook_run = fixtures["jeton_run"]
-    arguments = {name: value for name, value in fixtures.items() if name in parameters(function)}
+    wanted = inspect.signature(function).parameters
+    arguments = {name: value for name, value in fixtures.items() if name in wanted}
 
     def run() -> None:
         _compared.clear()
@@ -99,7 +94,7 @@ def call_check(
 
 
 def _compares_itself(got: object, error: BaseException) -> bool:
-    """Whether a failed `assert` compared the student's value, and not one computed from it.
+    """Tell whether a failed `assert` compared the student's value, and not one computed from it.
 
     Equal numbers or strings may be one object by chance, so for these the line must show it.
     """

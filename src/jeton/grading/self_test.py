@@ -1,4 +1,8 @@
-"""Grading a release's own solution, where the stored answers may no longer be what code gives."""
+"""Grading a release's own solution, to see that it still earns every point.
+
+A release stores the solution's answers. Under other versions of Python or of a library, correct
+code may give others, and nobody must then be graded.
+"""
 
 import json
 from collections.abc import Iterator
@@ -14,7 +18,7 @@ from jeton.grading.notebook.cells import notebook_cell, read_cells, with_student
 
 
 def write_solutions(bundle: Bundle, scratch: Path) -> Iterator[tuple[Path, str]]:
-    """A folder with the released notebook solved, and its student's id, for each variant."""
+    """Yield a folder with the released notebook solved, and its student's id, for each variant."""
     notebook = json.loads(bundle.notebook.read_bytes())
     solution = read_cells(json.loads(bundle.solution.read_bytes()))
     answers = {cell.id: cell.source for cell in solution if cell.role == "answer"}
@@ -29,7 +33,7 @@ def write_solutions(bundle: Bundle, scratch: Path) -> Iterator[tuple[Path, str]]
 
 
 def shortfall(report: Report) -> str | None:
-    """What kept a solution from full marks."""
+    """Return what kept a solution from full marks, or None."""
     if report.state != "graded":
         return f"could not be graded: {report.error or report.notes[0]}"
     for question in report.questions:

@@ -1,4 +1,8 @@
-"""Grading one submission, from its folder to its report. There is no database here."""
+"""Grading one submission, from its folder to its report. Nothing here reads a database.
+
+The notebook is found and repaired, its cells are run, and the hidden checks call into it. If it
+loses points, a second run makes sure that each mistake costs only once.
+"""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -45,13 +49,11 @@ def grade_submission(
         outcomes: dict[str, list[Outcome]] = {
             question: [] for question in context.template.questions
         }
-        wanted = context.part.questions if context.part else list(outcomes)
-        for outcome in run_checks(notebook_run, wanted):
+        for outcome in run_checks(notebook_run, list(outcomes)):
             outcomes[outcome.question].append(outcome)
-        if not (context.part and context.part.checks):  # No other check waits for what it finds.
-            for question in _failed(outcomes):
-                investigate(notebook_run, outcomes[question], run_checks)
-        for question in wanted:
+        for question in _failed(outcomes):
+            investigate(notebook_run, outcomes[question], run_checks)
+        for question in outcomes:
             try_other_inputs(notebook_run, question, outcomes[question])
         at_fault = _failed(outcomes)
         second = SecondRun(notebook_run, outcomes, run_checks)
@@ -113,7 +115,7 @@ def grade_submission(
 def search_submission(
     context: GradingContext, folder: Path, report: Report, question: str, run_checks: RunChecks
 ) -> QuestionResult:
-    """The question's result in `report`, with what a search for the line at fault has found."""
+    """Return the question's result, with what a search for the line at fault has found."""
     (result,) = (result for result in report.questions if result.name == question)
     work = find_work(folder, context.template, context.limits, to_run=True)
     with Search(context, work, report, question, run_checks) as search:
@@ -122,7 +124,7 @@ def search_submission(
 
 
 def draw_submission(context: GradingContext, folder: Path, student_id: str, report: Report) -> str:
-    """The autograded notebook of `report`, with the displays that grading left out."""
+    """Return the autograded notebook of `report`, with the displays that grading left out."""
     work = find_work(folder, context.template, context.limits, to_run=True)
     with NotebookRun(context, work, student_id) as notebook_run:
         return autograded_notebook(context, notebook_run.execution, report)
@@ -140,7 +142,9 @@ def _failed(outcomes: dict[str, list[Outcome]]) -> list[str]:
 def _forget_needless_stand_ins(
     outcomes: dict[str, list[Outcome]], asked: dict[str, frozenset[str]]
 ) -> None:
-    """An answer that proved right at its check cell must not be spoken of as a mistake."""
+    """Remove from `checked_with` the answers that proved right, so that feedback does not call them
+    mistakes.
+    """
     faulty = {
         name
         for question, own in outcomes.items()
@@ -156,7 +160,7 @@ def _forget_needless_stand_ins(
 
 
 def _excused(notebook_run: NotebookRun, at_fault: list[str]) -> set[int]:
-    """The student's cells that rely on another question's wrong answer."""
+    """Return the positions of the cells that may have failed through another question's mistake."""
     graph, questions = notebook_run.dependencies, notebook_run.context.template.questions
     return {
         position

@@ -1,6 +1,9 @@
-"""The untrusted side: runs cells and answers requests about their namespace.
+"""The confined process in which one notebook runs: it runs cells, and answers the grader's
+requests.
 
-Student code shares this process and can change anything in it, so nothing here protects a grade.
+Student code shares this process and can change anything in it, so nothing here protects a grade. An
+object that is not plain data stays here, and the grader gets a number for it, its handle. Handles
+last for one epoch, which is one hidden check.
 """
 
 import cProfile
@@ -21,8 +24,7 @@ from typing import Any
 
 import numpy.random  # By name, or each child would load it.
 
-from jeton.sandbox import codec as plain
-from jeton.sandbox import remote
+from jeton.sandbox import codec, remote
 from jeton.sandbox.channel import Channel, channel_turn
 from jeton.sandbox.confinement import Confinement
 from jeton.sandbox.shell import CELL_FILE, OwnCell, Shell, capture_streams, outputs
@@ -32,7 +34,7 @@ _ABSENT = object()
 
 
 def run_child(connection: socket.socket, shell: Shell, confinement: Confinement) -> None:
-    """Confine this fork of the warm process, then answer until the grader goes."""
+    """Confine this fork of the fork server, then answer until the grader goes."""
     starting = Channel(connection)
     orders = json.loads(starting.receive())
     os.chdir(orders["folder"])
@@ -106,12 +108,12 @@ class _Namespace:
         if request.startswith(remote.PREFIX):
             return self._peer.answer(request)
         try:
-            epoch, operation, *arguments = plain.decode(request, self._resolve)
+            epoch, operation, *arguments = codec.decode(request, self._resolve)
             if epoch != self._epoch:
                 self._begin(epoch)
-            return plain.encode(["value", getattr(self, operation)(*arguments)], self._refer)
+            return codec.encode(["value", getattr(self, operation)(*arguments)], self._refer)
         except BaseException as error:
-            return plain.encode(["raised", *_describe(error)], self._refer)
+            return codec.encode(["raised", *_describe(error)], self._refer)
 
     def run(self, source: str, keep: list[str], number: int | None, skip: list[int]) -> list[Any]:
         kept = {name: self._names.get(name, _ABSENT) for name in keep}
@@ -130,7 +132,7 @@ class _Namespace:
         return [*outputs.take(), self._shell.absent, None if error is None else _describe(error)]
 
     def _announce(self, statement: int, line: int) -> None:
-        self._talk(plain.encode(["statement", statement, line], self._refer))
+        self._talk(codec.encode(["statement", statement, line], self._refer))
 
     def has(self, name: str) -> bool:
         return name in self._names
@@ -146,7 +148,7 @@ class _Namespace:
         return function(*args, **kwargs)
 
     def arguments_after(self, function: Callable[..., object], args: list[Any]) -> list[Any]:
-        plain.encode(function(*args), self._refer)  # A generator does its work only when read.
+        codec.encode(function(*args), self._refer)  # A generator does its work only when read.
         return args
 
     def functions_run(self, function: Callable[..., object], args: list[Any]) -> list[str]:
@@ -168,7 +170,10 @@ class _Namespace:
         return importlib.import_module(name)
 
     def offer(self, names: list[str]) -> bytes:
-        """In the solution's process: return the frame from which `lend` takes these names."""
+        """Return the frame from which `lend` takes these names.
+
+        Only the solution's process is asked this.
+        """
         self._peer.guarded = True
         return self._peer.write({name: self._names[name] for name in names})
 
@@ -199,7 +204,7 @@ class _Namespace:
         while self._replaced:
             _put_back(*self._replaced.pop())
 
-    def _refer(self, value: object) -> plain.Tagged:
+    def _refer(self, value: object) -> codec.Tagged:
         self._handles.append(value)
         return {"handle": [len(self._handles) - 1, remote.name_of(value), callable(value)]}
 
@@ -209,8 +214,8 @@ class _Namespace:
 
         def callback(*args: object, **kwargs: object) -> object:
             with channel_turn:
-                reply = self._talk(plain.encode(["callback", number, args, kwargs], self._refer))
-            worked, result = plain.decode(reply, self._resolve)
+                reply = self._talk(codec.encode(["callback", number, args, kwargs], self._refer))
+            worked, result = codec.decode(reply, self._resolve)
             if not worked:
                 raise TypeError(result)
             return result
@@ -226,7 +231,7 @@ def _put_back(names: dict[str, Any], name: str, value: object) -> None:
 
 
 def _describe(error: BaseException) -> list[Any]:
-    """The arguments of `Raised`."""
+    """Return an exception as plain data: the arguments of `Raised`."""
     frames = [(f.f_code.co_filename, line) for f, line in traceback.walk_tb(error.__traceback__)]
     message = str(error)
     if isinstance(error, SyntaxError):

@@ -126,7 +126,10 @@ class _Reader:
         raise NotPlain
 
     def _fill(self, container: Any, items: list[Any]) -> Any:
-        """In batches: keys chosen to collide would take hours, in one call that nothing stops."""
+        """Fill a set or a dict in batches, within a time limit.
+
+        Keys chosen to collide would otherwise take hours.
+        """
         for start in range(0, len(items), _BATCH):
             if start and time.thread_time() > self._deadline:
                 raise NotPlain
@@ -134,7 +137,10 @@ class _Reader:
         return container
 
     def _array(self, dtype: str, shape: list[Any], text: str) -> Any:
-        """An array of shape (10**6, 10**6, 0) takes no room until it is turned into lists."""
+        """Rebuild an array, unless its rows would be too many.
+
+        An array of shape (10**6, 10**6, 0) takes no room until it is turned into lists.
+        """
         if not all(type(side) is int for side in shape):
             raise NotPlain
         array = np.frombuffer(base64.b64decode(text), dtype).reshape(shape)

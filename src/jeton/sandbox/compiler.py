@@ -9,7 +9,7 @@ from IPython.core.compilerop import CachingCompiler
 
 
 class Compiler(CachingCompiler):
-    """What it compiles while `remembering`, in the warm process, is ready in every fork."""
+    """What it compiles while `remembering`, in the fork server, is ready in every fork."""
 
     def __init__(self) -> None:
         super().__init__()
@@ -22,7 +22,7 @@ class Compiler(CachingCompiler):
         self._just_read: dict[str, ast.AST] = {}
 
     def is_plain(self, source: str) -> bool:
-        """Whether it is Python with no magic. If so, its tree is ready for `ast_parse`."""
+        """Tell whether it is Python with no magic. If so, its tree is ready for `ast_parse`."""
         if source not in self._plain:
             try:
                 self._just_read = {source: super().ast_parse(source)}
@@ -47,7 +47,7 @@ class Compiler(CachingCompiler):
         return tree
 
     def __call__(self, source: Any, filename: str, symbol: str, **options: Any) -> CodeType:
-        """IPython compiles a cell one statement at a time."""
+        """Compile one statement, or return the code that the fork server already made of it."""
         if len(statements := list(getattr(source, "body", ()))) != 1:
             return super().__call__(source, filename, symbol, **options)
         key = statements[0], symbol, self.flags

@@ -1,4 +1,4 @@
-"""The protections that a child puts on itself before it sees any cell."""
+"""The protections that a notebook's process puts on itself before it runs a student's code."""
 
 import os
 import resource
@@ -8,8 +8,7 @@ from pathlib import Path
 
 import psutil
 
-from jeton.sandbox import landlock, linux, seccomp
-from jeton.sandbox import unprivileged as stranger
+from jeton.sandbox import landlock, linux, seccomp, unprivileged
 
 PROTECTIONS = {
     "memory": "a limit on address space",
@@ -20,7 +19,7 @@ _OPEN_FILES = 256
 
 
 class Confinement:
-    """Finds in the warm process which protections work here, and applies them in each child."""
+    """Finds in the fork server which protections work here, and applies them in each child."""
 
     def __init__(
         self,
@@ -30,8 +29,11 @@ class Confinement:
         scratch: Path,
         by_modes: bool = False,
     ) -> None:
-        """`by_modes` lets another user and file modes stand in for Landlock."""
-        self._as_stranger = False
+        """Find which protections work.
+
+        `by_modes` lets another user and file modes replace Landlock.
+        """
+        self._as_other_user = False
         self._readable = [*landlock.libraries(), *(p.resolve() for p in readable if p.exists())]
         self._program = b""
         self.missing = dict.fromkeys(off, "turned off by `protections_off`")
@@ -55,15 +57,15 @@ class Confinement:
 
     def _try_modes(self, course: Path, home: Path) -> None:
         if not os.geteuid():
-            stranger.open_home(home)
-        cause = stranger.obstacle(self._readable, course)
-        if not cause and not _works(lambda: stranger.become(None)):
+            unprivileged.open_home(home)
+        cause = unprivileged.why_unfit(self._readable, course)
+        if not cause and not _works(lambda: unprivileged.become(None)):
             cause = "the kernel refuses a change of user"
         if cause:
             self.missing["files"] += f", and {cause}"
         else:
             del self.missing["files"]
-            self._as_stranger = True
+            self._as_other_user = True
 
     def apply(self, scratch: Path, memory_mb: int, disk_mb: float) -> None:
         """Confine this process for good. A protection that was found to work and fails raises."""
@@ -80,8 +82,8 @@ class Confinement:
         return {
             "memory": lambda: _limit_memory(memory_mb),
             "files": lambda: (
-                stranger.become(scratch)
-                if self._as_stranger
+                unprivileged.become(scratch)
+                if self._as_other_user
                 else landlock.restrict(self._readable, scratch)
             ),
             "system calls": lambda: seccomp.restrict(self._program),

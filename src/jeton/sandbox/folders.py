@@ -1,4 +1,8 @@
-"""The runner's temporary folders. A notebook may have nested them deep or made them unreadable."""
+"""Making, measuring and removing the temporary folders in which notebooks run.
+
+Each fork server has a private folder, its home, with a copy of the lab and a working folder for
+each notebook. A notebook may have nested folders deep there, or made them unreadable.
+"""
 
 import fcntl
 import math
@@ -14,7 +18,10 @@ _BLOCK = 4096
 
 
 def name_home() -> Path:
-    """A name for a warm process's private folder. Only the process that will remove it makes it."""
+    """Return a name for a fork server's private folder.
+
+    Only the process that will remove it makes it.
+    """
     return Path(tempfile.gettempdir(), _PREFIX + secrets.token_hex(8)).resolve()
 
 
@@ -30,7 +37,7 @@ def make_home(home: Path, files: Path) -> int:
 
 
 def sweep(folder: Path) -> None:
-    """Remove this user's homes whose warm process was killed."""
+    """Remove this user's homes whose fork server was killed."""
     for home in folder.glob(f"{_PREFIX}*"):
         with suppress(OSError):
             lock = os.open(home, os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW)
@@ -43,7 +50,10 @@ def sweep(folder: Path) -> None:
 
 
 def size(folder: Path) -> float:
-    """The bytes held, at least a block for each entry. Infinite if a part cannot be measured."""
+    """Return the bytes held, at least a block for each entry.
+
+    Infinite if a part cannot be measured.
+    """
     total, pending = 0, [str(folder)]
     while pending:
         try:

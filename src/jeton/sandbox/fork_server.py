@@ -1,7 +1,8 @@
-"""The warm process: imports the libraries and loads the tokenizers once, then forks.
+"""The process that imports a lab's libraries and tokenizers once, and forks a child for each
+notebook.
 
-A child can read all that its parent holds. So this process starts with a bare environment and
-never sees a solution, a check, an expected value or a submission.
+A child can read all that its parent holds. So this process starts with a bare environment and never
+sees a solution, a check, an expected value or a submission.
 """
 
 import gc
@@ -19,7 +20,6 @@ from jeton.sandbox import folders, forks
 from jeton.sandbox.child import run_child
 from jeton.sandbox.confinement import Confinement
 from jeton.sandbox.shell import Shell, new_shell, outputs
-from jeton.sandbox.standby import Standby
 
 _FIRST_PLOT = """
 from matplotlib import pyplot
@@ -43,7 +43,7 @@ def main() -> None:
         sys.path.append(str(home / "lab"))
         labkit = importlib.import_module("labkit")
         _load_tokenizers(labkit)
-        shell = _warm_shell(settings["imports"], home / "lab" / settings["notebook"])
+        shell = _ready_shell(settings["imports"], home / "lab" / settings["notebook"])
         readable = [home / "lab", *_tokenizer_files(labkit)]
         confinement = Confinement(
             readable,
@@ -57,11 +57,7 @@ def main() -> None:
             os.close(lock)
             run_child(connection, shell, confinement)
 
-        standby = Standby(**settings["standby"]) if settings["standby"] else None
-        client: socket.socket | None = forks.first_client()
-        while client:
-            forks.serve(confinement.missing, work, client)
-            client = standby.wait(home, client) if standby else None
+        forks.serve(confinement.missing, work)
     except OSError as error:
         sys.exit(f"{error}. Mend the cause and run the command again.")
     finally:
@@ -70,7 +66,10 @@ def main() -> None:
 
 
 def _tokenizer_files(labkit: ModuleType) -> list[Path]:
-    """Only the lab's own: the hub's cache may also hold a token and private models."""
+    """Return the files of the lab's own tokenizers.
+
+    The rest of the hub's cache may hold a token and private models.
+    """
     places = [labkit.tokenizer_folder(name) for name in labkit.settings()["tokenizers"]]
     models = [folder.parents[1] for folder in places if folder.parent.name == "snapshots"]
     return [*models, *(path for folder in places for path in (folder, *folder.iterdir()))]
@@ -100,8 +99,8 @@ def _load_tokenizers(labkit: ModuleType) -> None:
         tokenizer.decode(tokenizer.encode("a"))
 
 
-def _warm_shell(imports: list[str], notebook: Path) -> Shell:
-    """A shell that has already paid for whatever is slow the first time."""
+def _ready_shell(imports: list[str], notebook: Path) -> Shell:
+    """Return a shell that has already done whatever is slow the first time."""
     for name in ["encodings.utf_8_sig", *imports]:  # `labkit.text` reads with that codec.
         with suppress(ImportError):
             importlib.import_module(name)

@@ -86,11 +86,6 @@ class Server:
     def pid(self) -> int:
         return self._process.pid
 
-    def instruct(self, orders: Mapping[str, Any], share: socket.socket) -> None:
-        """Give the server what was not known when it started. It waits in `instructions`."""
-        with suppress(ConnectionError):  # `ready` will tell why it has gone.
-            socket.send_fds(self.control, [json.dumps(orders).encode()], [share.fileno()])
-
     def ready(self) -> Any:
         """Wait for the server, and return what it has to say of itself."""
         with self.control.makefile("rb") as stream:
@@ -111,28 +106,16 @@ class Server:
 
 
 def server_settings() -> Any:
-    """In a server, the settings that it was started with."""
+    """Return the settings that this server process was started with."""
     return json.loads(sys.argv[2])
 
 
-def first_client() -> socket.socket:
-    """In a server, the connection to the process that started it."""
-    return socket.socket(fileno=int(sys.argv[1]))
+def serve(greeting: object, work: Callable[[socket.socket], None]) -> None:
+    """In a server, send `greeting`, then run `work` in a new child for each request.
 
-
-def instructions(control: socket.socket) -> tuple[Any, socket.socket]:
-    """In a server, wait for `Server.instruct`. It ends here if it proves needless."""
-    orders, fds, _, _ = socket.recv_fds(control, 1 << 16, 1)
-    if not fds:
-        os._exit(0)
-    return json.loads(orders), socket.socket(fileno=fds[0])
-
-
-def serve(
-    greeting: object, work: Callable[[socket.socket], None], control: socket.socket | None = None
-) -> None:
-    """In a server, run `work` in a new child for each request, until the client goes."""
-    control = control or first_client()
+    Return when the process that started the server has gone.
+    """
+    control = socket.socket(fileno=int(sys.argv[1]))
     children: dict[socket.socket, int] = {}
     dying: list[int] = []
     selector = selectors.PollSelector()

@@ -1,4 +1,4 @@
-"""Which files a child may read and write, enforced by Linux's Landlock."""
+"""Which files a notebook's process may read and write, enforced by Linux's Landlock."""
 
 import os
 import site
@@ -25,13 +25,16 @@ _SYSTEM = [
 
 
 def libraries() -> list[Path]:
-    """What Python needs to go on importing. Not its whole prefix: `share/` holds the course."""
+    """Return the paths that Python needs to go on importing.
+
+    Its whole prefix would include `share/`, which holds the course.
+    """
     python = [sysconfig.get_path("stdlib"), *site.getsitepackages(), f"{sys.base_prefix}/lib"]
     return [Path(path).resolve() for path in [*python, *_SYSTEM] if Path(path).exists()]
 
 
 def restrict(readable: Iterable[Path], scratch: Path) -> None:
-    """From now on, read only `readable` and `scratch`, and write only `scratch`."""
+    """Let this process read only `readable` and `scratch`, and write only `scratch`, for good."""
     version = call("syscall", _CREATE_RULESET, None, 0, 1)
     handled = (1 << {1: 13, 2: 14}.get(version, 15)) - 1
     ruleset = call("syscall", _CREATE_RULESET, struct.pack("Q", handled), 8, 0)

@@ -1,16 +1,20 @@
-"""Watches a child from outside, and says when it has gone past a limit."""
+"""Watching a notebook's process from outside, and stopping it past a limit on time, disk or
+threads.
+
+A step is one statement of a cell, or one call by a hidden check.
+"""
 
 import os
 import time
 from collections.abc import Callable
 from contextlib import suppress
+from io import FileIO
 from pathlib import Path
 from typing import Literal, Protocol
 
 import psutil
 
 from jeton.sandbox import folders
-from jeton.sandbox.gauge import Gauge
 
 INTERVAL = 0.05
 # A longer gap between two looks is a pause of the machine, and the wall clock leaves it out.
@@ -21,6 +25,8 @@ BRIEF = 0.005
 REPLAY_FACTOR = 2
 # A notebook that yields has a fifteenth of a new one's share of a core after three seconds.
 NICENESS_PER_SECOND, MOST_NICENESS = 4, 12
+
+_THREADS = 17  # Among the fields of `/proc/<pid>/stat` that follow the program's name.
 
 Cause = Literal["time", "budget", "memory", "disk", "threads", "crash", "exit", "garbage", "reply"]
 
@@ -63,14 +69,14 @@ class Meter:
     """
 
     def __init__(self, limits: StepLimits, yields: bool = False) -> None:
-        """If it `yields`, the child's priority falls as the submission uses CPU time."""
+        """Start counting. With `yields`, the child's priority falls as it uses CPU time."""
         self._yields = yields
         self._limits = limits
         self._total = self._wall = self._step = self._cpu = self._sampled = 0.0
 
     def follow(self, pid: int, scratch: Path) -> None:
         self._process = psutil.Process(pid)
-        self._gauge = Gauge(self._process)
+        self._proc_files = _ProcFiles(self._process)
         self._scratch = scratch
         self._given = folders.size(scratch)
         self._cpu = 0.0
@@ -79,7 +85,7 @@ class Meter:
 
     def release(self) -> None:
         """Close what was opened to follow the present child."""
-        self._gauge.close()
+        self._proc_files.close()
 
     def start_step(self, replay: bool = False) -> None:
         """Begin a cell or a call, unless the submission has used all its time."""
@@ -95,12 +101,12 @@ class Meter:
                 self._check_holdings(files=not brief)
 
     def cpu_seconds(self) -> float:
-        """The CPU time of the present child."""
+        """Return the CPU time of the present child."""
         times = self._process.cpu_times()
         return times.user + times.system
 
     def ended(self) -> bool:
-        """Whether the present child has ended."""
+        """Tell whether the present child has ended."""
         try:
             return self._process.status() == psutil.STATUS_ZOMBIE
         except psutil.NoSuchProcess:
@@ -130,7 +136,10 @@ class Meter:
                     os.setpriority(os.PRIO_PROCESS, thread.id, niceness)
 
     def _asleep(self) -> bool:
-        """Whether no thread wants a core. One that is paused or waits for the disk does want it."""
+        """Tell whether no thread wants a core.
+
+        One that is paused or waits for the disk does want it.
+        """
         resting = (psutil.STATUS_SLEEPING, psutil.STATUS_ZOMBIE)
         if self._process.status() not in resting:
             return False
@@ -152,10 +161,10 @@ class Meter:
             raise Stopped("time", self._allowed)
 
     def _check_holdings(self, files: bool = True) -> None:
-        if self._gauge.threads() > self._limits.threads:
+        if self._proc_files.threads() > self._limits.threads:
             raise Stopped("threads", self._limits.threads)
         used = folders.size(self._scratch) - self._given if files else 0
-        if max(used, self._gauge.written()) > self._limits.disk_mb * 1e6:
+        if max(used, self._proc_files.written()) > self._limits.disk_mb * 1e6:
             raise Stopped("disk", self._limits.disk_mb)
 
     def _check_budget(self) -> None:
@@ -163,3 +172,39 @@ class Meter:
             raise Stopped("budget", self._limits.total_cpu_seconds)
         if self._wall > self._limits.wall_seconds:
             raise Stopped("budget", self._limits.wall_seconds)
+
+
+class _ProcFiles:
+    """Reads a process's counters in `/proc`. The files stay open, as opening them is slow."""
+
+    def __init__(self, process: psutil.Process) -> None:
+        self._process = process
+        self._files: dict[str, FileIO] = {}
+
+    def threads(self) -> int:
+        """Return the number of threads, more quickly than psutil does."""
+        if not psutil.LINUX:
+            return self._process.num_threads()
+        return int(self._read("stat").rpartition(b")")[2].split()[_THREADS])
+
+    def written(self) -> int:
+        """Return the bytes written, even to a file that has no name.
+
+        It is 0 where the system does not tell.
+        """
+        with suppress(PermissionError, psutil.NoSuchProcess):
+            words = self._read("io").split()
+            return max(int(words[words.index(name) + 1]) for name in (b"wchar:", b"write_bytes:"))
+        return 0
+
+    def close(self) -> None:
+        while self._files:
+            self._files.popitem()[1].close()
+
+    def _read(self, name: str) -> bytes:
+        try:
+            if name not in self._files:
+                self._files[name] = FileIO(f"/proc/{self._process.pid}/{name}")
+            return os.pread(self._files[name].fileno(), 4096, 0)
+        except (FileNotFoundError, ProcessLookupError):
+            raise psutil.NoSuchProcess(self._process.pid) from None

@@ -50,7 +50,7 @@ def tie_to_parent() -> None:
 
 
 def stay_observable() -> None:
-    """A change of user takes away a process's own files in `/proc`. Have them back."""
+    """Keep this process's files in `/proc` readable after a change of user."""
     call("prctl", _PR_SET_DUMPABLE, 1, 0, 0, 0)
 
 

@@ -48,7 +48,7 @@ for _name in _OPERATORS.split():
 
 
 def is_absent(module: str) -> bool:
-    """Whether the package of this dotted name is not installed."""
+    """Tell whether the package of this dotted name is not installed."""
     try:
         return importlib.util.find_spec(module.partition(".")[0]) is None
     except (ImportError, ValueError):
@@ -62,11 +62,11 @@ def stand_in(module: str) -> MissingPackage:
     return MissingPackage()
 
 
-class WithStandIns(ast.NodeTransformer):
+class WithInertPackages(ast.NodeTransformer):
     """Binds the names of a failed import to stand-ins."""
 
     def visit_Try(self, node: ast.Try) -> ast.Try:
-        """An import in a `try` fails as it would anywhere: its author is testing for that."""
+        """Leave a `try` as it is: its author is testing whether the import fails."""
         return node
 
     def visit_Import(self, node: ast.Import | ast.ImportFrom) -> list[ast.stmt]:

@@ -51,7 +51,7 @@ class Outputs:
         self._items.clear()
 
     def take(self) -> tuple[list[dict[str, Any]], bool]:
-        """The outputs since the last time, and whether some were left out."""
+        """Return the outputs since the last time, and whether some were left out."""
         items, cut = self._items, self._cut
         self._items, self._cut = [], False
         return [{**x, "text": "".join(x["text"])} if "text" in x else x for x in items], cut

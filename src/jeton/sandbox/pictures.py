@@ -16,7 +16,10 @@ def show_inline(shell: InteractiveShell) -> None:
 
 
 def _png(figure: Any) -> bytes | None:
-    """The figure, cropped to its content. Only a layout engine needs a trial drawing for that."""
+    """Return the figure, cropped to its content.
+
+    Only a layout engine needs a trial drawing for that.
+    """
     if not figure.axes and not figure.lines:
         return None
     crop = "tight" if figure.get_layout_engine() else figure.get_tightbbox().padded(0.1)

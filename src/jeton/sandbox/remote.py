@@ -11,7 +11,7 @@ import operator
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from jeton.sandbox import codec as plain
+from jeton.sandbox import codec
 from jeton.sandbox.channel import channel_turn
 
 PREFIX = b"R"
@@ -30,7 +30,7 @@ _OPERATIONS: dict[str, Callable[..., object]] = {
 }
 
 
-class Remote(plain.Opaque):
+class Remote(codec.Opaque):
     """An object that stays in the other process."""
 
     def __init__(self, peer: "Peer", number: int, name: str) -> None:
@@ -95,10 +95,10 @@ class Peer:
         self._numbers: dict[int, int] = {}
 
     def write(self, message: object) -> bytes:
-        return PREFIX + plain.encode(message, self._refer)
+        return PREFIX + codec.encode(message, self._refer)
 
     def read(self, frame: bytes) -> Any:
-        return plain.decode(frame.removeprefix(PREFIX), self._resolve)
+        return codec.decode(frame.removeprefix(PREFIX), self._resolve)
 
     def ask(self, operation: str, *arguments: object) -> Any:
         """Have the other process perform an operation, and answer its own requests meanwhile."""
@@ -136,7 +136,7 @@ class Peer:
         result = function(*args, **kwargs)
         return result, arguments if self.write(arguments) != before else []
 
-    def _refer(self, value: object) -> plain.Tagged:
+    def _refer(self, value: object) -> codec.Tagged:
         if isinstance(value, Remote):
             return {"callback": value._number}
         if id(value) not in self._numbers:

@@ -1,4 +1,7 @@
-"""Which system calls a child may make. All others fail with "Operation not permitted"."""
+"""Which system calls a notebook's process may make.
+
+All others fail with "Operation not permitted".
+"""
 
 import ctypes
 import errno
@@ -36,7 +39,7 @@ _IOCTL = [termios.FIONBIO, termios.FIOCLEX, termios.FIONCLEX, termios.FIONREAD]
 
 
 def compile_filter() -> bytes:
-    """The allow-list as a program for the kernel. It is compiled once, for all children."""
+    """Return the allow-list as a program for the kernel. It is compiled once, for all children."""
     import pyseccomp as lib
 
     rules = lib.SyscallFilter(lib.ERRNO(errno.EPERM))
@@ -75,7 +78,7 @@ def compile_filter() -> bytes:
 
 
 def restrict(program: bytes) -> None:
-    """From now on, make only the calls that `program` allows, and none with root's powers."""
+    """Let this process make only the calls that `program` allows, and none with root's powers."""
     drop_capabilities()
     code = ctypes.create_string_buffer(program)
     header = struct.pack("HP", len(program) // 8, ctypes.addressof(code))

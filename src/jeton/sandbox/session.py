@@ -1,4 +1,8 @@
-"""The trusted side of one notebook: runs its cells in a child, and replaces a child that ends."""
+"""The grader's side of one notebook: it sends cells and calls to a confined child process.
+
+A step is one statement or one call. A child that goes past a limit is killed, and a new one runs
+the earlier cells again, so that the other questions can still be graded.
+"""
 
 import json
 import re
@@ -13,8 +17,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from jeton.sandbox import codec as plain
-from jeton.sandbox import folders, remote
+from jeton.sandbox import codec, folders, remote
 from jeton.sandbox.channel import BadFrame, Channel, TooLong
 from jeton.sandbox.forks import Child, ServerError
 from jeton.sandbox.layout import OwnFiles, fill_scratch
@@ -68,7 +71,7 @@ class CellResult:
 
 def only_plain(*_: object) -> Any:
     """Refuse a handle or a callback where none is expected."""
-    raise plain.NotPlain("only plain data is expected here")
+    raise codec.NotPlain("only plain data is expected here")
 
 
 class Session:
@@ -76,7 +79,7 @@ class Session:
 
     def __init__(
         self,
-        warm: socket.socket,
+        fork_server: socket.socket,
         home: Path,
         limits: StepLimits,
         meter: Meter | None = None,
@@ -88,7 +91,7 @@ class Session:
         self.last_reply = b""
         self.statement = (0, 0)
         """The number and the line of the statement that the last cell had reached."""
-        self._warm = warm
+        self._fork_server = fork_server
         self._home = home
         self._limits = limits
         self._own = own or OwnFiles()
@@ -109,7 +112,7 @@ class Session:
         A student's cell has a `number`, which its errors' places give. Each of its statements is
         a step of its own, and those counted in `skip` are left out.
         """
-        request = plain.encode([0, "run", source, list(keep), number, list(skip)], only_plain)
+        request = codec.encode([0, "run", source, list(keep), number, list(skip)], only_plain)
         try:
             result = self._run(request)
         except Stopped as stopped:
@@ -123,7 +126,7 @@ class Session:
 
     def lend(self, offer: bytes) -> None:
         """Put the solution's `offer` in the place of the notebook's own values, for good."""
-        request = plain.encode([0, "lend", offer, True], only_plain)
+        request = codec.encode([0, "lend", offer, True], only_plain)
         self._step(request)
         self._history.append(request)
 
@@ -192,7 +195,7 @@ class Session:
             if self.last_reply.startswith(remote.PREFIX):
                 channel.send(self.relay(self.last_reply) if self.relay else remote.FAILED)
                 continue
-            match plain.decode(self.last_reply, resolve):
+            match codec.decode(self.last_reply, resolve):
                 case [str("callback"), int(number), tuple(args), dict(kwargs)]:
                     channel.send(call_back(number, args, kwargs))
                 case [str("statement"), int(n), int(line)] if cell and self.statement[0] < n < len(
@@ -222,7 +225,7 @@ class Session:
             return self._why_gone()
         if isinstance(error, TooLong):
             return Stopped("reply", self._limits.reply_mb)
-        return Stopped("garbage") if isinstance(error, BadFrame | plain.NotPlain) else error
+        return Stopped("garbage") if isinstance(error, BadFrame | codec.NotPlain) else error
 
     def _why_gone(self) -> Exception:
         """Let the child end by itself. It cannot send SIGKILL, so that is never its own doing."""
@@ -260,7 +263,7 @@ class Session:
                 return channel
 
     def _fork(self) -> Channel:
-        self._child = child = Child(self._warm)
+        self._child = child = Child(self._fork_server)
         self._held.callback(child.close)
         scratch = Path(tempfile.mkdtemp(dir=self._home / "scratch"))
         self._held.callback(self._remove, scratch)

@@ -1,4 +1,8 @@
-"""IPython's own shell, with its outputs collected and nothing installed or timed."""
+"""The IPython shell that runs a notebook's cells in the grader.
+
+It collects their outputs, and skips the commands and magics that would install, start or time
+something.
+"""
 
 import re
 import sys
@@ -14,7 +18,7 @@ from IPython.core.interactiveshell import InteractiveShell
 from IPython.utils.text import SList
 from traitlets.config import Config
 
-from jeton.sandbox import missing_packages as absent
+from jeton.sandbox import missing_packages
 from jeton.sandbox.compiler import Compiler
 from jeton.sandbox.outputs import Outputs, Stream
 from jeton.sandbox.pictures import show_inline
@@ -82,7 +86,7 @@ class Shell(InteractiveShell):
 
     def stand_in(self, module: str) -> object:
         """Return an inert object for a package that is not installed, while its import fails."""
-        inert = absent.stand_in(module)
+        inert = missing_packages.stand_in(module)
         self.absent.append(module.partition(".")[0])
         return inert
 
@@ -106,7 +110,7 @@ class Shell(InteractiveShell):
         return nullcontext()
 
     def show_only_text(self) -> None:
-        """From now on, draw no plot and keep no HTML."""
+        """Stop drawing plots and keeping HTML."""
         self.display_formatter.formatters["image/png"].enabled = False  # type: ignore[union-attr]
         outputs.kinds = {"text/plain"}
 
@@ -126,7 +130,7 @@ class Shell(InteractiveShell):
         """Show nothing: the error goes back with the cell's result."""
 
     def transform_cell(self, raw_cell: str) -> str:
-        """Plain Python needs no search for magics, which is slow.
+        """Turn a cell into Python. Plain Python skips the slow search for magics.
 
         A timed cell runs once, as any other: `%%timeit` would throw its definitions away.
         """
@@ -141,11 +145,14 @@ class Shell(InteractiveShell):
     def transform_ast(self, node: Any) -> Any:
         if self.own_cell and self._may_import:
             with suppress(RecursionError):
-                node = absent.WithStandIns().visit(node)
+                node = missing_packages.WithInertPackages().visit(node)
         return super().transform_ast(node)
 
     def should_run_async(self, raw_cell: str, **options: Any) -> bool:
-        """IPython compiles a cell once more to tell."""
+        """Tell whether a cell needs an event loop.
+
+        IPython would compile every cell once more to tell.
+        """
         if self.compile.remembering:  # An event loop made now would be shared by all forks.
             return False
         possible = "await" in raw_cell or "async" in raw_cell
@@ -189,7 +196,7 @@ def _once(magic: str, line: str) -> str:
 
 
 def new_shell() -> Shell:
-    """The process's shell, with inline plots if matplotlib is loaded."""
+    """Return the process's shell, with inline plots if matplotlib is loaded."""
     config = Config()
     config.HistoryManager.enabled = False
     shell = Shell.instance(

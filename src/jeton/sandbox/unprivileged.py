@@ -1,6 +1,6 @@
-"""Files confined by their modes, where there is no Landlock: root's child becomes another user.
+"""Confining a notebook by file modes where Linux lacks Landlock: it runs as an unprivileged user.
 
-It holds only on a machine whose secrets were all closed to other users, as Gradescope's are.
+This holds only on a machine whose secrets were all closed to other users, as Gradescope's are.
 """
 
 import os
@@ -19,8 +19,8 @@ def close(path: Path) -> None:
     path.chmod(stat.S_IMODE(path.stat().st_mode) & 0o700)
 
 
-def obstacle(readable: Iterable[Path], course: Path) -> str:
-    """Why file modes would not confine a notebook here, or would not let it run."""
+def why_unfit(readable: Iterable[Path], course: Path) -> str:
+    """Return why file modes would not confine a notebook here, or would not let it run."""
     if os.geteuid():
         return "only root can run notebooks as another user"
     if course.stat().st_mode & stat.S_IRWXO:

@@ -1,4 +1,4 @@
-"""The one application: our pages, then formgrader's, all under one prefix and one sign-in."""
+"""Building the Tornado application: Jeton's pages and nbgrader's formgrader, behind one sign-in."""
 
 import logging
 import re
@@ -23,7 +23,10 @@ def build_application(
     routes: Sequence[Any] = (),
     **settings: Any,
 ) -> web.Application:
-    """`routes`, written without the prefix, come before the staff's. `settings` are Tornado's."""
+    """Return the application.
+
+    `routes`, written without the prefix, come before the staff's. `settings` are Tornado's.
+    """
     prefix = f"/{prefix.strip('/')}".rstrip("/")
     served = [
         *routes,

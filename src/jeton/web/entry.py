@@ -80,7 +80,9 @@ class Authenticator:
         return Visitor(found[user.name], staff=False, by_cookie=by_cookie)
 
     def remember(self, handler: RequestHandler, token: str) -> None:
-        """A link is remembered for some days, and the hub's sign-in until the browser closes."""
+        """Set the sign-in cookie: for some days after a link, and until the browser closes after
+        the hub.
+        """
         public = self._service.present.workspace.cohort.server or ""
         request = handler.request
         handler.set_cookie(
@@ -108,14 +110,14 @@ class Authenticator:
         return catalogue.get(message.text, message.text).format_map(message.values)
 
 
-class Door(SiteHandler):
-    """For strangers too."""
+class SignInHandler(SiteHandler):
+    """A route that needs no earlier sign-in."""
 
     @property
-    def keeper(self) -> Authenticator:
-        keeper = self.site.sign_in
-        assert isinstance(keeper, Authenticator)
-        return keeper
+    def authenticator(self) -> Authenticator:
+        authenticator = self.site.sign_in
+        assert isinstance(authenticator, Authenticator)
+        return authenticator
 
     def set_default_headers(self) -> None:
         super().set_default_headers()
@@ -124,43 +126,43 @@ class Door(SiteHandler):
     async def prepare(self) -> None:
         """Ask for no sign-in."""
 
-    async def let_in(self, token: str, onward: str) -> None:
-        if not await self.keeper.identify(token, by_cookie=True):
-            raise refusal(403, self.keeper.advice)
-        self.keeper.remember(self, token)
+    async def sign_in(self, token: str, onward: str) -> None:
+        if not await self.authenticator.identify(token, by_cookie=True):
+            raise refusal(403, self.authenticator.advice)
+        self.authenticator.remember(self, token)
         self.redirect(onward, status=303)
 
 
-class LinkDoor(Door):
+class LinkSignIn(SignInHandler):
     async def get(self) -> None:
         """Send the page that posts a link's token. Earlier links have theirs in the query."""
         if token := self.get_query_argument("token", ""):
-            await self.let_in(token, f"{self.site.prefix}/")
+            await self.sign_in(token, f"{self.site.prefix}/")
             return
-        page = templates("jeton.web", self.keeper.language).get_template("enter.html")
+        page = templates("jeton.web", self.authenticator.language).get_template("enter.html")
         self.set_status(403)
-        self.write(page.render(self.page_values(), advice=self.keeper.advice))
+        self.write(page.render(self.page_values(), advice=self.authenticator.advice))
 
     async def post(self) -> None:
-        await self.let_in(self.get_body_argument("token", ""), f"{self.site.prefix}/")
+        await self.sign_in(self.get_body_argument("token", ""), f"{self.site.prefix}/")
 
 
-class HubDoor(Door):
+class HubSignIn(SignInHandler):
     async def get(self) -> None:
-        if not self.keeper.hub:
-            raise refusal(403, self.keeper.advice)
-        await self.let_in(*await self.keeper.hub.finish_sign_in(self, self.site.prefix))
+        if not self.authenticator.hub:
+            raise refusal(403, self.authenticator.advice)
+        await self.sign_in(*await self.authenticator.hub.finish_sign_in(self, self.site.prefix))
 
 
-class Exit(SiteHandler):
+class SignOut(SiteHandler):
     def post(self) -> None:
-        keeper = self.site.sign_in
-        assert isinstance(keeper, Authenticator)
-        keeper.forget(self)
-        if keeper.hub:  # A browser does not follow a form's redirect to another origin.
-            self.set_header("Refresh", f"0; url={keeper.hub.pages}logout")
+        authenticator = self.site.sign_in
+        assert isinstance(authenticator, Authenticator)
+        authenticator.forget(self)
+        if authenticator.hub:  # A browser does not follow a form's redirect to another origin.
+            self.set_header("Refresh", f"0; url={authenticator.hub.pages}logout")
         else:
             self.redirect(f"{self.site.prefix}/", status=303)
 
 
-ROUTES = [(r"/enter", LinkDoor), (r"/oauth_callback", HubDoor), (r"/leave", Exit)]
+ROUTES = [(r"/enter", LinkSignIn), (r"/oauth_callback", HubSignIn), (r"/leave", SignOut)]

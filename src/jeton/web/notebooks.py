@@ -71,7 +71,7 @@ def _outline(bundle: Bundle, _digest: str) -> Outline:
 
 
 def graded_cells(path: Path) -> list[ShownCell] | None:
-    """None if the graded notebook is missing or damaged. Its copy of the rubrics is left out."""
+    """Return a graded notebook's cells without Jeton's notes, or None if it cannot be read."""
     try:
         notebook = json.loads(path.read_bytes())
         return [
@@ -84,10 +84,10 @@ def graded_cells(path: Path) -> list[ShownCell] | None:
 
 
 def evidence(cells: list[ShownCell], question: Question) -> list[ShownCell]:
-    """What the student had in sight: the results since the last written answer, nearest first.
+    """Return the outputs since the previous written answer, nearest first.
 
-    They stop at the section's heading if there are any by then. Where they have no plot, the
-    latest earlier one comes last.
+    They stop at the section's heading if there are any by then. Where they have no plot, the latest
+    earlier one comes last.
     """
     end = next((n for n, shown in enumerate(cells) if shown.cell.id == question.name), 0)
     earlier = cells[:end][::-1]

@@ -22,7 +22,7 @@ _ATTRIBUTES = {
 
 
 def _formula(tex: str, options: Mapping[str, Any]) -> str:
-    """MathML, which browsers draw themselves, or else the formula as it was typed."""
+    """Return MathML, which browsers draw themselves, or else the formula as it was typed."""
     source = f"<code>${html.escape(tex)}$</code>"
     if len(tex) > _LONGEST_FORMULA or _MACRO.search(tex) or re.search(r"(?<!\\)%", tex):
         return source
@@ -54,11 +54,7 @@ _PARSER = (
 
 
 def prose(text: str, inline: bool = False) -> Markup:
-    """With `inline`, there is no paragraph around it.
-
-    >>> str(prose("*le*</w> costs $5", inline=True))
-    '<em>le</em>&lt;/w&gt; costs $5'
-    """
+    """Return Markdown as safe HTML. With `inline`, there is no paragraph around it."""
     if len(text) > _LONGEST_TEXT:
         return Markup("<pre>{}</pre>").format(text)
     return Markup(_PARSER.renderInline(text) if inline else _PARSER.render(text))

@@ -1,8 +1,8 @@
-"""What a check may say of a report.
+"""What a self-check may tell a student of their report, while the lab is still open.
 
-Until feedback is released, no sentence holds a value that the student's code made after it met a
-hidden input, nor one of the check's own. So findings are told by their kind alone, and a note must
-be listed here to be shown: a new kind of note stays hidden.
+No sentence may hold a hidden check's input or expected value, nor a value that the student's code
+made from one. So findings are told by their kind alone, and a note must be listed here to be shown:
+a new kind of note stays hidden.
 """
 
 from collections.abc import Iterator
@@ -42,7 +42,7 @@ _IN_PLACE_OF = {REASONS[key]: text for keys, text in _BY_KIND.items() for key in
 
 
 def sentence(manifest: Manifest, text: Message | str) -> str:
-    """In the language of the release. Backticks mark code."""
+    """Return a message in the language of the release. Backticks mark code."""
     if isinstance(text, str):
         return manifest.translated(text)
     values = dict(text.values)
@@ -52,7 +52,7 @@ def sentence(manifest: Manifest, text: Message | str) -> str:
 
 
 def tell(lab: OpenLab, report: Report, only: str, whole: bool) -> dict[str, Any]:
-    """The JSON of a check, for every code question or `only` one. `whole` hides nothing."""
+    """Return the JSON of a check, for every code question or `only` one. `whole` hides nothing."""
     asked = [q for q in report.questions if q.kind == "code" and only in ("", q.name)]
     blank = [q.name for q in report.questions if q.kind == "written" and q.points == 0]
     notes = list(_notes(report, whole))
@@ -85,7 +85,7 @@ def _question(lab: OpenLab, question: QuestionResult, whole: bool) -> dict[str, 
 
 
 def _guarded(question: QuestionResult) -> Iterator[Remark]:
-    """`remarks`, with each observation replaced by a fixed sentence or left out."""
+    """Yield the remarks on a question, with each observation hidden or made a fixed sentence."""
     findings = [
         finding.model_copy(update={"what": _guarded_finding(finding.what)})
         for finding in question.findings

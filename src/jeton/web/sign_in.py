@@ -1,4 +1,4 @@
-"""Who is this, and are they staff. No other module decides it."""
+"""Who a request comes from, and the sign-in of `jeton review`, which has one token for its run."""
 
 import getpass
 import secrets
@@ -30,7 +30,7 @@ class SignIn(Protocol):
         """What to tell someone who is not signed in."""
 
     async def visitor(self, handler: RequestHandler) -> Visitor | None:
-        """None for a stranger. It may also finish the request, with a redirect for instance."""
+        """None for a unprivileged. It may also finish the request, with a redirect for instance."""
 
 
 class TokenSignIn:

@@ -17,7 +17,7 @@ def _unpacked(value: object) -> Any:
 
 
 def same(got: object, want: object, tolerance: float = 0) -> bool:
-    """Whether two values say the same. `tolerance` is relative, and absolute near zero.
+    """Tell whether two values say the same. `tolerance` is relative, and absolute near zero.
 
     >>> same([["a", 12.0]], [("a", 12)]), same(True, 1), same(float("nan"), float("nan"))
     (True, False, False)
@@ -43,7 +43,7 @@ def same(got: object, want: object, tolerance: float = 0) -> bool:
 
 
 def differ_in_kind(got: Any, want: Any) -> bool:
-    """Whether `got` has not even the type or the nesting of `want`. None is no type here.
+    """Tell whether `got` has not even the type or the nesting of `want`. None is no type here.
 
     >>> differ_in_kind(["ab"], [("a", "b")]), differ_in_kind([], [("a", "b")])
     (True, False)
@@ -67,7 +67,7 @@ class WrongShape(Exception):
 
 
 def in_shape(value: Any, shape: Any) -> Any:
-    """`value` as exactly the type `shape`, such as `list[tuple[str, str]]`.
+    """Return `value` as exactly the type `shape`, such as `list[tuple[str, str]]`.
 
     >>> in_shape([["a", 12.0]], list[tuple[str, int]])
     [('a', 12)]
@@ -155,7 +155,7 @@ class _Array(_Lenient, np.ndarray):
 
 
 def lenient(value: object) -> object:
-    """A student's container, as one for which lists equal tuples and arrays."""
+    """Return a student's container, as one for which lists equal tuples and arrays."""
     if isinstance(value, np.ndarray):
         return value.view(_Array)
     for plain, wrapped in ((list, _List), (tuple, _Tuple), (dict, _Dict)):
@@ -165,7 +165,7 @@ def lenient(value: object) -> object:
 
 
 def canonical(value: Any) -> str:
-    """One spelling for all the values that are the `same`."""
+    """Return one spelling for all the values that are the `same`."""
     value = _unpacked(value)
     if isinstance(value, list | tuple):
         return f"[{','.join(map(canonical, value))}]"

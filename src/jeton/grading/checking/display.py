@@ -10,7 +10,7 @@ WIDTH = 240
 
 
 def spell(value: Any, width: int = WIDTH) -> str:
-    """Python's spelling of a value, with its end left out past `width`."""
+    """Return Python's spelling of a value, with its end left out past `width`."""
     if isinstance(value, np.ndarray):
         value = value.tolist()
     if isinstance(value, dict):  # A Counter is the `same` as a dict, so its name would mislead.
@@ -30,7 +30,7 @@ def spell_call(name: str, args: tuple[Any, ...], kwargs: dict[str, Any]) -> str:
 
 
 def zoom(got: Any, want: Any, tolerance: float = 0) -> tuple[str, Any, Any]:
-    """For two long values, the index or slice at which they part, and what each has there.
+    """Return for two long values, the index or slice at which they part, and what each has there.
 
     >>> zoom(list(range(100)), [*range(99), 7])
     ('[99:]', [99], [7])

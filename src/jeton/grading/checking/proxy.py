@@ -1,4 +1,9 @@
-"""A notebook in another process, used as if it were here."""
+"""Using a notebook that runs in another process as if its names were here.
+
+A hidden check writes `student.split("a b")`. Each attribute and call becomes a request to the
+notebook's process. Plain data comes back by value, and any other object as a `Handle`. The `Code`
+of a request is what a student would type for it, and feedback shows that.
+"""
 
 import inspect
 import re
@@ -9,11 +14,10 @@ from typing import Any
 
 from jeton.course.messages import Message
 from jeton.grading.checking.display import spell, spell_call
-from jeton.grading.notebook.part import MODULE_MARK
-from jeton.sandbox import codec as plain
+from jeton.sandbox import codec
 from jeton.sandbox.session import Raised, Session
 
-UPSETS = ("TypeError", "AttributeError", "KeyError")
+FORM_ERRORS = ("TypeError", "AttributeError", "KeyError")
 """What code raises when a helper's result is not in the form that it counts on."""
 NOT_TAKEN = "a function of the grader cannot take these arguments"
 
@@ -74,8 +78,6 @@ class Side(ABC):
     def __init__(self) -> None:
         self.namespace = Namespace(self)
         self.epoch = 0
-        self.read: set[str] = set()
-        """The global names that were asked for, and the modules, each after `MODULE_MARK`."""
         self._callbacks: list[Callable[..., object]] = []
         self._calling_back = False
 
@@ -88,10 +90,7 @@ class Side(ABC):
     def request(self, code: Code, operation: str, *arguments: object) -> Any:
         if self._calling_back:
             raise TypeError("a function of the grader takes only plain data")
-        if operation in ("get", "module"):
-            mark = MODULE_MARK if operation == "module" else ""
-            self.read.add(f"{mark}{arguments[0]}")
-        value = self._answer(code, operation, plain.encode([operation, *arguments], self._refer))
+        value = self._answer(code, operation, codec.encode([operation, *arguments], self._refer))
         _name_handles(value, code)
         return value
 
@@ -101,7 +100,7 @@ class Side(ABC):
     def _ask(self, session: Session, body: bytes) -> Any:
         return session.ask(b"[%d," % self.epoch + body[1:], self._resolve, self._call_back)
 
-    def _refer(self, value: object) -> plain.Tagged:
+    def _refer(self, value: object) -> codec.Tagged:
         if isinstance(value, Handle) and value._side is self:
             return {"handle": value._number}
         if not callable(value):
@@ -114,15 +113,18 @@ class Side(ABC):
         return (Function if is_callable else Handle)(self, int(number), str(name)[:60])
 
     def _call_back(self, number: int, args: tuple[Any, ...], kwargs: dict[str, Any]) -> bytes:
-        """A check's function that raises may have a bug, or be misused: only a person can tell."""
+        """Answer the notebook's call of a function that a check passed to it.
+
+        A check's function that raises may have a bug, or be misused: only a person can tell.
+        """
         self._calling_back = True
         try:
-            return plain.encode([True, self._callback(number, args, kwargs)], self._refer)
+            return codec.encode([True, self._callback(number, args, kwargs)], self._refer)
         except BadArguments:
-            return plain.encode([False, NOT_TAKEN], self._refer)
+            return codec.encode([False, NOT_TAKEN], self._refer)
         except (TypeError, ValueError, LookupError, AttributeError, ArithmeticError):
             self.unanswered = spell_call(spell(self._callbacks[number]), args, kwargs)
-            return plain.encode([False, NOT_TAKEN], self._refer)
+            return codec.encode([False, NOT_TAKEN], self._refer)
         finally:
             self._calling_back = False
 
@@ -138,7 +140,7 @@ class Side(ABC):
         return function(*args, **kwargs)
 
 
-class Handle(plain.Opaque):
+class Handle(codec.Opaque):
     """An object that stays in the notebook's process. It equals nothing but itself."""
 
     def __init__(self, side: Side, number: int, name: str) -> None:

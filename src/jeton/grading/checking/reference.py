@@ -1,4 +1,8 @@
-"""The instructor's side of a check: stored answers, and the notebook itself for new questions."""
+"""A hidden check's connection to the instructor's notebook, which is called the reference.
+
+Its answers were stored when the lab was released. The notebook itself runs only for a request that
+was never made before.
+"""
 
 import hashlib
 from collections.abc import Callable
@@ -9,7 +13,7 @@ from typing import Any
 from jeton.grading.checking.proxy import Code, Side
 from jeton.grading.frozen.bundle import Bundle
 from jeton.grading.notebook.cells import Cell
-from jeton.sandbox import codec as plain
+from jeton.sandbox import codec
 from jeton.sandbox.limits import Stopped
 from jeton.sandbox.session import Raised, Session
 
@@ -70,7 +74,7 @@ class ReferenceSide(Side):
                 self._catch_up()
                 return self._ask(self.session, body)
             reply = self._stored(self._history.hexdigest()[:24], body)
-            kind, *content = plain.decode(reply, self._resolve)
+            kind, *content = codec.decode(reply, self._resolve)
             if kind == "raised":
                 raise Raised(*content)
             return content[0]

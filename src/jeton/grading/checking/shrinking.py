@@ -1,4 +1,4 @@
-"""Smaller inputs, made by taking items out of one argument."""
+"""Shortening a failing input for feedback, by taking items out of one argument."""
 
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
@@ -12,7 +12,9 @@ _MAX_TRIES = 150
 
 
 def smaller(case: Case, place: int) -> Iterator[Case]:
-    """The case without a half of that argument, then a quarter, and so on. It never goes empty.
+    """Yield the case without a half of that argument, then a quarter, and so on.
+
+    It never goes empty.
 
     >>> ["".join(word) for word, _ in smaller(("abcd", 1), 0)]
     ['cd', 'ab', 'bcd', 'acd', 'abd', 'abc']
@@ -28,7 +30,7 @@ def smaller(case: Case, place: int) -> Iterator[Case]:
 
 
 def variations(cases: Sequence[Case], place: int | None) -> Iterator[Case]:
-    """A few more inputs for each case, always the same ones."""
+    """Yield a few more inputs for each case, always the same ones."""
     for case in cases if place is not None else ():
         yield from (less for less, _ in zip(smaller(case, place or 0), range(6), strict=False))
 

@@ -1,6 +1,8 @@
-"""The solution in a process of its own, for correct answers that stand in for a student's.
+"""The instructor's solution, run in a process of its own while a student is graded.
 
-Only calls and their results cross to the student's process, and never the solution's code.
+When a student's function is wrong, the correct one stands in for it in later questions, so that the
+mistake costs only once. Only calls and their results cross to the student's process, and never the
+solution's code.
 """
 
 from collections.abc import Collection, Iterator
@@ -11,8 +13,7 @@ from jeton.grading.checking.proxy import Code, Side
 from jeton.grading.checking.reference import ReferenceFault, run_solution_cell
 from jeton.grading.notebook.cells import NO_PICTURES, with_student_id
 from jeton.grading.notebook.template import Template
-from jeton.sandbox import codec as plain
-from jeton.sandbox import remote
+from jeton.sandbox import codec, remote
 from jeton.sandbox.limits import Stopped
 from jeton.sandbox.session import Raised, Session, only_plain
 
@@ -70,13 +71,13 @@ class SolutionSide(Side):
     def calls(self) -> Iterator[Call]:
         """Yield the calls among `frames` that passed and returned plain data alone."""
         for request, answer in self.frames or ():
-            with suppress(plain.NotPlain):
+            with suppress(codec.NotPlain):
                 match _read(request), _read(answer):
                     case [
                         ["call", _Reference(number=number), tuple(args), dict(kwargs)],
                         ["value", (result, _)],
                     ] if number in self._functions:
-                        plain.encode([args, kwargs, result], only_plain)
+                        codec.encode([args, kwargs, result], only_plain)
                         yield self._functions[number], args, kwargs, result
 
     def _answer(self, code: Code, operation: str, body: bytes) -> Any:
@@ -87,7 +88,7 @@ class SolutionSide(Side):
             raise ReferenceFault(f"The reference's `{code}` failed: {error}") from None
 
 
-class _Reference(plain.Opaque):
+class _Reference(codec.Opaque):
     """An object of either process, as a frame names it."""
 
     def __init__(self, _tag: str, content: Any) -> None:
@@ -95,4 +96,4 @@ class _Reference(plain.Opaque):
 
 
 def _read(frame: bytes) -> Any:
-    return plain.decode(frame.removeprefix(remote.PREFIX), _Reference)
+    return codec.decode(frame.removeprefix(remote.PREFIX), _Reference)

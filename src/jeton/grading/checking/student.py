@@ -1,4 +1,9 @@
-"""The student's side of a check: whatever goes wrong there is a wrong answer."""
+"""A hidden check's connection to the student's notebook.
+
+Whatever goes wrong there, such as an exception or a timeout, becomes a `StudentFailure` with a
+sentence for the student. The answers are also recorded, so that a known mistake can be recognised
+by them.
+"""
 
 import hashlib
 from collections.abc import Callable, Iterable, Sequence
@@ -10,8 +15,7 @@ from typing import Any
 from jeton.course.messages import Message, reason
 from jeton.grading.checking.compare import canonical, lenient
 from jeton.grading.checking.proxy import Code, Handle, Side, StudentFailure
-from jeton.grading.checking.stops import explain_stop
-from jeton.sandbox import codec as plain
+from jeton.sandbox import codec
 from jeton.sandbox.limits import Stopped
 from jeton.sandbox.session import Raised, Session
 
@@ -103,8 +107,10 @@ class StudentSide(Side):
             failure.signature, failure.evidence = _digest(self._replies), _digest(self._further)
         return failure
 
-    def sound_out(self, function: Callable[..., object], cases: Iterable[Sequence[object]]) -> None:
-        """After a failure, hear the answers to more cases: they tell one mistake from another."""
+    def record_further_answers(
+        self, function: Callable[..., object], cases: Iterable[Sequence[object]]
+    ) -> None:
+        """After a failure, record the answers to more cases. They tell one mistake from another."""
         seen = copy(self)
         self._replies, self._calls = self._further, {}
         for arguments in cases if not self.stop else ():
@@ -114,7 +120,7 @@ class StudentSide(Side):
         self._replies, self._calls = seen._replies, seen._calls
 
     def explains(self, error: TypeError | AttributeError) -> bool:
-        """Whether the check broke by calling a student's value that is no function or object."""
+        """Tell whether the check broke by using a student's plain value as a function or object."""
         if isinstance(error, AttributeError):
             return (
                 error.obj is self.last_value
@@ -166,5 +172,29 @@ class StudentSide(Side):
 
 
 def _digest(replies: list[bytes | str]) -> str:
-    answers = [plain.decode(r, lambda *_: None) if isinstance(r, bytes) else r for r in replies]
+    answers = [codec.decode(r, lambda *_: None) if isinstance(r, bytes) else r for r in replies]
     return hashlib.sha256(canonical(answers).encode(errors="replace")).hexdigest()[:16]
+
+
+def explain_stop(stop: Stopped, code: str) -> Message:
+    """Return why a cell or a call was ended."""
+    limit = f"{stop.limit:g}"
+    match stop.cause:
+        case "time":
+            return reason("out_of_time", code=code, limit=limit)
+        case "budget":
+            return reason("out_of_total_time", limit=limit)
+        case "memory":
+            return reason("out_of_memory", code=code, limit=limit)
+        case "disk":
+            return reason("out_of_disk", code=code, limit=limit)
+        case "threads":
+            return reason("too_many_threads", code=code, limit=limit)
+        case "reply":
+            return reason("result_too_large", code=code, limit=limit)
+        case "crash":
+            return reason("crashed", code=code)
+        case "exit":
+            return reason("exited", code=code)
+        case "garbage":
+            return reason("garbage", code=code)

@@ -1,4 +1,8 @@
-"""A frozen release: everything that grading reads, kept in `state/`."""
+"""A bundle: the copy of a released lab that grading reads, kept in `state/`.
+
+It holds the students' files, the solution, the hidden checks and the solution's stored answers.
+Before it has passed the gate, the tests that a release must pass, it is called a draft.
+"""
 
 import json
 import sqlite3
@@ -55,7 +59,7 @@ class Manifest(BaseModel):
     """Of all that can change a grade. Work graded under another digest is graded again."""
     questions: list[Question]
     imports: list[str]
-    """The modules that the lab imports, for the warm process."""
+    """The modules that the lab imports, for the fork server."""
     mistakes: list[KnownMistake] = []
     messages: dict[str, str] = {}
     """The translations of the lab's hints."""
@@ -65,7 +69,7 @@ class Manifest(BaseModel):
     """The versions of Python, Jeton and the libraries that passed the gate. Version 1 has none."""
 
     def translated(self, text: str) -> str:
-        """A hint or a message's template, in the language of the release."""
+        """Return a hint or a message's template, in the language of the release."""
         return self.messages.get(text) or tool_catalogue(self.language).get(text, text)
 
     def total(self, *kinds: str) -> float:
@@ -149,7 +153,7 @@ class Bundle:
         return self.folder / "checks" / self.manifest.lab
 
     def tokenizer_folder(self, name: str) -> Path:
-        """A tokenizer's files: in the release, or else in the hub's cache, fetched if need be."""
+        """Return a tokenizer's folder: in the release, or else in Hugging Face's cache."""
         if (folder := labkit.local_folder(name, self.files)).is_dir():
             return folder
         try:
@@ -161,11 +165,14 @@ class Bundle:
             ) from error
 
     def answers(self, group: str) -> Path:
-        """The reference's stored answers: a file for each variant, and one for lent helpers."""
+        """Return the file of the solution's stored answers for one variant."""
         return self.folder / "reference" / f"{group}.json"
 
     def read_answers(self, group: str) -> dict[str, str]:
-        """Each stored reply, by the digest of its requests. Version 1 holds nothing but those."""
+        """Return each stored reply, by the digest of its requests.
+
+        Version 1 holds nothing but those.
+        """
         path = self.answers(group)
         content = json.loads(path.read_bytes()) if path.is_file() else {}
         self._refuse_newer(content, ANSWERS_VERSION)
@@ -177,7 +184,7 @@ class Bundle:
 
 
 def is_released(workspace: Workspace, lab: str) -> bool:
-    """Whether the cohort ever got `lab`, even if its bundle has since been lost."""
+    """Tell whether the cohort ever got `lab`, even if its bundle has since been lost."""
     archive = workspace.folder("release") / f"{lab}.zip"
     if surviving_folder(workspace.bundle(lab)).exists() or archive.exists():
         return True
@@ -188,7 +195,7 @@ def is_released(workspace: Workspace, lab: str) -> bool:
 
 
 def open_bundle(workspace: Workspace, lab: str) -> Bundle:
-    """The cohort's release of `lab`, verified."""
+    """Return the cohort's release of `lab`, verified."""
     workspace.lab(lab)
     if not is_released(workspace, lab):
         raise UsageError(

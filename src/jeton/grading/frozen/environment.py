@@ -10,12 +10,12 @@ _PACKAGE = Path(__file__).parents[2]
 
 
 def present_versions(libraries: Iterable[str]) -> dict[str, str]:
-    """Those of Python, Jeton and each of `libraries` on this machine."""
+    """Return the versions of Python, Jeton and each of `libraries` on this machine."""
     return {name: _version(name) for name in ("Python", "Jeton", *libraries)}
 
 
 def changes_since(recorded: Mapping[str, str]) -> list[str]:
-    """How this machine differs, each as `numpy 2.1.0, now 2.3.1`."""
+    """Return how this machine differs, each as `numpy 2.1.0, now 2.3.1`."""
     if not recorded:
         return ["its versions were not recorded"]
     now = present_versions(recorded)

@@ -24,7 +24,7 @@ class RubricItem(BaseModel, frozen=True):
 
 
 def read_items(rubric: str, most: float) -> list[RubricItem]:
-    r"""The items of a question that is worth `most`. A rubric in free text has none.
+    r"""Return the items of a question that is worth `most`. A rubric in free text has none.
 
     >>> read_items("- [cause] -0.5: Give the cause.\n  - Any will do.", 1)
     [RubricItem(key='cause', points=-0.5, sentence='Give the cause.', note='Any will do.')]
@@ -48,13 +48,13 @@ def read_items(rubric: str, most: float) -> list[RubricItem]:
 
 
 def without_items(rubric: str, items: Sequence[RubricItem]) -> str:
-    """The rest of the rubric, such as its model answer."""
+    """Return the rest of the rubric, such as its model answer."""
     keys = {item.key for item in items}
     return _START.sub(lambda found: "" if found[1] in keys else found[0], rubric)
 
 
 def starting_points(items: Sequence[RubricItem], most: float) -> float:
-    """A rubric that only takes points off starts from them all, and any other from none."""
+    """Return the mark with no item ticked: full if items only take points off, else 0."""
     points = [item.points for item in items]
     return most if points and min(points) < 0 and max(points) <= 0 else 0
 

@@ -1,4 +1,8 @@
-"""The hash of each file of a bundle, taken once the gate has completed it."""
+"""Telling whether the files of a released lab have changed since its release.
+
+The seal is a file with the hash of each of the others. A missing check or an altered answer would
+otherwise change grades without a word.
+"""
 
 import hashlib
 import json
@@ -22,7 +26,7 @@ class Damage(Exception):
 
 
 def is_clutter(name: str) -> bool:
-    """What Python, editors and file managers leave. No release has it and nothing reads it."""
+    """Tell whether Python, an editor or a file manager left this file. Nothing reads those."""
     return any(part.startswith(".") or part == "__pycache__" for part in name.split("/"))
 
 
@@ -41,7 +45,7 @@ def write_seal(folder: Path) -> None:
 
 
 def read_seal(folder: Path) -> dict[str, str]:
-    """By path, the hash of each file."""
+    """Return the hash of each file, by its path."""
     seal = read_object(folder, SEAL)
     if "files" not in seal or seal.get("sum") != _sum(seal["files"]):
         raise Damage(SEAL, "has changed")
@@ -49,7 +53,7 @@ def read_seal(folder: Path) -> dict[str, str]:
 
 
 def rules_digest(folder: Path, manifest: bytes, names: list[str]) -> str:
-    """Of the manifest and the files as they are before the gate."""
+    """Return a digest of the manifest and the files, without what the gate adds."""
     digest = hashlib.sha256(manifest)
     for name in names:
         digest.update(name.encode() + hashlib.sha256(_read(folder, name)).digest())
@@ -72,7 +76,10 @@ def verify(folder: Path) -> None:
 
 
 def _verify_version_1(folder: Path, manifest: dict[str, Any]) -> None:
-    """It has one digest, without the stored answers. Grading the solution first tests those."""
+    """Verify a release of version 1 by its one digest.
+
+    That leaves out the stored answers, so its solution is always graded first.
+    """
     lab, names = manifest.get("lab"), list(_own_files(folder))
     answers = [name for name in names if name.startswith("reference/")]
     for name in ("solution.ipynb", f"files/{lab}.ipynb", *answers):
@@ -86,7 +93,10 @@ def _verify_version_1(folder: Path, manifest: dict[str, Any]) -> None:
 
 
 def _own_files(folder: Path) -> Iterator[str]:
-    """Without the hub's tokenizers that a Gradescope zip adds: their fingerprints cover those."""
+    """Yield the bundle's files, without the tokenizers that a Gradescope zip adds.
+
+    Those have fingerprints of their own.
+    """
     try:
         added = {
             labkit.local_folder(name, Path("files")).as_posix()

@@ -29,7 +29,10 @@ class Title:
 
 
 def question_titles(bundle: Bundle) -> dict[str, Title]:
-    """By question. One under no heading is called by the name that its answer defines."""
+    """Return the title of each question.
+
+    One under no heading is called by the name that its answer defines.
+    """
     manifest = bundle.manifest
     headings, released = _outline(bundle.notebook.read_bytes())
     solved = _outline(bundle.solution.read_bytes())[1]
@@ -58,7 +61,7 @@ def question_titles(bundle: Bundle) -> dict[str, Title]:
 
 @lru_cache(maxsize=8)
 def _outline(notebook: bytes) -> tuple[dict[str, Title], dict[str, str]]:
-    """By nbgrader's id, the headings above each cell, and its source."""
+    """Return the headings above each cell, and its source, both by nbgrader's id."""
     place, headings, sources = Title("", ""), {}, {}
     for cell in json.loads(notebook)["cells"]:
         source = "".join(cell["source"])
@@ -75,7 +78,10 @@ def _outline(notebook: bytes) -> tuple[dict[str, Title], dict[str, str]]:
 
 
 def _asked_for(question: str, solution: str, visible_check: str) -> str:
-    """The names that the answer must define, as code. The solution's own names stay secret."""
+    """Return the names that the answer must define, as code.
+
+    The solution's own names stay secret.
+    """
     defined = dict.fromkeys(a or b for a, b in _DEFINED.findall(solution))
     names = [name for name in defined if re.search(rf"\b{name}\b", visible_check)]
     return ", ".join(f"`{n}`" for n in ([question] if question in names or not names else names))

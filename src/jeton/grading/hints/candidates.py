@@ -1,7 +1,7 @@
-"""Every small edit to a piece of code, the likeliest first.
+"""Every small edit to a student's code, the likeliest first, for the search for the line at fault.
 
-An edit is made in the tree itself and then undone, since to copy the tree would take longer than
-to try the edit.
+An edit is made in the syntax tree itself and then undone, since to copy the tree would take longer
+than to try the edit.
 """
 
 import ast
@@ -64,7 +64,7 @@ class Editor:
         self._words: dict[ast.AST, Vocabulary] = {}
 
     def candidates(self, tier: int, lines: Collection[int]) -> Iterator[Candidate]:
-        """The edits of one tier. Only a statement on one of `lines` has its parts changed."""
+        """Yield the edits of one tier. Only a statement on one of `lines` has its parts changed."""
         for scope, words in self._scopes(self.tree, []):
             blocks = list(_blocks(scope))
             makers: list[Callable[[Any, Vocabulary], Iterator[Replacement]]] = [
@@ -100,7 +100,7 @@ def _is_scope(node: ast.AST) -> bool:
 
 
 def _blocks(owner: Any) -> Iterator[tuple[Any, str]]:
-    """Each list of statements in a scope, but not those of the scopes inside it."""
+    """Yield each list of statements in a scope, but not those of the scopes inside it."""
     for field in _BLOCKS:
         if block := getattr(owner, field, None):
             yield owner, field
@@ -145,7 +145,7 @@ def _without(block: list[Any], start: int, end: int | None = None) -> list[Any]:
 
 
 def _reindented(blocks: list[tuple[Any, str]], scope: Any) -> Iterator[Candidate]:
-    """A statement dropped, or the last ones of a block taken out of it, or the next taken in."""
+    """Yield edits that drop a statement, or move statements out of a block or into one."""
     homes = {statement: (o, field) for o, field in blocks for statement in getattr(o, field)}
     for owner, field in blocks:
         block = getattr(owner, field)
@@ -176,7 +176,7 @@ def _reindented(blocks: list[tuple[Any, str]], scope: Any) -> Iterator[Candidate
 
 
 def _moved(blocks: list[tuple[Any, str]]) -> Iterator[Candidate]:
-    """A statement put anywhere else in its function."""
+    """Yield edits that move a statement anywhere else in its function."""
     for owner, field in blocks:
         block = getattr(owner, field)
         for place, statement in enumerate(block):
@@ -193,7 +193,7 @@ def _moved(blocks: list[tuple[Any, str]]) -> Iterator[Candidate]:
 
 
 def _usual_statements(scope: Any, words: Vocabulary) -> list[ast.stmt]:
-    """What is often forgotten: a result, a way out of a loop, a step, and the empty input."""
+    """Return statements that are often forgotten, such as a `return` or a `break`."""
     values: list[Any] = [*map(name, words.variables), *map(ast.Constant, (True, False))]
     statements: list[ast.stmt] = [ast.Break(), ast.Continue()]
     for variable in words.variables:
@@ -211,7 +211,10 @@ def _usual_statements(scope: Any, words: Vocabulary) -> list[ast.stmt]:
 def _added(
     blocks: list[tuple[Any, str]], scope: Any, statements: list[ast.stmt]
 ) -> Iterator[Candidate]:
-    """A statement more. One that leaves its block comes last in it, so that no code is cut off."""
+    """Yield edits that add a statement.
+
+    One that leaves its block comes last in it, so that no code is cut off.
+    """
     for owner, field in blocks:
         block = getattr(owner, field)
         first = isinstance(block[0], ast.Expr) and isinstance(block[0].value, ast.Constant)

@@ -1,7 +1,9 @@
-"""The search itself. It runs in a confined process, beside the student's code.
+"""Trying thousands of small edits to a wrong answer, to find one or two that make it right.
 
-Nothing here is trusted: the examiner takes line numbers, kinds and request numbers from it, and
-proves each proposal with the real checks, in another process.
+This runs in the student's confined process, so nothing that it says is trusted: `search` tests each
+proposal with the real hidden checks. Edits are tried on probes, which are recorded requests of
+those checks, with the solution's replies. A version is the answer with some edits made. Edits come
+in tiers, the likeliest first.
 """
 
 import ast
@@ -148,7 +150,10 @@ class Explorer:
         self._seen: set[tuple[str, ...]] = set()
 
     def _split(self, suggested: list[str], computes: bool) -> Iterator[Unit]:
-        """Experiments beside a function are left out: only what a function reads is kept."""
+        """Yield the parts of the answer that may be edited.
+
+        Experiments beside a function are left out.
+        """
         trees = self._cells.values()
         scopes = [n for tree in trees for n in tree.body if isinstance(n, _DEFINITIONS)]
         read = {n.id for scope in scopes for n in ast.walk(scope) if isinstance(n, ast.Name)}
@@ -168,7 +173,7 @@ class Explorer:
                     yield unit
 
     def next(self) -> Proposal | bool:
-        """A version to prove; or True if there is more to try, and False if there is not."""
+        """Go on searching. Return a version to test, or True if there is more to try, or False."""
         pause = self._player.steps + _SLICE
         for proposal in self._proposals:
             if self._player.steps > BUDGET:
@@ -178,7 +183,7 @@ class Explorer:
         return False
 
     def _search(self) -> Generator[Proposal | None, None, None]:
-        """One edit; then a second after each of the first edits that helped the most."""
+        """Try each single edit, then a second one after each of those that helped the most."""
         results, lines = self._survey()
         if not any(result.wrong for result in results):
             return
@@ -194,7 +199,10 @@ class Explorer:
         yield from self._second_edits(range(2, TIERS))
 
     def _note(self, edit: FirstEdit) -> None:
-        """Of the edits that behave alike, two are kept: one may be right only by chance."""
+        """Keep an edit that changed the results, to try second edits after it.
+
+        Of the edits that behave alike, two are kept: one may be right only by chance.
+        """
         behaviour = _behaviour(edit.after)
         self._alike[behaviour] += 1
         if self._alike[behaviour] <= 2 and behaviour != _behaviour(edit.before):
@@ -208,7 +216,7 @@ class Explorer:
                     yield from self._last_edit([(edit.unit, edit.candidate)], tiers)
 
     def best_start(self) -> Proposal | None:
-        """Failing a whole repair: the edit that mends the most probes, and breaks none."""
+        """Return the edit that mends the most probes and breaks none, when none mends all."""
         self._proposals.close()
         if not (harmless := [edit for edit in self._firsts if edit.mends and not edit.breaks]):
             return None
@@ -243,7 +251,7 @@ class Explorer:
         return self._player.define([unit.code for unit in self._units if unit.code], self._defining)
 
     def _survey(self) -> tuple[list[Result], list[set[int]]]:
-        """What the present version makes of each probe, and the lines that run for it."""
+        """Return the present version's result for each probe, and the lines that ran for it."""
         player = self._player
         player.lines = defining = set[int]()
         self._define()
@@ -256,7 +264,11 @@ class Explorer:
         return results, lines
 
     def _passes(self, probes: list[Probe], lenient: bool) -> bool:
-        """A reply that no check compares may differ from ours: each such behaviour gets one try."""
+        """Tell whether the present version is worth testing with the real checks.
+
+        A reply that no check compares may differ from the solution's. Each such behaviour gets one
+        try.
+        """
         if not self._define():
             return False
         results = []
@@ -273,7 +285,7 @@ class Explorer:
     def _assess(
         self, before: list[Result], lines: list[set[int]], candidate: Candidate
     ) -> list[Result] | None:
-        """The results of the present version, unless it is plainly a step back.
+        """Return the results of the present version, unless it is plainly a step back.
 
         The failed probes come first, and one that never reaches the edit is not played again.
         """
@@ -314,7 +326,10 @@ class Explorer:
         return self._define() and any(self._player.play(probe).wrong for probe in self._probes)
 
     def observe(self) -> list[Any]:
-        """A result that depends on earlier calls, or a changed argument. Call this first."""
+        """Look for a result that depends on earlier calls, or a call that changes its argument.
+
+        Call this before `next`.
+        """
         results, _ = self._survey()
         calls = [r for probe in self._probes for r in probe.requests if r.operation == "call"]
         for request in [r for result in results for r in result.wrong if r in calls][:20]:
@@ -347,7 +362,9 @@ class _Trial(ExitStack):
 
 
 def _careful(tree: ast.Module) -> ast.Module:
-    """A bare `except` would swallow the end of a version's steps."""
+    """Turn each bare `except` into `except Exception`, which cannot catch the end of the allowed
+    steps.
+    """
     for node in ast.walk(tree):
         if isinstance(node, ast.ExceptHandler) and node.type is None:
             node.type = ast.copy_location(ast.Name("Exception", ast.Load()), node)

@@ -1,4 +1,8 @@
-"""Small edits within a statement: what could stand in the place of one of its parts."""
+"""Small edits inside one statement of a student's code, for the search for the line at fault.
+
+Each function takes a node of the syntax tree, and yields what could stand in the place of one of
+its parts.
+"""
 
 import ast
 from collections.abc import Iterator
@@ -33,7 +37,7 @@ def name(text: str) -> ast.Name:
 
 
 def likeliest(node: Any, words: Vocabulary) -> Iterator[Replacement]:
-    """The audit's changes, and the other slips of one sign or one number."""
+    """Yield the likeliest edits, which change one operator or one number."""
     for old, new, kind in swaps(node):
         if not isinstance(new, ast.Pass):
             yield old, new, "bound" if kind == "bound moved" else "operator"
@@ -83,7 +87,7 @@ def likeliest(node: Any, words: Vocabulary) -> Iterator[Replacement]:
 
 
 def of_names(node: Any, words: Vocabulary) -> Iterator[Replacement]:
-    """Another variable, attribute or constant; a call or an argument more or less."""
+    """Yield edits that change a name or a constant, or add or drop a call or an argument."""
     match node:
         case ast.Name(text, context):
             is_called = text in words.functions or text in _ALTERNATIVES
@@ -135,7 +139,7 @@ def of_names(node: Any, words: Vocabulary) -> Iterator[Replacement]:
 
 
 def wrapped(node: Any, words: Vocabulary) -> Iterator[Replacement]:
-    """A value put in a call, in a list or under an index, or a part of a formula off by one."""
+    """Yield edits that put a value in a call, a list or an index, or move a term by one."""
     if isinstance(node, ast.BinOp):
         terms = (node, *((node.left, node.right) if not isinstance(node.op, _SIGNS) else ()))
         yield from (

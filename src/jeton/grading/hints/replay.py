@@ -1,7 +1,8 @@
-"""The checks' requests, made again inside the notebook's process on one version of an answer.
+"""Making the hidden checks' recorded requests of one edited version of a student's answer.
 
-This is a quick filter, which runs thousands of times. Only the real checks prove an edit.
-Work is counted in steps: a line of the answer is one, and a call of other code a few.
+This is a quick filter for the search, which runs it thousands of times in the student's process. A
+probe is a few requests that must be made in order. Work is counted in steps, so that the result is
+the same on any machine: a line of the answer is one, and a call of other code a few.
 """
 
 import importlib
@@ -13,7 +14,7 @@ from types import CodeType, FrameType
 from typing import Any
 
 from jeton.grading.checking.compare import canonical, same
-from jeton.sandbox import codec as plain
+from jeton.sandbox import codec
 from jeton.sandbox.channel import channel_turn
 
 ANSWER_FILE = "<answer>"
@@ -48,8 +49,8 @@ class Request:
         def need(tag: str, number: int) -> None:
             self.needs.update([number] if tag == "handle" else [])
 
-        self.operation = plain.decode(self.body, need)[0]
-        self.outcome, self.want, *_ = plain.decode(self.reply, lambda _, h: self.gives.append(h[0]))
+        self.operation = codec.decode(self.body, need)[0]
+        self.outcome, self.want, *_ = codec.decode(self.reply, lambda _, h: self.gives.append(h[0]))
 
 
 @dataclass
@@ -76,7 +77,10 @@ class Result:
 
 
 def probes_of(requests: Iterable[Request]) -> Iterator[Probe]:
-    """Each call of a plain function is a probe. A check that builds objects is one as a whole."""
+    """Split the requests into probes.
+
+    Each call of a plain function is one, and so is a whole check that builds objects.
+    """
     checks: dict[int, list[Request]] = {}
     for request in requests:
         checks.setdefault(request.check, []).append(request)
@@ -88,7 +92,7 @@ def probes_of(requests: Iterable[Request]) -> Iterator[Probe]:
 
 
 def leading_to(request: Request, requests: list[Request]) -> list[Request]:
-    """The request, after those that made its handles."""
+    """Return the request, after those that made the objects that it uses."""
     needed, chain = set(request.needs), [request]
     for earlier in reversed([r for r in requests if r.number < request.number]):
         if earlier.check == request.check and needed.intersection(earlier.gives):
@@ -186,15 +190,15 @@ class Player:
                 return handles[number]
             return lambda *args, **kwargs: request.callbacks[canonical([number, args, kwargs])]
 
-        _, *arguments = plain.decode(request.body, resolve)
+        _, *arguments = codec.decode(request.body, resolve)
         value = self._perform(request.operation, arguments, limit)
         if request.gives:
             made: list[object] = []
-            plain.encode(value, lambda item: made.append(item) or {})  # type: ignore[func-returns-value]
+            codec.encode(value, lambda item: made.append(item) or {})  # type: ignore[func-returns-value]
             handles.update(zip(request.gives, made, strict=True))
             return True
         if full and request.operation == "call" and len(request.needs) == 1:
-            given = plain.decode(request.body, resolve)[2]
+            given = codec.decode(request.body, resolve)[2]
             result.changed += [request] * (not same(arguments[1], given) and not request.callbacks)
         if request.outcome == "any":
             return True
@@ -202,7 +206,7 @@ class Player:
             same(value, request.want, request.tolerance or 0)
         )
         if not right and (full or request.tolerance is None):
-            result.answers.append(str(hash(plain.encode(value, lambda _: {}))))
+            result.answers.append(str(hash(codec.encode(value, lambda _: {}))))
         return right
 
     def _perform(self, operation: str, arguments: list[Any], limit: int) -> Any:

@@ -1,4 +1,9 @@
-"""The examiner's side of a search: it records the checks, proves each proposal, and words it."""
+"""Finding the line at fault in a wrong answer, by trying small edits to it.
+
+This is the trusted side. It records what the hidden checks ask, starts the `explorer` in the
+student's process, and tests each edit that it proposes with the real checks. Students are told the
+line and the kind of edit, never the edit.
+"""
 
 import ast
 import difflib
@@ -73,7 +78,7 @@ class Search(ExitStack):
         self._prover: NotebookRun | None = None
 
     def run(self) -> tuple[Repair | None, list[Message]]:
-        """The edit that makes the checks pass, and what else was observed."""
+        """Return an edit that makes the checks pass, if any, and what else was observed."""
         sources = {p: ast.unparse(self._work.steps[p].cell.tree) for p in self._cells}
         if sum(map(len, sources.values())) > _MAX_SOURCE:
             return None, []
@@ -100,12 +105,12 @@ class Search(ExitStack):
                 break
             if lent := names.intersection(self._result.checked_with):
                 run.lend(lent)
-            clean.settle(question)
+            clean.protect(question)
         return run
 
     def _record(self, run: NotebookRun) -> list[Exchange]:
-        """The checks' requests, as they make them of the solution."""
-        run.meet()
+        """Run the checks on the solution, and return their requests with its replies."""
+        run.find_variant()
         run.student.exchanges = exchanges = list[Exchange]()
         self._run_checks(run, [self._question])
         run.student.exchanges = None
@@ -163,7 +168,7 @@ class Search(ExitStack):
         run.session.run("\n".join(f"globals().pop({n!r}, None)" for n in sorted(self._own_names())))
         for position, source in sources.items():
             run.session.run(source, (), position)
-        run.meet()
+        run.find_variant()
         outcomes = self._run_checks(run, [self._question])
         enough = not any(outcome.failure for outcome in outcomes)
         if not enough and (whole or earned(outcomes) <= (self._result.points or 0)):
@@ -213,7 +218,10 @@ def _short(text: str) -> str:
 
 
 def _observed(seen: object, exchanges: list[Exchange]) -> Iterator[Message]:
-    """The calls are spelled from the checks' own requests: the search only picks among them."""
+    """Yield the sentence for what the explorer observed.
+
+    It names calls by number, so no text of its own is shown.
+    """
     match seen:
         case [str(kind), int(one), int(other)] if {one, other} <= set(range(len(exchanges))):
             call, earlier = exchanges[one].code, exchanges[other].code

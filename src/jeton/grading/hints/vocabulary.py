@@ -1,4 +1,7 @@
-"""The names and constants that edits may draw on: the student's own, and the exercise's."""
+"""The names and constants that the search may use in its edits to a student's code.
+
+They come from that code and from the exercise's text, and never from the solution.
+"""
 
 import ast
 from collections.abc import Iterable, Iterator
@@ -56,7 +59,7 @@ def vocabulary(scope: Any, suggested: list[str], outer: list[str]) -> Vocabulary
 
 
 def _code_of(scope: Any) -> Iterator[ast.AST]:
-    """The nodes of its body, without docstrings, annotations and the text of errors."""
+    """Yield the nodes of its body, without docstrings, annotations and the text of errors."""
     waiting = [statement for statement in reversed(scope.body) if not _is_text(statement)]
     while waiting:
         yield (node := waiting.pop())

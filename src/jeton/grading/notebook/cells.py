@@ -1,4 +1,9 @@
-"""Notebook cells, reduced to what grading needs. No output is ever read."""
+"""A notebook's cells, with what grading needs to know of their code, such as the names they define.
+
+A cell's role comes from nbgrader's metadata: `answer` for the student's code, `written` for their
+text, `test` for the visible check that ends a question, `locked` for other read-only cells, and
+`free` for the rest.
+"""
 
 import ast
 import hashlib
@@ -184,7 +189,7 @@ def _as_python(line: re.Match[str]) -> str:
 
 
 def global_names(node: ast.AST) -> set[str]:
-    """The names that `node` takes from the scope around it.
+    """Return the names that `node` takes from the scope around it.
 
     >>> sorted(global_names(ast.parse("def f(x): return [g(y) for y in x]")))
     ['g']
@@ -236,12 +241,12 @@ def _bound(tree: ast.AST) -> Iterator[tuple[str, ast.AST]]:
 
 
 def read_cells(notebook: dict[str, Any]) -> list[Cell]:
-    """The cells of a parsed notebook, however little of the format they respect."""
+    """Return the cells of a parsed notebook, however little of the format they respect."""
     return [_read_cell(cell) for cell in notebook["cells"] if isinstance(cell, dict)]
 
 
 def section(parent: dict[str, Any], name: str) -> dict[str, Any]:
-    """`parent[name]` if that is a dictionary, else an empty one."""
+    """Return `parent[name]` if that is a dictionary, else an empty one."""
     value = parent.get(name)
     return value if isinstance(value, dict) else {}
 
@@ -271,19 +276,19 @@ def _role(marks: dict[str, Any]) -> Role:
 
 
 def with_student_id(cell: Cell, student_id: str) -> Cell:
-    """The cell with its `STUDENT_ID = "…"` line, if it has one, filled in."""
+    """Return the cell with its `STUDENT_ID = "…"` line, if it has one, filled in."""
     line = f"{ID_NAME} = {json.dumps(student_id, ensure_ascii=False)}"
     return replace(cell, source=_ID_LINE.sub(lambda _: line, cell.source)) if cell.code else cell
 
 
 def written_id(cell: Cell) -> str | None:
-    """The id on the cell's `STUDENT_ID = "…"` line."""
+    """Return the id on the cell's `STUDENT_ID = "…"` line."""
     line = _ID_LINE.search(cell.source)
     return line[2] if line else None
 
 
 def notebook_cell(cell: Cell, outputs: list[dict[str, Any]] | None = None) -> dict[str, Any]:
-    """A cell in the notebook format."""
+    """Return a cell in the notebook format."""
     content = {"id": cell.id, "metadata": cell.metadata, "source": cell.source}
     if not cell.code:
         return {"cell_type": "markdown", **content}

@@ -73,7 +73,7 @@ def find_work(folder: Path, template: Template, limits: Limits, to_run: bool = F
 
 
 def _natural(name: str) -> list[tuple[int, str]]:
-    """A key that orders the numbers in a name by their value."""
+    """Return a key that orders the numbers in a name by their value."""
     parts = re.split(r"([0-9]+)", name.casefold().removesuffix(".ipynb"))
     return [(len(p.lstrip("0")), p.lstrip("0")) if i % 2 else (0, p) for i, p in enumerate(parts)]
 

@@ -1,6 +1,8 @@
-"""What each answer relies on, read from the names that the cells define and mention.
+"""Which cells each answer of a student's notebook relies on.
 
-This errs towards too much: a name counts wherever in the notebook it is defined.
+It is read from the global names that cells define and mention, and errs towards too much: a name
+counts wherever in the notebook it is defined. Cells are known by their position. A question's check
+cell is the read-only cell with its visible examples.
 """
 
 from collections import defaultdict
@@ -8,7 +10,6 @@ from collections.abc import Iterable
 from functools import cached_property
 
 from jeton.grading.notebook.cells import ID_NAME, Cell
-from jeton.grading.notebook.part import Part, cells_behind
 from jeton.grading.notebook.steps import Step
 from jeton.grading.notebook.template import Template
 
@@ -16,9 +17,8 @@ from jeton.grading.notebook.template import Template
 class Dependencies:
     """The cells of one rebuilt notebook, as a graph. It is built only if a point is lost."""
 
-    def __init__(self, steps: list[Step], template: Template, part: Part | None = None) -> None:
+    def __init__(self, steps: list[Step], template: Template) -> None:
         self.steps = steps
-        self._part = part
         self._template = template
 
     @cached_property
@@ -30,7 +30,7 @@ class Dependencies:
         return definers
 
     def reach(self, names: Iterable[str]) -> set[str]:
-        """These names, those that their cells mention, and so on."""
+        """Return these names, those that their cells mention, and so on."""
         reached, waiting, seen = set(names), list(names), set()
         while waiting:
             for position in self._definers.get(waiting.pop(), ()):
@@ -46,15 +46,15 @@ class Dependencies:
         return {q: self.reach(names) for q, names in self._template.questions.items()}
 
     def cells_of(self, question: str) -> list[int]:
-        """The positions of the question's answer cells, and of all those that it relies on."""
+        """Return the positions of a question's answer cells, and of the cells that it needs."""
         return sorted({*self.definers(self.needs[question]), *self.answers_to(question)})
 
     def definers(self, names: Iterable[str]) -> list[int]:
-        """The positions of the cells that define any of these names."""
+        """Return the positions of the cells that define any of these names."""
         return [position for name in names for position in self._definers.get(name, ())]
 
     def answers_to(self, question: str) -> list[int]:
-        """The positions of the student's cells that stand for the question's answer cells."""
+        """Return the positions of the student's copies of a question's answer cells."""
         return [
             position
             for position, step in enumerate(self.steps)
@@ -62,7 +62,7 @@ class Dependencies:
         ]
 
     def own_cells(self, question: str) -> list[int]:
-        """The positions of its answer cells, and of the student's cells that serve it alone."""
+        """Return the positions of the student's cells that serve this question alone."""
         last = self.checked_at[question]
         earlier = [q for q, position in self.checked_at.items() if position < last]
         shared = {position for other in earlier for position in self.cells_of(other)}
@@ -83,36 +83,26 @@ class Dependencies:
         return [*modules, *self.definers(names)]
 
     @cached_property
-    def idle(self) -> set[int]:
-        """The cells that need not run for a score: displays, or all that lies outside the part."""
-        if not (part := self._part):
-            return self._displays
-        cells = [step.cell for step in self.steps]
-        wanted = [p for question in part.questions for p in self.answers_to(question)]
-        wanted += [p for p, cell in enumerate(cells) if cell.id in part.questions]
-        return set(range(len(cells))) - cells_behind(cells, part.student, [*wanted, *self.setup])
-
-    @cached_property
-    def _displays(self) -> set[int]:
+    def display_only(self) -> set[int]:
         """The lab's cells that only show something, unless another cell uses what they define."""
         code = {p: step for p, step in enumerate(self.steps) if step.cell.code}
-        idle = {
+        display_only = {
             p for p, s in code.items() if not s.by_student and s.cell.id in self._template.displays
         }
         while True:
-            running = {p: step.cell for p, step in code.items() if p not in idle}
-            given = {name for position in idle for name in code[position].cell.names}
+            running = {p: step.cell for p, step in code.items() if p not in display_only}
+            given = {name for position in display_only for name in code[position].cell.names}
             readers = (c for c in running.values() if any(name in c.source for name in given))
             used = {name for cell in readers for name in cell.mentions - cell.names}
             needed = {
                 position
-                for position in idle
+                for position in display_only
                 for name in code[position].cell.names & used
                 if not any(name in cell.names for p, cell in running.items() if p < position)
             }
             if not needed:
-                return idle
-            idle -= needed
+                return display_only
+            display_only -= needed
 
     def _question_of(self, step: Step) -> str | None:
         return self._template.question_in(step.released.id) if step.released else None
@@ -131,13 +121,13 @@ class Dependencies:
         return positions
 
     def is_extra(self, position: int) -> bool:
-        """Whether this is a cell of the student's own, or a second answer after the check cell."""
+        """Tell whether the student added this cell, or answers again in it after the check cell."""
         step = self.steps[position]
         question = self._question_of(step)
         return step.by_student and (question is None or position > self.checked_at[question])
 
     def may_be_disturbed(self, question: str) -> bool:
-        """Whether something other than its answer may have changed what the question earns."""
+        """Tell whether something other than its answer may have changed what the question earns."""
         needs, steps = self.needs[question], self.steps
         own = [steps[p].cell for p in self.cells_of(question) if steps[p].by_student]
         defined = needs & {name for cell in own for name in cell.names}
@@ -158,11 +148,11 @@ class Dependencies:
         return False
 
     def read_by_functions(self, question: str) -> set[str]:
-        """The global names that the functions behind an answer look up each time they run."""
+        """Return the global names that an answer's functions look up each time they run."""
         cells = (self.steps[position].cell for position in self.cells_of(question))
         return set[str]().union(*(cell.read_by_functions for cell in cells))
 
 
 def _does_something(cell: Cell) -> bool:
-    """Whether it does more than give the student's id."""
+    """Tell whether it does more than give the student's id."""
     return bool(cell.mentions or cell.changes - {ID_NAME})

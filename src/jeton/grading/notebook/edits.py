@@ -63,7 +63,7 @@ class Edit:
 
 
 def small_edits(source: str) -> Iterator[Edit]:
-    """Each different small change to `source`, in the order of its lines.
+    """Yield each different small change to `source`, in the order of its lines.
 
     >>> [edit.new for edit in small_edits("x = a < 2")]
     ['pass', 'x = a <= 2', 'x = a > 2', 'x = a < 3', 'x = a < 1']
@@ -119,7 +119,7 @@ def _changes(tree: ast.AST) -> Iterator[Swap]:
 
 
 def swaps(node: Any) -> Iterator[Swap]:
-    """The small changes at one node."""
+    """Yield the small changes at one node."""
     if isinstance(node, _DROPPABLE) and not _is_docstring(node):
         yield node, ast.Pass(), "statement dropped"
     match node:
@@ -152,7 +152,7 @@ def swaps(node: Any) -> Iterator[Swap]:
 
 
 def _moved(bounds: list[Any]) -> Iterator[Swap]:
-    """A bound with a number in it moves with that number."""
+    """Yield the edits that move a bound by one."""
     for bound in filter(None, bounds):
         if not any(isinstance(part, ast.Constant) for part in ast.walk(bound)):
             for sign in (ast.Add(), ast.Sub()):
@@ -164,5 +164,5 @@ def _is_docstring(node: ast.AST) -> bool:
 
 
 def with_fields(node: Any, **fields: object) -> Any:
-    """A new node like this one, but for `fields`. It has no place in the file."""
+    """Return a new node like this one, but for `fields`. It has no place in the file."""
     return type(node)(**{name: getattr(node, name, None) for name in node._fields} | fields)

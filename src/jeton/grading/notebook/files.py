@@ -122,7 +122,10 @@ def _all_files(
 def _unzipped(
     place: PurePosixPath, path: Path, limits: Limits
 ) -> Iterator[tuple[PurePosixPath, int, Callable[[], bytes]]]:
-    """As `_all_files`, for a zip that lies in `place`. `notebook_files` tells of a damaged one."""
+    """Yield the files of a zip that lies in `place`, as `_all_files` does.
+
+    A damaged zip yields none.
+    """
     with suppress(Exception):
         if has_more_entries(path, limits.archive_files):
             return
@@ -146,12 +149,12 @@ def _is_zip(name: str) -> bool:
 
 
 def file_names(folder: Path) -> list[str]:
-    """The first few files in `folder`."""
+    """Return the first few files in `folder`."""
     return [name for name, _, _ in islice(_walk(folder), 5)]
 
 
 def _walk(folder: Path) -> Iterator[tuple[str, Path, os.stat_result]]:
-    """The files under `folder`, and the folders that cannot be opened."""
+    """Yield the files under `folder`, and the folders that cannot be opened."""
     waiting = [("", folder, folder.lstat())]
     while waiting:
         name, path, status = waiting.pop()

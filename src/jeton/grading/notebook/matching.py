@@ -1,4 +1,8 @@
-"""Which released cell each of a student's cells stands for."""
+"""Working out which cell of the released notebook each of a student's cells stands for.
+
+Students lose metadata, split cells, paste copies and use another language's edition, so a cell's id
+alone does not tell.
+"""
 
 import ast
 import re
@@ -75,7 +79,7 @@ def match_cells(cells: list[Cell], template: Template) -> list[CellMatch]:
 
 
 def as_code(cell: Cell) -> Cell:
-    """A text cell as code: its fenced blocks, if it has any."""
+    """Return a text cell as a code cell: its fenced blocks, if it has any."""
     if cell.code:
         return cell
     return replace(cell, code=True, source="\n".join(_FENCED.findall(cell.source)) or cell.source)
@@ -103,14 +107,14 @@ def _by_text_or_id(cell: Cell, template: Template) -> CellMatch:
 
 
 def _is_edition(cell: Cell, twin: int, by_id: int | None, template: Template) -> bool:
-    """Whether a cell that differs from `twin` only in strings and comments is that cell."""
+    """Tell whether a cell that differs from `twin` only in strings and comments is that cell."""
     if template.cells[twin].role != "answer":
         return by_id == twin or (by_id is None and bool(cell.functions or len(cell.outline) > 30))
     return "raise NotImplementedError" in cell.source and not cell.variables
 
 
 def _is_fragment(cell: Cell, broken: list[Cell], template: Template) -> bool:
-    """Whether the cell is empty, or a piece of a read-only cell that was split."""
+    """Tell whether the cell is empty, or a piece of a read-only cell that was split."""
     if not cell.text:
         return True
     piece = cell.text if len(cell.text) > 30 else f"\n{cell.text}\n"
@@ -120,7 +124,10 @@ def _is_fragment(cell: Cell, broken: list[Cell], template: Template) -> bool:
 
 
 def _by_names(match: CellMatch, template: Template) -> CellMatch:
-    """A pasted cell keeps its id whatever is typed in it, so its names say more than its id."""
+    """Match a cell to the answer cell whose names it defines.
+
+    A pasted cell keeps its id whatever is typed in it, so its names say more than its id.
+    """
     if match.index is not None and (
         match.index not in template.asked_for or match.cell is template.cells[match.index]
     ):

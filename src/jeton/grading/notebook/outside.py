@@ -1,6 +1,8 @@
 """What a student's code takes from outside the notebook, where the grader may differ from Jupyter.
 
-The lists here say what is known to be the same in both. Anything else is taken to differ.
+A question that loses points goes to a person if its answer relies on such a thing: a file, the
+environment, a command, the clock. The lists here say what is known to be the same in both. Anything
+else is taken to differ.
 """
 
 import ast

@@ -1,4 +1,8 @@
-"""A student's cells in their order, with the release's own cells put back among them."""
+"""Repairing a student's notebook before it is run.
+
+The student's cells keep their order, and the read-only cells of the released notebook are put back
+among them. Each repair adds a note for the student.
+"""
 
 import hashlib
 import re
@@ -85,7 +89,10 @@ def _is_own(match: CellMatch, template: Template) -> bool:
 def _without_text_answers(
     matches: list[CellMatch], template: Template, work: Rebuilt
 ) -> list[CellMatch]:
-    """An answer that is only in a text cell is run, and reviewed. A second copy is only text."""
+    """Turn an answer that is only in a text cell into code, and mark it for review.
+
+    A second copy stays text.
+    """
     own = [m for m in matches if m.cell.code and m.cell.tree.body and _is_own(m, template)]
     in_code = {match.index for match in own}
     result = []
@@ -134,7 +141,10 @@ def _read_written_answers(matches: list[CellMatch], template: Template, work: Re
 
 
 def _steps(matches: list[CellMatch], template: Template) -> list[Step]:
-    """A missing released cell goes after its edited copy, or else before the next one."""
+    """Return the cells to run.
+
+    A missing released cell goes after its edited copy, or else before the next one.
+    """
     present = {match.index for match in matches}
     defined = {ID_NAME}.union(
         *(m.cell.names for m in matches if m.cell.code and _is_own(m, template))
@@ -143,7 +153,10 @@ def _steps(matches: list[CellMatch], template: Template) -> list[Step]:
     placed: set[int] = set()
 
     def add_released(index: int) -> None:
-        """A blank answer or a restored free cell must not undo any work."""
+        """Add a released cell once.
+
+        A blank answer or a restored free cell must not undo any work.
+        """
         cell, restored = template.cells[index], index not in present
         keep = template.asked_for.get(index, cell.names if cell.code else frozenset()) & defined
         yields = index in template.asked_for or (cell.role == "free" and restored)

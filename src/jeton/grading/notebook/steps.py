@@ -1,6 +1,6 @@
-"""The cells of a rebuilt notebook, and what each does to the names that others defined.
+"""The cells of a repaired notebook, called steps, and what each does to names that others defined.
 
-The checks question a notebook after its last cell. Scratch work further down must therefore not
+The hidden checks run after the notebook's last cell. An experiment further down must therefore not
 take away an answer that was in place when its student tested it.
 """
 
@@ -33,7 +33,7 @@ class Step:
     """Whether it replaces an answer that stands higher up."""
     hides: dict[str, str] = field(default_factory=dict)
     """The functions and imports whose names it takes, with the code that brings each back."""
-    peeks: bool = False
+    reads_other_data: bool = False
     """Whether it asks for an id's data without putting them in the place of the lab's."""
 
     @property
@@ -57,7 +57,7 @@ def trace_names(steps: list[Step], template: Template) -> list[str]:
         if not cell.code:
             continue
         if step.by_student:
-            step.peeks = _VARIANT in cell.source and not cell.names & given
+            step.reads_other_data = _VARIANT in cell.source and not cell.names & given
             hidden = {n for n in cell.variables if n in functions or hasattr(builtins, n)}
             shadowed += [(step, name, functions.get(name)) for name in hidden - template.variables]
             for name in (cell.names - hidden) & template.home_of.keys():
@@ -94,6 +94,6 @@ def _trace_imports(steps: list[Step]) -> None:
 
 
 def _read_in(steps: list[Step], name: str) -> bool:
-    """Whether a function of these cells mentions the name."""
+    """Tell whether a function of these cells mentions the name."""
     functions = (f for step in steps if step.cell.code for f in step.cell.functions.values())
     return any(isinstance(n, ast.Name) and n.id == name for f in functions for n in ast.walk(f))

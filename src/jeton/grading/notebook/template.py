@@ -1,14 +1,17 @@
-"""The released notebook, as the pattern that a submission is matched against."""
+"""The released notebook and its solution, indexed so that a submission can be matched against them.
+
+A code question is named after its test cell, and its answer cells are those just above that.
+"""
 
 import ast
 import json
 import re
 from collections import Counter
+from collections.abc import Collection, Iterable, Sequence
 from typing import Any
 
 from jeton.grading.frozen.bundle import Bundle
 from jeton.grading.notebook.cells import Cell, read_cells
-from jeton.grading.notebook.part import cells_behind
 
 
 class Template:
@@ -87,7 +90,7 @@ class Template:
             end = next((p for p, cell in enumerate(self.solution) if cell.id in tests), None)
             cells = self.solution[:end]
             files = [p for p, cell in enumerate(cells) if cell.source.startswith("%%writefile")]
-            self._behind[name] = cells_behind(cells, [name], files)
+            self._behind[name] = _cells_behind(cells, [name], files)
         return self._behind[name]
 
     def literals(self, question: str) -> set[str]:
@@ -100,15 +103,51 @@ class Template:
         return {n.value for n in nodes if isinstance(n, ast.Constant) and isinstance(n.value, str)}
 
     def question_in(self, cell_id: str) -> str | None:
-        """The question of which this is an answer cell."""
+        """Return the question of which this is an answer cell."""
         return self.question_of.get(self.by_id.get(cell_id, -1))
 
     def asked_in(self, cell_id: str) -> frozenset[str]:
-        """The names that the student must define in this cell."""
+        """Return the names that the student must define in this cell."""
         return self.asked_for.get(self.by_id[cell_id], frozenset())
 
 
 def _defined(cell: Cell) -> frozenset[str]:
-    """The functions, classes and variables of a cell, without its imports and loop variables."""
+    """Return the names that a cell defines, without its imports and loop variables."""
     lines = re.findall(r"^(?:def|class) (\w+)|^([\w, ]+)(?::.*?)?=", cell.source, re.MULTILINE)
     return cell.names.intersection(re.findall(r"\w+", " ".join(map(" ".join, lines))))
+
+
+def _cells_behind(
+    cells: Sequence[Cell], names: Collection[str], wanted: Iterable[int] = ()
+) -> set[int]:
+    """Return the positions of the cells that make `names` or are `wanted`, and all they use.
+
+    This trusts the order of the cells, so it is for the solution and not for students' work.
+
+    >>> sources = ["a = 1", "b = 2", "c = [a]", "a = b", "c.append(0)"]
+    >>> _cells_behind([Cell(True, source) for source in sources], ["c"])
+    {0, 2, 4}
+    """
+    variables = {name for cell in cells if cell.code for name in cell.variables}
+    makers: dict[str, list[int]] = {}
+    for position, cell in enumerate(cells):
+        for name in cell.names | cell.changes & variables if cell.code else ():
+            makers.setdefault(name, []).append(position)
+    found: set[int] = set()
+    waiting = [*wanted, *(position for name in names for position in makers.get(name, ()))]
+    while waiting:
+        if (position := waiting.pop()) in found:
+            continue
+        found.add(position)
+        for name in _inputs(cell := cells[position]):
+            everywhere = makers.get(name, [])
+            above = [p for p in everywhere if p <= position]
+            waiting += above if above and name not in cell.read_by_functions else everywhere
+    return found
+
+
+def _inputs(cell: Cell) -> frozenset[str]:
+    """Return the names that a cell uses, but for those of its own loops."""
+    loops = (node for node in cell.tree.body if isinstance(node, ast.For))
+    counters = {n.id for loop in loops for n in ast.walk(loop.target) if isinstance(n, ast.Name)}
+    return cell.mentions - counters

@@ -1,4 +1,6 @@
-"""Finding the written answers: in their own cells, in the question's, or in new ones nearby."""
+"""Finding a student's written answers: in their own cells, in the question's, or in new ones
+nearby.
+"""
 
 from dataclasses import dataclass, field
 
@@ -26,7 +28,7 @@ class Written:
 
 
 def written_answers(matches: list[CellMatch], template: Template) -> dict[str, Written]:
-    """What stands for each written question."""
+    """Return what was found for each written question."""
     found = {i: Written() for i, cell in enumerate(template.cells) if cell.role == "written"}
     places = [match.edits if match.index is None else match.index for match in matches]
     before = -1
@@ -62,7 +64,7 @@ def written_answers(matches: list[CellMatch], template: Template) -> dict[str, W
 
 
 def _added(cell: Cell, released: Cell) -> str:
-    """The cell's text without the released lines."""
+    """Return the cell's text without the released lines."""
     text = cell.source
     lines = released.text.splitlines()
     for line in lines:

@@ -1,6 +1,7 @@
-"""Running a notebook question by question, without the student's experiments.
+"""Running a notebook question by question, without the student's own experiments.
 
-Correct answers can stand in for the student's. They run in the solution's own process.
+A cell that the student added runs only if a later answer needs what it defines. Both the second run
+of a notebook that lost points and the search for the line at fault use this.
 """
 
 import builtins
@@ -18,10 +19,10 @@ class CleanRun:
         self._graph = graph = notebook_run.dependencies
         self._template = notebook_run.context.template
         self._steps = graph.steps
-        self._settled = set(dir(builtins))
+        self._protected = set(dir(builtins))
         """The names that no cell of the student's own may change any more."""
         self._done = 0
-        self._wanted = set(range(len(self._steps))) - graph.idle
+        self._wanted = set(range(len(self._steps))) - graph.display_only
         if only:
             self._wanted = {*graph.cells_of(only), *graph.setup} - {*graph.own_cells(only)}
         notebook_run.session.run(NO_PICTURES)
@@ -38,28 +39,30 @@ class CleanRun:
             elif step.by_student:
                 self._run_own(position)
             else:
-                self._settled |= step.cell.names if step.cell.role in ("locked", "test") else set()
+                self._protected |= (
+                    step.cell.names if step.cell.role in ("locked", "test") else set()
+                )
                 self._run_given(position, needs)
             if step.cell.includes and (replaced := step.cell.names & self.notebook_run.lent):
                 self.notebook_run.lend(replaced)  # A file that is run again brings back its own.
         self._done = max(self._done, last + 1)
 
-    def settle(self, question: str) -> None:
-        """From here on, keep the question's answer and what it relies on as they are."""
+    def protect(self, question: str) -> None:
+        """Keep the question's answer, and what it relies on, from being changed by later cells."""
         own = (self._steps[p].cell for p in self._graph.cells_of(question) if p < self._done)
         defined = {name for p in self._execution.results for name in self._steps[p].cell.names}
-        self._settled |= {name for cell in own for name in cell.names - cell.variables}
-        self._settled |= self._template.questions[question]
-        self._settled |= self._graph.read_by_functions(question) & defined
+        self._protected |= {name for cell in own for name in cell.names - cell.variables}
+        self._protected |= self._template.questions[question]
+        self._protected |= self._graph.read_by_functions(question) & defined
 
     def _run_extra(self, position: int, needs: set[str]) -> None:
         """Run a cell of the student's own only for what it gives to an answer still to come."""
         cell = self._steps[position].cell
         ran = (self._steps[p] for p in self._execution.results)
         variables = {name for step in ran if step.by_student for name in step.cell.variables}
-        gives = (cell.changes | cell.mentions & variables) & needs - self._settled
+        gives = (cell.changes | cell.mentions & variables) & needs - self._protected
         if gives or self._steps[position].is_module:
-            self._run_own(position, frozenset((cell.changes | cell.mentions) & self._settled))
+            self._run_own(position, frozenset((cell.changes | cell.mentions) & self._protected))
 
     def _run_own(self, position: int, keep: frozenset[str] = frozenset()) -> None:
         self._execution.run(position, keep)

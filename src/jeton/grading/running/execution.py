@@ -1,4 +1,8 @@
-"""Running a rebuilt notebook, even one whose cells were run in another order."""
+"""Running the cells of a student's repaired notebook, in its confined process.
+
+It forgives what Jupyter would have: cells that were run in another order, a built-in's name used
+for a variable, and errors that come from the grader's own restrictions.
+"""
 
 import re
 from collections import defaultdict
@@ -11,7 +15,7 @@ from jeton.grading.notebook.cells import ID_NAME, NO_PICTURES, written_id
 from jeton.grading.notebook.dependencies import Dependencies
 from jeton.grading.notebook.outside import Outside
 from jeton.grading.running.errors import explain_error
-from jeton.sandbox import codec as plain
+from jeton.sandbox import codec
 from jeton.sandbox.limits import Stopped
 from jeton.sandbox.session import CellResult, Raised, Session, only_plain
 
@@ -57,7 +61,7 @@ class Execution:
     def run_all(self, questions: dict[str, frozenset[str]], displays: bool) -> None:
         """Run each cell. One of the lab's is spared a function that its examples found endless."""
         endless: dict[str, CellResult] = {}
-        left_out = set() if displays else self._dependencies.idle
+        left_out = set() if displays else self._dependencies.display_only
         if not displays:
             self._session.run(NO_PICTURES)
         for position, step in enumerate(self.steps):
@@ -95,14 +99,14 @@ class Execution:
         step = self.steps[position]
         kept = sorted(step.keep | keep | self._kept.get(position, frozenset()))
         # Looking at another id's data does not change whose data the notebook uses.
-        if step.peeks:
+        if step.reads_other_data:
             self._session.run(f"_declared_id = {_DECLARED_ID}")
         if step.by_student:
             result = self._run_own(position, kept)
         else:
             result = self._session.run(step.cell.source, kept)
         self.results[position] = result
-        if step.peeks:
+        if step.reads_other_data:
             self._session.run(f"{_DECLARED_ID} = _declared_id")
         return result
 
@@ -174,7 +178,7 @@ class Execution:
         return uncovered
 
     def _has_its_name(self, position: int) -> bool:
-        """Whether a cell lacked a name that exists now."""
+        """Tell whether a cell lacked a name that exists now."""
         name = undefined_name(self.results[position].error)
         return name is not None and self._exists(name)
 
@@ -192,7 +196,7 @@ class Execution:
         return str(result.error) != str(error)
 
     def _did_its_work(self, position: int) -> bool:
-        """Whether a cell ran to its end, or to the `raise` that its student left there."""
+        """Tell whether a cell ran to its end, or to a placeholder `raise` that was left there."""
         error = self.results[position].error
         return not error or (
             isinstance(error, Raised)
@@ -202,11 +206,11 @@ class Execution:
 
     def _exists(self, name: str) -> bool:
         with suppress(Raised, Stopped):
-            return self._session.ask(plain.encode([0, "has", name], only_plain)) is True
+            return self._session.ask(codec.encode([0, "has", name], only_plain)) is True
         return False
 
     def line(self, position: int, number: int) -> Line | None:
-        """A line of one of the student's cells. The process that names it is not trusted."""
+        """Return a line of one of the student's cells. The process that names it is not trusted."""
         if not 0 <= position < len(self.steps) or not self.steps[position].by_student:
             return None
         lines = self.steps[position].cell.source.split("\n")
@@ -215,12 +219,12 @@ class Execution:
         return Line(number=number, text=text[:200])
 
     def place_of(self, error: Raised) -> tuple[int, Line] | None:
-        """The student's own line that is nearest to where `error` was raised, and its cell."""
+        """Return the student's line that is nearest to where `error` was raised, and its cell."""
         lines = ((cell, self.line(cell, number)) for cell, number in reversed(error.places))
         return next(((cell, line) for cell, line in lines if line), None)
 
     def lacks_given_name(self, error: BaseException | None) -> bool:
-        """Whether `error` is about a name that one of the lab's own cells failed to define."""
+        """Tell whether `error` is about a name that one of the lab's cells failed to define."""
         name = undefined_name(error)
         return any(
             result.error and not self.steps[p].by_student and name in self.steps[p].cell.names

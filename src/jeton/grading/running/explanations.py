@@ -1,4 +1,4 @@
-"""What to tell a student of the cells that failed, were stopped or met a restriction of ours.
+"""The sentences that tell a student which of their cells failed, were stopped or met a restriction.
 
 Only the student's own cells are ever named, and only for faults of their own.
 """
@@ -9,7 +9,7 @@ from collections.abc import Iterator
 
 from jeton.course.messages import Message, reason
 from jeton.grading.checking.proxy import StudentFailure
-from jeton.grading.checking.stops import explain_stop
+from jeton.grading.checking.student import explain_stop
 from jeton.grading.notebook.steps import Step
 from jeton.grading.running.execution import OUR_LIMITS, Execution
 from jeton.sandbox.limits import Stopped

@@ -1,4 +1,9 @@
-"""One notebook before the checks: its cells have run, and the checks question it in turn."""
+"""One run of a student's notebook: its cells are run, and the hidden checks then call into it.
+
+A check may name helpers, which are earlier answers that the checked function calls. If one of those
+has already failed, the check is tried again with the solution's version standing in for it, so that
+one mistake costs once.
+"""
 
 import socket
 from collections import ChainMap
@@ -15,7 +20,7 @@ from jeton.course import Limits
 from jeton.course.messages import reason
 from jeton.grading.checking.compare import same
 from jeton.grading.checking.display import spell
-from jeton.grading.checking.proxy import UPSETS, Code, StudentFailure
+from jeton.grading.checking.proxy import FORM_ERRORS, Code, StudentFailure
 from jeton.grading.checking.reference import ReferenceSide, run_solution_cell
 from jeton.grading.checking.solution import Call, SolutionSide
 from jeton.grading.checking.student import Answered, StudentSide
@@ -23,7 +28,6 @@ from jeton.grading.frozen.bundle import Bundle
 from jeton.grading.notebook.cells import NO_PICTURES, with_student_id
 from jeton.grading.notebook.dependencies import Dependencies
 from jeton.grading.notebook.outside import Outside
-from jeton.grading.notebook.part import Part, cells_behind
 from jeton.grading.notebook.rebuild import Rebuilt
 from jeton.grading.notebook.template import Template
 from jeton.grading.running.execution import Execution
@@ -39,16 +43,15 @@ _MAX_COMPARED = 300
 
 @dataclass(frozen=True)
 class GradingContext:
-    """What all the runs of a lab share: the release, the warm process and the limits."""
+    """What all the runs of a lab share: the release, the fork server and the limits."""
 
     bundle: Bundle
     template: Template
-    warm: socket.socket
+    fork_server: socket.socket
     home: Path
     limits: Limits
     displays: bool = True
     """Whether to draw the plots and run the cells that only show something."""
-    part: Part | None = None
     yields: bool = False
     """Whether a notebook's priority falls as it uses CPU time."""
 
@@ -73,7 +76,7 @@ class NotebookRun(ExitStack):
         """Whether a check that fails should look further for the cause."""
         self.checked_with: list[str] = []
         """The helpers for which ours stood in, in the last check."""
-        self.upset = False
+        self.broke_with_stand_in = False
         """Whether the last check raised with our helpers, and not with the student's."""
         self.work = work
         self.lent: set[str] = set()
@@ -87,23 +90,21 @@ class NotebookRun(ExitStack):
         self._owner: NotebookRun = first or self
         self.session: Session = self._session(first.session.meter if first else None, work.files)
         self.dependencies: Dependencies = (
-            first.dependencies
-            if first
-            else Dependencies(work.steps, context.template, context.part)
+            first.dependencies if first else Dependencies(work.steps, context.template)
         )
         outside = first.execution.outside if first else Outside(work.steps, context.template)
         self.execution: Execution = Execution(self.session, self.dependencies, outside, student_id)
         self.student = StudentSide(self.session, partial(why_undefined, self.execution))
         if started:
             self.execution.run_all(context.template.questions, context.displays)
-            self.meet()
+            self.find_variant()
 
     def again(self) -> Self:
         """End this run's process, and start one in which no cell has run. Time is not renewed."""
         self.session.close()
         return type(self)(self.context, self.work, self._student_id, self, started=False)
 
-    def meet(self) -> None:
+    def find_variant(self) -> None:
         """Find whose data the notebook has used so far, and the reference that goes with it."""
         self.begin()
         self.declared_id = self._declared_id() or self._student_id
@@ -130,7 +131,7 @@ class NotebookRun(ExitStack):
 
     def lend(self, names: Collection[str]) -> None:
         """Let the solution's values of these names stand in for the rest of this run."""
-        self.meet()
+        self.find_variant()
         self.lent.update(names)
         self.session.relay = self.solution.relay
         with suppress(Raised, Stopped):  # The student's own then stay, and are judged as they are.
@@ -155,7 +156,7 @@ class NotebookRun(ExitStack):
             self._investigate(check, uses)
             return
         helpers = [name for name in uses if name in self._suspects]
-        self.checked_with, self.upset = [], False
+        self.checked_with, self.broke_with_stand_in = [], False
         trials = [[], helpers] if helpers else [[]]
         failures: dict[bool, StudentFailure] = {}
         for lent in trials[:: -1 if self._endless.intersection(helpers) else 1]:
@@ -169,7 +170,7 @@ class NotebookRun(ExitStack):
         own, aided = failures[False], failures.get(True)
         if aided:
             self.checked_with, own = helpers, aided
-            self.upset = aided.raised in UPSETS and not (
+            self.broke_with_stand_in = aided.raised in FORM_ERRORS and not (
                 failures[False].raised or failures[False].stopped or not failures[False].attempted
             )
         self._suspects |= self.student.fetched
@@ -187,16 +188,18 @@ class NotebookRun(ExitStack):
                 calls = list(self.solution.calls())
             self.solution.frames = None
             calls = list({repr(c[:3]): c for c in calls if c[0] not in helpers}.values())
-            if departure := self._departure(calls, False) or self._departure(calls, True):
-                raise departure
+            if difference := self._first_difference(calls, False) or self._first_difference(
+                calls, True
+            ):
+                raise difference
         self.student.shrinking = True
         try:
             self._attempt(check, helpers)
         finally:
             self.student.shrinking = False
 
-    def _departure(self, calls: list[Call], strict: bool) -> StudentFailure | None:
-        """The first of our helpers' calls that the student's own answers otherwise.
+    def _first_difference(self, calls: list[Call], strict: bool) -> StudentFailure | None:
+        """Return a failure for the first of `calls` where the student's helper differs from ours.
 
         If `strict`, a list for a tuple is a difference too.
         """
@@ -225,18 +228,17 @@ class NotebookRun(ExitStack):
         """Run the check with our `helpers` in the place of the student's."""
         self.begin(helpers)
         self.reference.begin()
-        self.reference.read.update(helpers)
         check()
 
     def _session(self, meter: Meter | None = None, own: OwnFiles | None = None) -> Session:
         context = self.context
         meter = meter or Meter(context.limits, context.yields)
-        session = Session(context.warm, context.home, context.limits, meter, own)
+        session = Session(context.fork_server, context.home, context.limits, meter, own)
         self.callback(session.close)
         return session
 
     def _declared_id(self) -> str | None:
-        """The id whose data the notebook really used."""
+        """Return the id whose data the notebook really used."""
         with suppress(StudentFailure, AttributeError):
             declared = self.student.request(Code(str), "module", "labkit").declared_id
             if isinstance(declared, str):
@@ -246,10 +248,7 @@ class NotebookRun(ExitStack):
     def _run_solution(self, student_id: str) -> Session:
         session = self._session()
         session.run(NO_PICTURES)
-        cells = self.context.template.solution
-        if part := self.context.part:
-            cells = [cells[position] for position in sorted(cells_behind(cells, part.reference))]
-        for cell in cells:
+        for cell in self.context.template.solution:
             if cell.code:
                 run_solution_cell(session, with_student_id(cell, student_id))
         return session

@@ -1,4 +1,8 @@
-"""The executed notebook that assistants read. Whatever a student wrote in it stays text."""
+"""Writing the executed copy of a student's notebook, which markers read.
+
+Whatever the student wrote or printed in it stays text, and cannot run as a script in a marker's
+browser.
+"""
 
 import html
 import json
@@ -73,13 +77,13 @@ def autograded_notebook(context: GradingContext, execution: Execution, report: R
 
 
 def _as_text(text: str) -> str:
-    """Markdown that shows `text` letter for letter: one line of HTML, with no link or formula."""
+    """Return Markdown that shows `text` letter for letter, with no link or formula."""
     escaped = re.sub(r"[\r\n$\\`\[=]", lambda found: f"&#{ord(found[0])};", html.escape(text))
     return f'<pre style="white-space: pre-wrap; font-family: inherit">{escaped}</pre>'
 
 
 def _score(result: QuestionResult) -> list[dict[str, Any]]:
-    """Outputs from which nbgrader reads this very score: no error, and one plain float."""
+    """Return outputs from which nbgrader reads this very score: no error, and one plain float."""
     findings = "".join(f"{r.lead or ''} {r.text}\n".lstrip() for r in remarks(result))
     score = {"text/plain": repr(float(result.points or 0))}
     return [
@@ -116,7 +120,7 @@ def _plain(text: str) -> str:
 
 
 def harmless_html(markup: str) -> str:
-    """Tables and coloured spans, and nothing that runs, loads or links."""
+    """Return tables and coloured spans, and nothing that runs, loads or links."""
     return _CLEANER.clean(_plain(markup))
 
 

@@ -1,17 +1,17 @@
-"""Finding out what can truly be said of a failed check."""
+"""Finding the cause of a failed hidden check, for feedback. Nothing here changes a score."""
 
 from jeton.course.messages import reason
 from jeton.grading.checking.proxy import StudentFailure
 from jeton.grading.running.notebook_run import NotebookRun
+from jeton.grading.scoring.common_errors import find_common_error
 from jeton.grading.scoring.outcomes import STAND_IN_DOUBT, Outcome, recognise
 from jeton.grading.scoring.second_run import RunChecks
-from jeton.grading.scoring.slips import find_slip
 
 
 def observe(outcome: Outcome, failure: StudentFailure, notebook_run: NotebookRun) -> None:
     """Note on `outcome` all that its failure showed."""
     execution, graph = notebook_run.execution, notebook_run.dependencies
-    slip = find_slip(
+    slip = find_common_error(
         failure, execution, graph.answers_to(outcome.question), notebook_run.context.template
     )
     outcome.failure, outcome.mistake = failure.what, failure.mistake
@@ -25,8 +25,8 @@ def observe(outcome: Outcome, failure: StudentFailure, notebook_run: NotebookRun
         for position, result in execution.results.items()
     )
     if failure.error:
-        outcome.raised, outcome.obstacle = failure.error.name, execution.explain(failure.error)
-    if notebook_run.upset:
+        outcome.raised, outcome.restriction = failure.error.name, execution.explain(failure.error)
+    if notebook_run.broke_with_stand_in:
         outcome.doubt = STAND_IN_DOUBT
     elif failure.doubtful or notebook_run.stand_ins_may_be_at_fault(failure):
         outcome.doubt = reason("maybe_our_fault")

@@ -1,4 +1,8 @@
-"""From the outcomes of the checks to each question's points and feedback."""
+"""Turning the outcomes of a question's hidden checks into its points and its feedback.
+
+A known mistake is a wrong answer that the lab's author listed. It is recognised by its signature, a
+digest of what it answers in each check that it fails.
+"""
 
 from collections.abc import Iterable, Sequence
 
@@ -6,7 +10,7 @@ from pydantic import BaseModel, Field
 
 from jeton.course.messages import Message, reason
 from jeton.course.report import Finding, Line, QuestionResult
-from jeton.grading.checking.proxy import UPSETS
+from jeton.grading.checking.proxy import FORM_ERRORS
 from jeton.grading.frozen.bundle import KnownMistake, Question
 from jeton.grading.notebook.rebuild import Rebuilt
 
@@ -39,15 +43,11 @@ class Outcome(BaseModel):
     attempted: bool = True
     """False if the code that it needs is missing or not written."""
     stopped: bool = False
-    uses: list[str] = Field(default_factory=list)
-    """The helpers for which ours may stand in."""
     checked_with: list[str] = Field(default_factory=list)
-    read: list[str] = Field(default_factory=list)
-    reference_read: list[str] = Field(default_factory=list)
-    """What the check read of each notebook, so that the gate knows what can change it."""
+    """The student's earlier answers for which correct ones stood in."""
     blamed: str | None = None
     """A helper that passed its own checks, and is the cause."""
-    obstacle: Message | None = None
+    restriction: Message | None = None
     """What the grader denied the call."""
     doubt: Message | None = None
     """Why a person must look."""
@@ -57,10 +57,10 @@ class Outcome(BaseModel):
         """Whether the check costs points on the inputs that its author gave it."""
         return bool(self.failure and self.points) and self.doubt != OTHER_INPUTS_DOUBT
 
-    def upset_by_stand_in(self, own: "Outcome") -> bool:
+    def broke_with_stand_in(self, own: "Outcome") -> bool:
         """Tell whether this broke with a correct helper, but ran with the student's `own`."""
         ran = own.attempted and not own.raised and not own.stopped
-        return ran and (self.raised in UPSETS or not self.attempted)
+        return ran and (self.raised in FORM_ERRORS or not self.attempted)
 
 
 def earned(outcomes: Iterable[Outcome]) -> float:
@@ -68,10 +68,10 @@ def earned(outcomes: Iterable[Outcome]) -> float:
 
 
 def recognise(failed: list[Outcome], known: list[KnownMistake]) -> dict[str, KnownMistake]:
-    """The known mistake behind each failed check of one question, where there is one.
+    """Return the known mistake behind each failed check of one question, where there is one.
 
-    A mistake is recognised if a check names it. Or else the notebook must answer exactly as it
-    does on every input tried, and fail no other check that is not explained in turn.
+    A mistake is recognised if a check names it. Or else the notebook must answer exactly as it does
+    on every input tried, and fail no other check that is not explained in turn.
     """
     by_name = {mistake.name: mistake for mistake in known}
     named = {o.check: by_name[o.mistake] for o in failed if o.mistake in by_name}
@@ -102,14 +102,14 @@ def code_result(
     work: Rebuilt,
     differences: Sequence[Message] = (),
 ) -> QuestionResult:
-    """A question's points, with one finding for each mistake: the one with the smallest input.
+    """Return a question's points, with the shortest finding for each mistake.
 
     A loss goes to a person if there are `differences` between the grader and the student's Jupyter.
     """
     failed = sorted((o for o in outcomes if o.failure), key=lambda o: len(str(o.failure)))
     mistakes = recognise(failed, known)
     doubts = [outcome.doubt for outcome in outcomes if outcome.doubt]
-    causes = [*differences, *(o.obstacle for o in failed if o.obstacle)]
+    causes = [*differences, *(o.restriction for o in failed if o.restriction)]
     findings: dict[object, Finding] = {
         message: Finding(what=message) for message in [*causes, *doubts]
     }
@@ -146,7 +146,10 @@ def code_result(
 
 
 def written_result(question: Question, work: Rebuilt) -> QuestionResult:
-    """A blank answer has no points. Any other waits for a person."""
+    """Return the result of a written question.
+
+    A blank answer has no points, and any other waits for a person.
+    """
     answer = work.written[question.name]
     review = answer != "" or work.incomplete
     return QuestionResult(

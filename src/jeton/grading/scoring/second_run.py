@@ -1,8 +1,8 @@
 """A second run of a notebook that lost points, so that each answer is judged on its own merits.
 
 The first run is the notebook as its student wrote it, checked at the end. This one leaves out the
-student's experiments, checks each question at its check cell, and puts a correct answer in the
-place of each wrong one before it goes on. A question earns the better of the two.
+student's experiments, and checks each question as soon as its cells have run. The solution then
+stands in for each wrong answer before the run goes on. A question earns the better of the two.
 """
 
 from collections.abc import Callable, Collection
@@ -96,7 +96,7 @@ class SecondRun:
         right = False
         if wanted or (names and question not in self._lost):
             notebook_run.execution.repair()
-            notebook_run.meet()
+            notebook_run.find_variant()
             outcomes = self._run_checks(notebook_run, [question])
             try_other_inputs(notebook_run, question, outcomes)
             right = not any(outcome.failure for outcome in outcomes)
@@ -111,13 +111,13 @@ class SecondRun:
         elif self._graph.needs[question] & notebook_run.lent and functions:
             # This answer is judged. Ours is quicker from here on: it has its helpers at hand.
             notebook_run.lend(functions)
-        self._clean.settle(question)
+        self._clean.protect(question)
 
     def _keep_the_better(self, question: str, outcomes: list[Outcome]) -> None:
         before = {outcome.check: outcome for outcome in self.outcomes[question]}
         lent = sorted(self._replaced & self._graph.needs[question])
         for outcome in outcomes:
-            if lent and outcome.upset_by_stand_in(before[outcome.check]):
+            if lent and outcome.broke_with_stand_in(before[outcome.check]):
                 before[outcome.check].doubt = outcome.doubt = STAND_IN_DOUBT
         gain = earned(outcomes) - earned(before.values())
         if gain < 0:
@@ -161,7 +161,11 @@ class _Rerun(CleanRun):
         self._execution.run(position, keep)
 
     def _run_given(self, position: int, needs: set[str]) -> None:
-        """One of the lab's cells may fail on a function that passed its checks: that is doubt."""
+        """Run one of the lab's own cells.
+
+        It may fail on a student's function that passed its checks. That question then goes to a
+        person, and the solution stands in for it.
+        """
         cell, execution = self._steps[position].cell, self._execution
         before = self._first.results[position]
         if isinstance(before.error, Stopped) and (cell.role == "test" or not cell.names & needs):

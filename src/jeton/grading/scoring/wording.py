@@ -70,7 +70,10 @@ class Remark:
 
 
 def remarks(question: QuestionResult) -> Iterator[Remark]:
-    """What to tell of one question, in order. A hint is worded as a guess unless it has a basis."""
+    """Yield what to tell of one question, in order.
+
+    A hint is worded as a guess unless it has a basis.
+    """
     if question.checked_with and question.answer:
         names = ", ".join(question.checked_with)
         yield Remark(
@@ -90,7 +93,7 @@ def remarks(question: QuestionResult) -> Iterator[Remark]:
 
 
 def repair_remarks(question: QuestionResult) -> Iterator[Remark]:
-    """The lines of a proved repair and the kinds of change, which give no hidden input away."""
+    """Yield the lines of a proved edit, and its kind. They give no hidden input away."""
     if not (repair := question.repair):
         return
     if not repair.enough:

@@ -1,4 +1,7 @@
-"""The slips of any Python class, named only when the code and its behaviour both show them."""
+"""Recognising common Python errors in a wrong answer, such as `print` in the place of `return`.
+
+One is named only when both the code and its behaviour show it. Stored reports call these slips.
+"""
 
 import ast
 from collections.abc import Iterator
@@ -12,16 +15,16 @@ from jeton.sandbox.session import Raised
 
 
 @dataclass(frozen=True)
-class Slip:
+class CommonError:
     """What was seen: a slip of `wording.SLIPS`, the line at fault, both or neither."""
 
     name: str | None = None
     line: Line | None = None
 
 
-def find_slip(
+def find_common_error(
     failure: StudentFailure, execution: Execution, answers: list[int], template: Template
-) -> Slip:
+) -> CommonError:
     """Look at one failed check. `answers` gives the positions of its question's cells."""
     if failure.error:
         return _of_exception(failure.error, execution, template)
@@ -36,24 +39,24 @@ def find_slip(
         if gave_none and not _returns(function) and not _is_procedure(function.name, template):
             if printing := [node for node in _own_nodes(function) if _is_print(node)]:
                 last = max(node.lineno for node in printing if isinstance(node, ast.Call))
-                return Slip("print_for_return", execution.line(position, last))
-            return Slip("no_return", execution.line(position, function.lineno))
+                return CommonError("print_for_return", execution.line(position, last))
+            return CommonError("no_return", execution.line(position, function.lineno))
     for position, function in defined:
         if function.name in failure.calls and (early := _return_in_loop(function)):
-            return Slip("return_in_loop", execution.line(position, early.lineno))
-    return Slip("wrong_type" if failure.misshapen else None)
+            return CommonError("return_in_loop", execution.line(position, early.lineno))
+    return CommonError("wrong_type" if failure.misshapen else None)
 
 
-def _of_exception(error: Raised, execution: Execution, template: Template) -> Slip:
+def _of_exception(error: Raised, execution: Execution, template: Template) -> CommonError:
     if not (place := execution.place_of(error)):
-        return Slip()
+        return CommonError()
     position, line = place
     if "SyntaxError" in error.kinds:
-        return Slip("syntax_error", line)
+        return CommonError("syntax_error", line)
     if error.name == "IndexError" and "out of" in error.message and "[" in line.text:
-        return Slip("index_past_the_end", line)
+        return CommonError("index_past_the_end", line)
     if error.name != "NotImplementedError":
-        return Slip(line=line)
+        return CommonError(line=line)
     cell = execution.steps[position].cell
     around = [
         node
@@ -72,11 +75,11 @@ def _of_exception(error: Raised, execution: Execution, template: Template) -> Sl
         else len(cell.tree.body) > 1
     )
     leftover = written and line.text.startswith("raise NotImplementedError")
-    return Slip("leftover_raise", line) if leftover else Slip()
+    return CommonError("leftover_raise", line) if leftover else CommonError()
 
 
 def _own_nodes(node: ast.AST) -> Iterator[ast.AST]:
-    """What is inside `node`, but not inside a function or a class that it defines."""
+    """Yield what is inside `node`, but not inside a function or a class that it defines."""
     waiting = list(ast.iter_child_nodes(node))
     while waiting:
         yield (inner := waiting.pop())
@@ -93,7 +96,7 @@ def _is_print(node: ast.AST) -> bool:
 
 
 def _is_procedure(name: str, template: Template) -> bool:
-    """Whether the solution's function of this name returns nothing either."""
+    """Tell whether the solution's function of this name returns nothing either."""
     return any(
         isinstance(node, ast.FunctionDef) and node.name == name and not _returns(node)
         for cell in template.solution
@@ -103,7 +106,7 @@ def _is_procedure(name: str, template: Template) -> bool:
 
 
 def _return_in_loop(function: ast.FunctionDef) -> ast.Return | None:
-    """The `return` that ends a function's last loop, with a value gathered since before it.
+    """Return the `return` that ends a function's last loop, with a value gathered since before it.
 
     A search that returns what it has just found is no such case, nor is a `while True`.
     """

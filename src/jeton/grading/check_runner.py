@@ -1,6 +1,8 @@
-"""The trusted fork server: collects a lab's checks once, and grades each submission in a fork.
+"""The trusted process that runs a lab's hidden checks, which are pytest tests.
 
-A fork for each submission keeps one student's run from changing the next one's checks.
+It collects the checks once, then forks for each job: grading a submission, searching for the line
+at fault in one, or drawing its plots. A fork for each keeps one student's run from changing the
+next one's checks. The student's code itself runs in another, confined process.
 """
 
 import gc
@@ -13,7 +15,7 @@ import socket
 import sys
 import time
 import traceback
-from collections.abc import Callable, Collection
+from collections.abc import Collection
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -29,7 +31,6 @@ from jeton.grading.checking.proxy import StudentFailure
 from jeton.grading.checking.reference import BrokenCell
 from jeton.grading.checks import Check
 from jeton.grading.frozen.bundle import Bundle
-from jeton.grading.notebook.part import Part
 from jeton.grading.notebook.template import Template
 from jeton.grading.running.notebook_run import GradingContext, NotebookRun
 from jeton.grading.scoring.diagnosis import observe
@@ -49,18 +50,19 @@ class CheckFault(Exception):
 class CheckRunner:
     """A pytest plugin that, instead of running the collected checks once, serves submissions."""
 
-    def __init__(self, context: GradingContext, control: socket.socket | None = None) -> None:
+    def __init__(self, context: GradingContext) -> None:
         self._context = context
-        self._control = control
         self._checks: dict[pytest.Item, Check] = {}
         self._names: dict[pytest.Item, set[str]] = {}
-        """What asks for each check: its question, and its name with or without its case."""
+        """What asks for each check: its question, or its own name."""
         self._errors: list[BaseException] = []
         self._skipped: list[str] = []
-        self._plain: dict[pytest.Item, Callable[..., object]] = {}
 
     def pytest_collectreport(self, report: pytest.CollectReport) -> None:
-        """A file that skips itself has no checks, so its questions would be given away."""
+        """Note a file that skips itself.
+
+        A file that skips itself has no checks, so its questions would be given away.
+        """
         if report.skipped:
             self._skipped.append(Path(report.nodeid).name)
 
@@ -76,14 +78,13 @@ class CheckRunner:
             }
             for item, marked in self._checks.items():
                 name = _name(item)
-                self._names[item] = {marked.question, name, name.partition("[")[0]}
-            self._plain = _plain_functions(self._checks, self._context.bundle.checks)
+                self._names[item] = {marked.question, name}
             assertions._reprcompare = plugin.pytest_assertrepr_compare  # As pytest's own loop does.
             unmarked = [item.name for item in session.items if item not in self._checks]
             points = [(check.question, check.points) for check in self._checks.values()]
             displays = bool(self._context.template.displays)
             greeting = {"points": points, "unmarked": unmarked, "displays": displays}
-            forks.serve(greeting, self._grade, self._control)
+            forks.serve(greeting, self._grade)
             os._exit(0)
         return True
 
@@ -116,8 +117,7 @@ class CheckRunner:
             report, folder = Report.model_validate(job["report"]), Path(job["folder"])
             channel.send(draw_submission(self._context, folder, job["draw"], report).encode())
             return
-        part = Part(*job["part"]) if job["part"] else None
-        context = replace(self._context, displays=job["displays"], part=part)
+        context = replace(self._context, displays=job["displays"])
         started = time.monotonic()
         try:
             graded = grade_submission(
@@ -140,8 +140,6 @@ class CheckRunner:
             raise CheckFault(f"The checks in `{self._skipped[0]}` were skipped.")
         self._notebook_run = notebook_run
         items = [item for item, names in self._names.items() if not names.isdisjoint(wanted)]
-        if (part := notebook_run.context.part) and part.checks:
-            items = [item for item in items if not self._names[item].isdisjoint(part.checks)]
         return [
             self._run_check(item, after)
             for item, after in zip(items, [*items[1:], None], strict=False)
@@ -150,19 +148,9 @@ class CheckRunner:
     def _run_check(self, item: pytest.Item, after: pytest.Item | None) -> Outcome:
         check = self._checks[item]
         self._errors.clear()
-        student, reference = self._notebook_run.student, self._notebook_run.reference
-        student.read, reference.read = set(), set()
-        if function := self._plain.get(item):
-            sides = {"student": student.namespace, "reference": reference.namespace}
-            try:
-                plugin.call_check(function, check, sides | {"jeton_run": self._notebook_run})
-            except BaseException as error:
-                self._errors.append(error)
-        else:
-            runtestprotocol(item, log=False, nextitem=after)
+        runtestprotocol(item, log=False, nextitem=after)
         outcome = Outcome(check=_name(item), question=check.question, points=check.points)
-        outcome.read, outcome.reference_read = sorted(student.read), sorted(reference.read)
-        outcome.uses, outcome.checked_with = list(check.uses), self._notebook_run.checked_with
+        outcome.checked_with = self._notebook_run.checked_with
         for raised in self._errors:
             if isinstance(raised, BrokenCell):
                 raise CheckFault(str(raised))
@@ -172,27 +160,8 @@ class CheckRunner:
             outcome.hint = check.hint if raised.attempted else ""
             observe(outcome, raised, self._notebook_run)
         if check.other_inputs and not outcome.failure:
-            self._notebook_run.answered[outcome.check] = student.answered
+            self._notebook_run.answered[outcome.check] = self._notebook_run.student.answered
         return outcome
-
-
-def _plain_functions(
-    items: Collection[pytest.Item], folder: Path
-) -> dict[pytest.Item, Callable[..., object]]:
-    """The checks, if all can be called without pytest's set-up and teardown, which are slow.
-
-    A mark, a fixture or a hook of the lab's own would name pytest.
-    """
-    ours = {"jeton_run", "student", "reference"}
-    functions: dict[pytest.Item, Callable[..., object]] = {
-        item: item.obj
-        for item in items
-        if isinstance(item, pytest.Function)
-        and item.cls is None
-        and plugin.parameters(item.obj).union(item.fixturenames) <= ours
-    }
-    names_pytest = any(b"pytest" in path.read_bytes() for path in folder.rglob("*.py"))
-    return {} if names_pytest or len(functions) < len(items) else functions
 
 
 def _name(item: pytest.Item) -> str:
@@ -208,17 +177,18 @@ def _describe(error: BaseException) -> str:
 
 def main() -> None:
     gc.disable()  # Until it serves: collecting the checks makes next to no garbage.
-    settings, warm = forks.instructions(control := forks.first_client())
+    settings = forks.server_settings()
+    fork_server = socket.socket(fileno=settings["fork_server"])
     bundle = Bundle(Path(settings["bundle"]))
     context = GradingContext(
-        bundle, Template(bundle), warm, Path(settings["home"]), Limits(**settings["limits"])
+        bundle, Template(bundle), fork_server, Path(settings["home"]), Limits(**settings["limits"])
     )
     root = str(bundle.checks.parent)
     options = [f"-pno:{name}" for name in _UNUSED_PLUGINS.split()]
     options += ["-q", "--tb=short", "--import-mode=importlib", "--disable-plugin-autoload"]
     options += ["-c", os.devnull, "--rootdir", root, "--confcutdir", root, str(bundle.checks)]
     sys.dont_write_bytecode = True
-    sys.exit(pytest.main(options, plugins=[plugin, CheckRunner(context, control)]))
+    sys.exit(pytest.main(options, plugins=[plugin, CheckRunner(context)]))
 
 
 if __name__ == "__main__":
