@@ -7,10 +7,10 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from jeton.authoring.allowed import links
-from jeton.authoring.kit.own_files import _KIT_FILES, _named_files
 from jeton.course import Workspace
 from jeton.grading.frozen.seal import file_names
 from jeton.grading.notebook.cells import read_cells
+from jeton.labkit.own_files import _KIT_FILES, _named_files
 
 TEXT_SUFFIXES = (".txt", ".md", ".csv", ".tsv", ".json", ".jsonl", ".py")
 # Text in which a search for the solutions would miss them: markup, a notebook, or base 64.

@@ -9,7 +9,7 @@ from jeton.authoring.messages import translate_cell
 from jeton.course.messages import read_catalogue
 from jeton.grading.notebook.cells import Cell
 
-KIT = Path(__file__).with_name("kit")
+KIT = Path(labkit.__file__).parent
 _PARTS = ["notices", "outline", "watch", "failures", "guide", "starting", "viewer"]
 _PARTS += ["own_files", "saved", "line", "sending"]
 SOURCES = [Path(labkit.__file__), *(KIT / f"{part}.py" for part in _PARTS)]

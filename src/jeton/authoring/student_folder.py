@@ -10,8 +10,6 @@ from typing import Any
 
 from jeton.authoring.frozen import Frozen
 from jeton.authoring.joining import SOURCES, joined_kit
-from jeton.authoring.kit.outline import _outline
-from jeton.authoring.kit.own_files import _KIT_FILES
 from jeton.authoring.messages import literal_arguments
 from jeton.authoring.pins import pin_tokenizers
 from jeton.authoring.student_version import read_notebook
@@ -22,6 +20,8 @@ from jeton.errors import UsageError
 from jeton.grading.frozen.bundle import Bundle
 from jeton.grading.frozen.environment import present_versions
 from jeton.grading.notebook.cells import Cell, read_cells
+from jeton.labkit.outline import _outline
+from jeton.labkit.own_files import _KIT_FILES
 
 CLUTTER = shutil.ignore_patterns(".*", "__pycache__")
 _EXACT = ["transformers", "tokenizers"]  # Counts depend on these.

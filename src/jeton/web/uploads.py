@@ -11,13 +11,13 @@ from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 from typing import Any
 
-from jeton.authoring.kit.own_files import _MOST_FILE_MB, _MOST_FILES, _NEVER_SENT, _is_plain_path
 from jeton.course import Limits
 from jeton.course.messages import reason, say
 from jeton.grading.frozen.seal import file_names
 from jeton.grading.notebook.cells import Cell, read_cells, section
 from jeton.grading.notebook.choice import find_work, not_json
 from jeton.grading.notebook.files import Unreadable
+from jeton.labkit.own_files import _MOST_FILE_MB, _MOST_FILES, _NEVER_SENT, _is_plain_path
 from jeton.web.config_cache import OpenLab
 from jeton.web.errors import HttpError
 

@@ -145,7 +145,7 @@ def _changed_tokenizers(bundle: Bundle) -> Iterator[str]:
 def _missing_protections(workspace: Workspace) -> dict[str, str]:
     """Ask a real warm process, for a lab that has nothing in it."""
     with tempfile.TemporaryDirectory() as folder:
-        shutil.copy(labkit.__file__, folder)
+        shutil.copy(labkit.__file__, Path(folder, "labkit.py"))
         Path(folder, "lab.json").write_text(json.dumps({"tokenizers": {}}), encoding="utf-8")
         off = workspace.course.protections_off
         with closing(ForkServer(Path(folder), [], None, workspace.root, off)) as warm:

@@ -12,8 +12,8 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import parse_qs, urljoin, urlsplit
 
-from jeton.authoring.kit.notices import _Stop
 from jeton.labkit import _say, settings
+from jeton.labkit.notices import _Stop
 
 
 class _SignedOut(_Stop):

@@ -11,10 +11,10 @@ from datetime import datetime
 from typing import Any
 from urllib.parse import urlencode
 
-from jeton.authoring.kit.line import _ask_for_link, _connect, _remember, _server, _SignedOut
-from jeton.authoring.kit.notices import _AMBER, _BLUE, _GREEN, _RED, _box, _shell, _Stop
-from jeton.authoring.kit.saved import _Panel, _parcel
 from jeton.labkit import HERE, _say, number, settings
+from jeton.labkit.line import _ask_for_link, _connect, _remember, _server, _SignedOut
+from jeton.labkit.notices import _AMBER, _BLUE, _GREEN, _RED, _box, _shell, _Stop
+from jeton.labkit.saved import _Panel, _parcel
 
 _SEARCH_SECONDS = 60
 

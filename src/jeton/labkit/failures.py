@@ -12,9 +12,9 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
 
-from jeton.authoring.kit.outline import _is_given
-from jeton.authoring.kit.watch import _UNFINISHED, _Watch
 from jeton.labkit import _say
+from jeton.labkit.outline import _is_given
+from jeton.labkit.watch import _UNFINISHED, _Watch
 
 _Row = tuple[str, str]
 

@@ -13,10 +13,10 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from jeton.authoring.kit.line import _server
-from jeton.authoring.kit.notices import _AMBER, _box, _shell, _Stop
-from jeton.authoring.kit.own_files import _MOST_FILE_MB, _MOST_FILES, _own_files
 from jeton.labkit import HERE, _say, settings
+from jeton.labkit.line import _server
+from jeton.labkit.notices import _AMBER, _box, _shell, _Stop
+from jeton.labkit.own_files import _MOST_FILE_MB, _MOST_FILES, _own_files
 
 _SAVE_SECONDS = 30
 # It presses Ctrl+S in JupyterLab and Notebook, once: not when the notebook is opened again.

@@ -9,10 +9,10 @@ import sys
 from contextlib import redirect_stderr
 from importlib import metadata
 
-from jeton.authoring.kit.guide import _Guide
-from jeton.authoring.kit.line import _server
-from jeton.authoring.kit.notices import _AMBER, _BLUE, _GREEN, _notice, _shell, _Stop
 from jeton.labkit import HERE, _say, _Unavailable, settings, tokenizer_folder
+from jeton.labkit.guide import _Guide
+from jeton.labkit.line import _server
+from jeton.labkit.notices import _AMBER, _BLUE, _GREEN, _notice, _shell, _Stop
 
 
 def start() -> None:

@@ -7,11 +7,11 @@ import sys
 import traceback
 from typing import Any
 
-from jeton.authoring.kit.failures import _failure
-from jeton.authoring.kit.notices import _AMBER, _BLUE, _GREEN, _notice, _Stop
-from jeton.authoring.kit.outline import _role
-from jeton.authoring.kit.watch import _WATCH, _Rewriter, _Watch
 from jeton.labkit import _is_in_use, _say, _Unavailable, plain_id, settings
+from jeton.labkit.failures import _failure
+from jeton.labkit.notices import _AMBER, _BLUE, _GREEN, _notice, _Stop
+from jeton.labkit.outline import _role
+from jeton.labkit.watch import _WATCH, _Rewriter, _Watch
 
 
 class _Guide(ast.NodeTransformer):

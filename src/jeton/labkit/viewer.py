@@ -11,8 +11,8 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from jeton.authoring.kit.notices import _BLUE, _GREEN, _RED, _box, _shell
 from jeton.labkit import COLOURS, _chip, _display, _say, _spell
+from jeton.labkit.notices import _BLUE, _GREEN, _RED, _box, _shell
 
 _Symbols = tuple[Any, ...]
 _PLAIN, _NEW = "#e3e3e3", COLOURS[0]
