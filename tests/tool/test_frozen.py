@@ -34,6 +34,7 @@ def test_edits_move_no_grade_until_released_and_the_data_stays(toy):
     toy.hand_in("s01", toy.notebook("s01", n_chunks_answer="n_chunks = lambda n, s: n // s + 1"))
     text = (toy.root / "source/toy/data/text.txt").read_text()
     toy.edit("tests/hidden/toy/test_toy.py", "n_chunks(6, 3), 2", "n_chunks(8, 3), 3")
+    toy.edit("tests/hidden/toy/test_toy.py", '"n_chunks", ', '"n_chunks", other_inputs=False, ')
     toy.edit("source/toy/data/text.txt", "chat", "perroquet")
     toy.edit("course_config.py", "seed=1", "seed=2")
     grade(toy.workspace, "toy")
@@ -61,9 +62,36 @@ def test_the_first_release_freezes_the_data_until_new_data_is_asked_for(toy):
     assert (kept.unapplied, kept.variants) == (("`data/text.txt`", "the number of variants"), 3)
     assert "cigale" not in (kept.folder / "data/text.txt").read_text(encoding="utf-8")
     said = toy.jeton("release", "toy", "--new-data").stdout
-    assert "2 variants" in said and "a count typed from the old ones loses its points" in said
+    assert "2 variants" in said and "a person reviews each point lost" in said
     folder = kept.folder
     assert (folder / "data/text.txt").read_text(encoding="utf-8") == "Une cigale chante. " * 9
+
+
+def reviewed(toy):
+    """By student, the code questions that wait for a person after grading."""
+    toy.grade(status=None)
+    reports = {s.student.id: s.report for s in standings(toy.workspace, "toy") if s.report}
+    return {
+        student: [q.name for q in report.questions if q.kind == "code" and q.review]
+        for student, report in reports.items()
+    }
+
+
+def test_points_lost_by_work_on_replaced_data_wait_for_a_person(toy):
+    typed = {"my_length_answer": "my_length = 1"}
+    toy.hand_in("s01", toy.notebook("s01", **typed))
+    toy.hand_in("s02")
+    toy.jeton("release", "toy", "--new-data")
+    assert reviewed(toy) == {"s01": [], "s02": []}  # The data is the same.
+
+    toy.edit("source/toy/data/text.txt", "chat", "perroquet")
+    toy.jeton("release", "toy", "--new-data")
+    toy.hand_in("s03", toy.notebook("s03", **typed))
+    for later_release in ([], ["--new-data"]):
+        toy.jeton("release", "toy", *later_release)
+        assert reviewed(toy) == {"s01": ["my_length"], "s02": [], "s03": []}
+    assert toy.status()["s01"]["grade"] is None
+    assert "earlier data" in toy.feedback("s01")
 
 
 def test_renaming_a_marked_question_is_refused_unless_the_marks_are_dropped(toy):

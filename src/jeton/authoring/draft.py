@@ -10,7 +10,7 @@ from typing import Any
 import nbformat
 
 from jeton.authoring import student_folder
-from jeton.authoring.frozen import frozen_release
+from jeton.authoring.frozen import frozen_release, record_data_change
 from jeton.authoring.hidden import read_hidden
 from jeton.authoring.lint_checks import misfits
 from jeton.authoring.lint_notebook import read_notebooks
@@ -101,6 +101,10 @@ def build_draft(
     if frozen:
         frozen.restore(bundle.files)
     student_folder.write_kit(workspace, lab, bundle.files, frozen)
+    if new_data:
+        record_data_change(workspace, lab, bundle.files)
+    if data_id := bundle.settings.get("data_id"):
+        released.metadata["jeton"]["data_id"] = data_id
     libraries = student_folder.libraries(bundle.files, imports)
     student_folder.write_instructions(workspace, lab, bundle.files, title, libraries)
     nbformat.write(released, bundle.files / f"{lab}.ipynb")

@@ -32,6 +32,16 @@ class Frozen:
     def settings(self) -> dict[str, Any]:
         return dict(json.loads(self.files[_SETTINGS]))
 
+    def graded_inputs(self) -> dict[str, str]:
+        """Return all that a right answer can depend on: data files, seed and tokenizers."""
+        inputs = {name: seal.hash_of(content) for name, content in _data(self.files).items()}
+        pins = self.settings["tokenizers"]
+        return inputs | {
+            "seed": self.settings["seed"],
+            "variants": str(self.settings["variants"]),
+            "tokenizers": " ".join(pin["fingerprint"] for pin in pins.values()),
+        }
+
     def restore(self, folder: Path) -> None:
         """Put the data and tokenizers over those of a draft's student folder."""
         for name, content in self.files.items():
@@ -64,6 +74,25 @@ def frozen_release(workspace: Workspace, lab: str, source: Path) -> Frozen | Non
     frozen = Frozen(_sound_copy(workspace, lab, source))
     stand_ins = any(pin.get("stand_in") for pin in frozen.settings["tokenizers"].values())
     return None if stand_ins else frozen
+
+
+def record_data_change(workspace: Workspace, lab: str, files: Path) -> None:
+    """Give the draft in `files` a `data_id` in its `lab.json`, if the lab's data ever changed.
+
+    The released notebook carries that id too. When a notebook without it loses points, a person
+    reviews them, because its student may have worked on the earlier data.
+    """
+    draft = Frozen(_in_folder(files))
+    inputs = draft.graded_inputs()
+    data_id: str | None = seal.hash_of(json.dumps(inputs, sort_keys=True).encode())[:16]
+    with suppress(JetonError):  # If the earlier data is lost, assume that it differs.
+        earlier = frozen_release(workspace, lab, files)
+        if earlier is None:
+            return
+        if earlier.graded_inputs().items() <= inputs.items():
+            data_id = earlier.settings.get("data_id")
+    if data_id:
+        write_file(files / _SETTINGS, json.dumps(draft.settings | {"data_id": data_id}, indent=1))
 
 
 def _sound_copy(workspace: Workspace, lab: str, source: Path) -> Files:

@@ -24,7 +24,7 @@ def release(
         typer.Option(
             "--new-data",
             help="Replace the data, seed, variants and tokenizers that the first release froze. "
-            "Work done on the old ones is then graded on the new.",
+            "Points lost by work done on the old ones then go to review.",
         ),
     ] = False,
     drop_marks: Annotated[
@@ -73,8 +73,8 @@ def _tell_of_data(lab: str, done: "Released", dry_run: bool) -> None:
         output.tell(
             f"The data, seed, variants and tokenizers {'would be' if dry_run else 'are'} taken "
             f"anew. All work is then graded on them, the {done.handed_in} already in and any still "
-            "to collect: where they differ, a count typed from the old ones loses its points. "
-            "Give students the new zip."
+            "to collect. If they changed, a person reviews each point lost by a notebook from an "
+            "earlier zip. Give students the new zip."
         )
     if done.handed_in and not dry_run:
         output.tell(f"Work is in: `jeton grade {lab}` regrades it.")

@@ -32,6 +32,10 @@ REASONS = {
         "Most of this lab's cells are not in the notebook. A person will check that it is the "
         "right one."
     ),
+    "earlier_data": N_(
+        "This notebook may have been written on the lab's earlier data. It was run on the new "
+        "data. If that costs points, a person will review it."
+    ),
     "empty_file": N_("{file} is empty."),
     "other_kind_of_file": N_("{file} is a {kind} file under a notebook's name."),
     "bad_json": N_("{file} is cut short or damaged: it is not valid JSON ({error})."),

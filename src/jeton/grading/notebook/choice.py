@@ -101,7 +101,13 @@ def _rebuild(
         for cell, saved in zip(cells, _saved_cells(notebook), strict=True)
         if _ran_without_error(saved)
     }
-    claimed = section(section(notebook, "metadata"), "jeton").get("lab")
+    origin = section(section(notebook, "metadata"), "jeton")
+    # Only a release that replaced the lab's data has a `data_id`.
+    data_id = section(section(template.notebook, "metadata"), "jeton").get("data_id")
+    if data_id and origin.get("data_id") != data_id:
+        work.doubtful.update(work.code)
+        work.notes.append(reason("earlier_data"))
+    claimed = origin.get("lab")
     if claimed == template.lab or len(work.missing) <= len(template.question_of) / 2:
         return work
     if isinstance(claimed, str):
