@@ -11,8 +11,8 @@ from babel.messages.extract import DEFAULT_KEYWORDS, extract_from_dir
 from babel.messages.pofile import read_po, write_po
 from courses import REPOSITORY, CourseFolder, copy_course, in_french
 
+from jeton.authoring.build_labkit import joined_kit
 from jeton.authoring.draft import Source, build_draft
-from jeton.authoring.joining import joined_kit
 from jeton.authoring.messages import translate_cell, unwrapped
 from jeton.authoring.release import release, translate
 from jeton.authoring.translation import current_translations, update_catalogue

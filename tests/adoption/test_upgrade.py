@@ -6,11 +6,9 @@ import nbformat
 import pytest
 from typer.testing import CliRunner
 
-from jeton.authoring.init import init
-from jeton.authoring.upgrade import command as upgrading
-from jeton.authoring.upgrade.base import RECORD, Base, read_base
-from jeton.authoring.upgrade.command import upgrade
-from jeton.authoring.upgrade.installed import course_files, version
+from jeton.authoring import upgrade as upgrading
+from jeton.authoring.init import RECORD, Base, course_files, init, installed_version, read_base
+from jeton.authoring.upgrade import upgrade
 from jeton.cli import app
 from jeton.course.files import write_file
 from jeton.course.messages import read_catalogue
@@ -94,6 +92,21 @@ def test_edits_to_different_cells_entries_and_lines_are_merged(root):
     assert not (root / OLD).exists()
 
 
+def moved(content, cell, to):
+    notebook = json.loads(content)
+    notebook["cells"].insert(to, notebook["cells"].pop(cell))
+    return json.dumps(notebook).encode()
+
+
+@pytest.mark.parametrize(("ours", "action"), [(9, "merged"), (12, "conflict")])
+def test_your_order_of_cells_is_kept(root, ours, action):
+    lay_out(root, {BOOK: moved(book(), 2, 5)})
+    order = list(cells(root))
+    assert actions(root, FILES | {BOOK: moved(book(title="Ours"), 9, ours)}) == {BOOK: action}
+    assert list(cells(root)) == order
+    assert cells(root)["title"] == "Ours"
+
+
 def test_a_conflict_keeps_both_sides_and_is_named_until_it_is_deleted(root):
     lay_out(root, {BOOK: book(title="Mine")})
     files = FILES | {BOOK: book(title="Ours", how_to="Ours too")}
@@ -172,7 +185,7 @@ def test_a_course_of_the_first_version_ends_as_a_new_one(tmp_path, monkeypatch):
     unlike = {name for name, _ in tree(old).items() ^ tree(new).items()}
     kept = ("course_config.py", "rosters/")
     assert all(name.startswith(kept) or first.files[name].text is None for name in unlike)
-    assert CliRunner().invoke(app, ["--version"]).output == f"jeton {version()}\n"
+    assert CliRunner().invoke(app, ["--version"]).output == f"jeton {installed_version()}\n"
 
 
 def test_a_wrong_folder_or_record_is_refused(root):

@@ -9,8 +9,8 @@ from courses import LATER_LABS
 from fairness.cases import CASES, LAB2_CASES
 from submissions.notebooks import Notebook
 
+from jeton.authoring.audit import changes_to, grade_changes
 from jeton.authoring.hidden import load_hidden
-from jeton.authoring.mutants import changes_to, grade_changes
 from jeton.authoring.samples import SampleNotebooks
 from jeton.grading.frozen.bundle import open_bundle
 from jeton.grading.grader import Grader, Submission

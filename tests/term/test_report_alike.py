@@ -8,8 +8,7 @@ from collections import Counter
 import pytest
 from term.simulated.classes import lab, trial
 
-from jeton.reports.shapes import CodeReader, prose_shape
-from jeton.reports.similarity import matches
+from jeton.reports.similarity import CodeReader, matches, prose_shape
 
 READER = CodeReader(["Counter() char_tokens() count_pairs() merge_pair() encode()"])
 

@@ -7,9 +7,9 @@ import nbformat
 import pytest
 from courses import copy_toy
 
-from jeton.authoring.allowed import links
 from jeton.authoring.draft import Source, build_draft
 from jeton.authoring.leaks import find_leaks
+from jeton.authoring.student_version import links
 
 ANSWER, LESSON = b"a picture of the answer", b"a picture for the lesson"
 RUBRIC = "**Rubric.** One point for a smaller vocabulary, and one for naming something that is "

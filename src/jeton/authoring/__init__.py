@@ -1,1 +1,1 @@
-"""From an instructor's lab to a release: checking, translating and publishing it."""
+"""What an instructor does to a lab before students get it: write, check, translate, release."""

@@ -1,44 +1,136 @@
-"""`jeton audit`: whether the checks catch mistakes that nobody listed, and charge each once."""
+"""`jeton audit`: test a lab's hidden checks by mutation.
 
+It makes small mechanical changes to the solution, such as `<` for `<=`, and grades each as a
+student's notebook. A change that loses nothing shows a weak check. One that loses points in another
+question shows a mistake that would cost twice.
+"""
+
+import json
 import random
+import re
 import tempfile
-from collections.abc import Collection
-from dataclasses import dataclass, replace
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from jeton.authoring.draft import Source, build_draft
-from jeton.authoring.gate import Gate, Progress
-from jeton.authoring.mutants import Mutant, changes_to, grade_changes
-from jeton.authoring.refusal import refuse
+from jeton.authoring.gate import Gate, Progress, keep_answers
+from jeton.authoring.lint import raise_problems
 from jeton.authoring.samples import SampleNotebooks
 from jeton.course import Workspace
+from jeton.course.files import write_file
 from jeton.errors import JetonError, UsageError
-from jeton.grading.grader import Grader
+from jeton.grading.grader import Grader, Submission
+from jeton.grading.notebook.edits import Edit, small_edits
+from jeton.grading.submission import Graded
+
+_SOLUTION = re.compile(r"BEGIN SOLUTION.*?END SOLUTION", re.DOTALL)
+VARIANTS = 4
+"""A changed count may be right by chance, so it is tried on up to this many variants."""
 
 STEP_SECONDS = 1.5
 """Many changes never end, and the solution's steps are far shorter than this."""
 
 
+@dataclass
+class Mutant:
+    """One change to one answer cell, and the points that it lost, by question."""
+
+    question: str
+    cell: str
+    edit: Edit
+    lost: dict[str, float] = field(default_factory=dict)
+    doubted: list[str] = field(default_factory=list)
+    """The questions that it sent to a person."""
+    error: str = ""
+    """Why it could not be graded."""
+    reason: str = ""
+    """Why it alters no stated behaviour, if the lab's `EQUIVALENT` says so."""
+
+    @property
+    def is_free(self) -> bool:
+        """Return whether the change was graded and lost no point."""
+        return not self.lost and not self.error
+
+    @property
+    def elsewhere(self) -> list[str]:
+        """Return the other questions in which it lost points or needed a person's review."""
+        return sorted({*self.lost, *self.doubted} - {self.question})
+
+
+def changes_to(samples: SampleNotebooks) -> Iterator[Mutant]:
+    """Yield every small change to the lines that a student must write."""
+    template = samples.template
+    marked = {cell.id: cell.source for cell in template.solution}
+    for index, question in template.question_of.items():
+        source = marked[cell := template.cells[index].id]
+        spans = [found.span() for found in _SOLUTION.finditer(source)] or [(0, len(source))]
+        regions = [[source.count("\n", 0, place) + 1 for place in span] for span in spans]
+        for edit in small_edits(source):
+            if any(first <= edit.line <= last for first, last in regions):
+                yield Mutant(question, cell, edit)
+
+
+def grade_changes(
+    changes: list[Mutant],
+    samples: SampleNotebooks,
+    grader: Grader,
+    scratch: Path,
+    progress: Progress,
+) -> None:
+    """Grade each change, and record in it what it lost."""
+    template = samples.template
+    counts = {c.id for c in template.solution if c.role == "answer" and not c.definitions}
+    for variant in range(min(VARIANTS, samples.bundle.settings["variants"])):
+        student, waiting = samples.id_for(variant), dict[Submission, Mutant]()
+        for number, change in enumerate(changes):
+            if not variant or (change.is_free and change.cell in counts):
+                cells = samples.solution | {change.cell: change.edit.source}
+                notebook = samples.notebook(student, cells)
+                write_file(scratch / str(number) / f"{template.lab}.ipynb", json.dumps(notebook))
+                waiting[Submission(scratch / str(number), student, displays=False)] = change
+        for done, (submission, graded) in enumerate(grader.grade_all(waiting, details=True), 1):
+            _record_losses(waiting[submission], graded)
+            if samples.bundle.draft:
+                keep_answers(samples.bundle, graded)
+            progress(done, len(waiting))
+
+
+def _record_losses(change: Mutant, graded: Graded) -> None:
+    report = graded.report
+    code = [question for question in report.questions if question.kind == "code"]
+    change.error = "" if report.state == "graded" else report.error or str(report.notes[0])
+    change.lost = {}
+    for outcome in graded.outcomes:
+        if outcome.catches:
+            change.lost[outcome.question] = change.lost.get(outcome.question, 0) + outcome.points
+    change.doubted = [question.name for question in code if question.review]
+
+
 @dataclass(frozen=True)
 class Audit:
-    """What became of each change that was tried."""
+    """The changes that were tried, sorted by what became of them."""
 
     changes: list[Mutant]
 
     @property
     def uncaught(self) -> list[Mutant]:
+        """Return the changes that lose nothing, and that the lab does not excuse."""
         return [change for change in self.changes if change.is_free and not change.reason]
 
     @property
     def equivalent(self) -> list[Mutant]:
+        """Return the changes that lose nothing, and that the lab lists as harmless."""
         return [change for change in self.changes if change.is_free and change.reason]
 
     @property
     def spreading(self) -> list[Mutant]:
+        """Return the changes that affect another question than their own."""
         return [change for change in self.changes if change.elsewhere]
 
     @property
     def broken(self) -> list[Mutant]:
+        """Return the changes on which a check itself broke."""
         return [change for change in self.changes if change.error]
 
     @property
@@ -58,32 +150,32 @@ def audit(
     `sample` takes only so many, always the same ones.
     """
     source = Source(workspace, lab)
-    refuse(lab, source.misfits)
+    raise_problems(lab, source.lint_errors)
     with tempfile.TemporaryDirectory(prefix="jeton-draft-") as name:
         scratch = Path(name)
         draft = build_draft(workspace, lab, source, scratch / "bundle")
-        attempts = SampleNotebooks(draft)
-        if unknown := set(questions) - attempts.template.questions.keys():
-            known = ", ".join(attempts.template.questions)
+        samples = SampleNotebooks(draft)
+        if unknown := set(questions) - samples.template.questions.keys():
+            known = ", ".join(samples.template.questions)
             raise UsageError(f"`{lab}` has no code question `{min(unknown)}`. It has: {known}.")
-        changes = [c for c in changes_to(attempts) if not questions or c.question in questions]
+        changes = [c for c in changes_to(samples) if not questions or c.question in questions]
         if sample is not None and sample < len(changes):
             chosen = sorted(random.Random(lab).sample(range(len(changes)), sample))
             changes = [changes[number] for number in chosen]
         for change in changes:
             reasons = source.hidden.equivalent.get(change.question, {})
             change.reason = reasons.get(change.edit.label, "")
-        for limited in (_hurried(workspace), workspace):
+        for limited in (_with_short_time_limit(workspace), workspace):
             with Grader(limited, draft) as grader:
                 grader.ready()
                 gate = Gate(draft, source.hidden, scratch / "trials", lambda *_: None)
                 if not (problems := gate.solution_problems(grader, variants=1)):
-                    grade_changes(changes, attempts, grader, scratch / "changes", progress)
+                    grade_changes(changes, samples, grader, scratch / "changes", progress)
                     return Audit(changes)
     raise JetonError("\n- ".join([f"`{lab}` cannot be audited:", *problems]))
 
 
-def _hurried(workspace: Workspace) -> Workspace:
+def _with_short_time_limit(workspace: Workspace) -> Workspace:
     limits = workspace.course.limits
     limits = limits.model_copy(update={"cpu_seconds": min(limits.cpu_seconds, STEP_SECONDS)})
     return replace(workspace, course=workspace.course.model_copy(update={"limits": limits}))

@@ -1,7 +1,7 @@
-"""Small tokenizers trained on the course's own texts, for a demo that cannot reach the hub.
+"""Train small stand-in tokenizers, for a demo that cannot reach the Hugging Face hub.
 
-Each has the algorithm and the layout of the one that it stands in for, and none of its vocabulary.
-All three kinds come from the library's BPE trainer, as its others differ from run to run.
+Each has the algorithm and file layout of the real one, but a vocabulary learned from the course's
+texts. All come from the library's BPE trainer, since its other trainers differ from run to run.
 """
 
 import json
@@ -56,7 +56,7 @@ def _train(tokenizer: Tokenizer, texts: list[str], size: int, alphabet: list[str
 
 
 def _byte_level(texts: list[str], single_digits: bool) -> Tokenizer:
-    """As GPT-2: 256 bytes, then a token for each merge, then the end of text."""
+    """Return a tokenizer like GPT-2's: 256 bytes, a token for each merge, then end of text."""
     tokenizer = Tokenizer(models.BPE())
     digits = [pre_tokenizers.Digits(individual_digits=True)] if single_digits else []
     spelling = pre_tokenizers.ByteLevel(add_prefix_space=False)
@@ -68,7 +68,7 @@ def _byte_level(texts: list[str], single_digits: bool) -> Tokenizer:
 
 
 def _pieces(texts: list[str]) -> dict[str, int]:
-    """Pieces of words, the first of a word after a `▁`, with one more than each one's count."""
+    """Return BPE pieces of words, each with its count plus one. A `▁` marks a word's start."""
     tokenizer = Tokenizer(models.BPE())
     tokenizer.normalizer = normalizers.NFKC()
     tokenizer.pre_tokenizer = pre_tokenizers.Metaspace()
@@ -79,7 +79,7 @@ def _pieces(texts: list[str]) -> dict[str, int]:
 
 
 def _unigram(texts: list[str]) -> Tokenizer:
-    """As XLM-R: scored pieces, between `<s>` and `</s>`."""
+    """Return a tokenizer like XLM-R's: scored pieces, between `<s>` and `</s>`."""
     special, pieces = ["<s>", "<pad>", "</s>", "<unk>"], _pieces(texts)
     total = sum(pieces.values())
     scores = [(piece, math.log(count / total)) for piece, count in pieces.items()]
@@ -89,11 +89,11 @@ def _unigram(texts: list[str]) -> Tokenizer:
         [pre_tokenizers.WhitespaceSplit(), pre_tokenizers.Metaspace()]
     )
     tokenizer.decoder = decoders.Metaspace()
-    return _framed(tokenizer, special, "<s>", "</s>")
+    return _add_special_tokens(tokenizer, special, "<s>", "</s>")
 
 
 def _wordpiece(texts: list[str]) -> Tokenizer:
-    """As BERT: `##` continues a word, between `[CLS]` and `[SEP]`."""
+    """Return a tokenizer like BERT's: `##` continues a word, between `[CLS]` and `[SEP]`."""
     special, pieces = ["[PAD]", "[UNK]", "[CLS]", "[SEP]"], _pieces(texts).keys() - {_SPACE}
     spelled = {p[1:] if p.startswith(_SPACE) else f"##{p}" for p in pieces}
     tokens = special + sorted(spelled | {piece for piece in pieces if len(piece) == 1})
@@ -102,10 +102,13 @@ def _wordpiece(texts: list[str]) -> Tokenizer:
     tokenizer.normalizer = normalizers.BertNormalizer(lowercase=False)
     tokenizer.pre_tokenizer = pre_tokenizers.BertPreTokenizer()
     tokenizer.decoder = decoders.WordPiece()
-    return _framed(tokenizer, special, "[CLS]", "[SEP]")
+    return _add_special_tokens(tokenizer, special, "[CLS]", "[SEP]")
 
 
-def _framed(tokenizer: Tokenizer, special: list[str], first: str, last: str) -> Tokenizer:
+def _add_special_tokens(
+    tokenizer: Tokenizer, special: list[str], first: str, last: str
+) -> Tokenizer:
+    """Add the special tokens, and put `first` and `last` around each encoded text."""
     tokenizer.add_special_tokens(special)
     tokenizer.post_processor = processors.TemplateProcessing(
         single=f"{first} $A {last}",

@@ -1,4 +1,8 @@
-"""Building a bundle from the instructor's files. It is a draft until it has passed the gate."""
+"""Build a draft release from the instructor's files.
+
+A release is stored as a bundle: a folder with the students' files, the solution, the hidden checks
+and a manifest of the questions. A draft is a bundle that has not yet passed the tests in `gate.py`.
+"""
 
 import copy
 import re
@@ -12,11 +16,9 @@ import nbformat
 from jeton.authoring import student_folder
 from jeton.authoring.frozen import frozen_release, record_data_change
 from jeton.authoring.hidden import read_hidden
-from jeton.authoring.lint_checks import misfits
-from jeton.authoring.lint_notebook import read_notebooks
+from jeton.authoring.lint import ReleaseError, lint_checks, lint_notebook
 from jeton.authoring.messages import translate_cell
-from jeton.authoring.refusal import Refusal
-from jeton.authoring.student_version import read_source, sealed, without_solutions
+from jeton.authoring.student_version import finish_notebook, read_source, without_solutions
 from jeton.authoring.translation import check_messages, current_translations, lab_messages
 from jeton.course import Workspace
 from jeton.course.settings import CONFIG_FILE
@@ -29,46 +31,55 @@ from jeton.grading.notebook.cells import Cell, read_cells
 
 
 def listing(lab: str) -> str:
-    """The entry of `labs` for a lab that needs no tokenizer."""
+    """Return the line that adds a lab with no tokenizer to `labs` in `course_config.py`."""
     return f'"{lab}": Lab(tokenizers=[]),'
 
 
 class Source:
-    """A lab as the instructor wrote it. One that cannot be read is refused, with every cause."""
+    """A lab as the instructor wrote it: its notebook, with and without solutions, and checks.
+
+    If the lab cannot be read, the constructor raises an error that lists every cause.
+    """
 
     def __init__(self, workspace: Workspace, lab: str) -> None:
         if not workspace.source(lab).is_dir():
             workspace.lab(lab)
         self._checks = workspace.checks(lab)
         self.hidden = read_hidden(self._checks)
-        cells, faults = read_notebooks(workspace, lab)
+        cells, faults = lint_notebook(workspace, lab)
         faults += self.hidden.faults
-        self.misfits = [] if cells is None else list(misfits(cells, self.hidden, self._checks))
-        """Where the checks and the known answers do not fit the notebook."""
+        self.lint_errors = (
+            [] if cells is None else list(lint_checks(cells, self.hidden, self._checks))
+        )
+        """Where the checks and the sample answers disagree with the notebook."""
         if lab not in workspace.course.labs:
             unlisted = f"`{CONFIG_FILE}` has no lab `{lab}`. Add `{listing(lab)}` to its `labs`."
-            raise UsageError(str(Refusal(lab, [unlisted, *faults, *self.misfits])))
+            raise UsageError(str(ReleaseError(lab, [unlisted, *faults, *self.lint_errors])))
         if faults:
-            raise Refusal(lab, faults + self.misfits)
+            raise ReleaseError(lab, faults + self.lint_errors)
         self.path = workspace.source(lab) / f"{lab}.ipynb"
         self.solution = read_source(self.path)
         self.blank = without_solutions(self.solution, self.path)
 
     def check_messages(self) -> list[str]:
+        """Return the hints and sentences with which the checks can answer a student."""
         return check_messages(self.hidden, self._checks)
 
     def messages(self) -> dict[str, str]:
+        """Return every text of the lab to translate, with the place where it first occurs."""
         sentences = {i.sentence: f"rubric {q.name}" for q in self.questions() for i in q.items}
         messages = lab_messages(read_cells(self.blank), self.check_messages())
         return messages | {text: place for text, place in sentences.items() if text not in messages}
 
     def questions(self) -> list[Question]:
-        """With their rubrics in English."""
+        """Return the lab's questions, with their rubrics in English."""
         return _questions(read_cells(self.solution))
 
 
 @dataclass(frozen=True)
 class Draft(Bundle):
+    """A bundle that is being built."""
+
     draft: bool = True
     kept_data: bool = False
     """Whether it has the data, seed and tokenizers of an earlier release."""
@@ -144,6 +155,7 @@ def build_draft(
 
 
 def _without_rubrics(solution: Any) -> Any:
+    """Return a copy of the solution whose written answers are empty."""
     notebook = copy.deepcopy(solution)
     for cell, read in zip(notebook.cells, read_cells(notebook), strict=True):
         if read.role == "written":
@@ -153,13 +165,15 @@ def _without_rubrics(solution: Any) -> Any:
 
 
 def _translated(source: Source, translations: dict[str, str]) -> Any:
+    """Return the students' notebook, in the language of `translations`."""
     notebook = nbformat.from_dict(source.blank)
     for cell, read in zip(notebook.cells, read_cells(notebook), strict=True):
         cell.source = translate_cell(read, lambda text: translations.get(text, text))
-    return sealed(notebook, source.path)
+    return finish_notebook(notebook, source.path)
 
 
 def _questions(cells: list[Cell]) -> list[Question]:
+    """Return the questions: each test cell with the answers above it, and written answers."""
     questions: list[Question] = []
     answers: list[str] = []
     for cell in cells:

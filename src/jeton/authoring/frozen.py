@@ -1,4 +1,8 @@
-"""What a cohort's students already have, and a later release must keep: data, seed, tokenizers."""
+"""Keep a lab's data, seed and tokenizers the same from one release to the next.
+
+Students' answers depend on them, so a later release takes them from the last one, and not from
+`source/`, unless the instructor passes `--new-data`.
+"""
 
 import json
 import shutil
@@ -26,10 +30,13 @@ _SETTINGS = "lab.json"
 
 @dataclass(frozen=True)
 class Frozen:
+    """The files of a release that must not change: `data/`, `tokenizers/` and `lab.json`."""
+
     files: Files
 
     @property
     def settings(self) -> dict[str, Any]:
+        """Return the content of `lab.json`."""
         return dict(json.loads(self.files[_SETTINGS]))
 
     def graded_inputs(self) -> dict[str, str]:
@@ -50,7 +57,7 @@ class Frozen:
             write_file(folder / name, content)
 
     def differences(self, workspace: Workspace, lab: str, source: Path) -> Iterator[str]:
-        """Where the settings, and the data copied to `source`, are no longer the frozen ones."""
+        """Yield the name of each setting, and each data file in `source`, that changed."""
         now, kept = _in_folder(source), self.settings
         for name, content in self.files.items():
             if name.startswith("data/") and now.get(name) != content:
@@ -68,10 +75,14 @@ class Frozen:
 
 
 def frozen_release(workspace: Workspace, lab: str, source: Path) -> Frozen | None:
-    """None before the first release, and after a demo on stand-ins, which no release inherits."""
+    """Return the frozen files of the lab's last release, or None if it has none.
+
+    A demo that ran offline on stand-in tokenizers counts as no release. `source` is a folder with
+    today's data, which can help to mend a damaged release.
+    """
     if not is_released(workspace, lab):
         return None
-    frozen = Frozen(_sound_copy(workspace, lab, source))
+    frozen = Frozen(_undamaged_files(workspace, lab, source))
     stand_ins = any(pin.get("stand_in") for pin in frozen.settings["tokenizers"].values())
     return None if stand_ins else frozen
 
@@ -95,8 +106,12 @@ def record_data_change(workspace: Workspace, lab: str, files: Path) -> None:
         write_file(files / _SETTINGS, json.dumps(draft.settings | {"data_id": data_id}, indent=1))
 
 
-def _sound_copy(workspace: Workspace, lab: str, source: Path) -> Files:
-    """The bundle's files. If it is damaged, those that a hash or a second copy vouches for."""
+def _undamaged_files(workspace: Workspace, lab: str, source: Path) -> Files:
+    """Return the frozen files from the stored release or, if it is damaged, from a copy.
+
+    The copies are the students' zip, their folder in `release/`, and `source`. A copy is trusted
+    only if a stored hash, a zip's checksum or a second copy confirms it.
+    """
     bundle, folder = surviving_folder(workspace.bundle(lab)), workspace.release(lab)
     own = _in_folder(bundle / "files")
     with suppress(seal.Damage):
@@ -106,7 +121,7 @@ def _sound_copy(workspace: Workspace, lab: str, source: Path) -> Files:
     with suppress(seal.Damage, KeyError):
         by_hash = {seal.hash_of(c): c for copy in (own, zipped, given, now) for c in copy.values()}
         hashes = {n.removeprefix("files/"): h for n, h in seal.read_seal(bundle).items()}
-        return {name: by_hash[wanted] for name, wanted in hashes.items() if _stays(name)}
+        return {name: by_hash[wanted] for name, wanted in hashes.items() if _is_frozen(name)}
     if _has_settings(zipped):  # A zip has checksums of its own.
         return zipped
     for copy in (own, given):
@@ -120,7 +135,8 @@ def _sound_copy(workspace: Workspace, lab: str, source: Path) -> Files:
     )
 
 
-def _stays(name: str) -> bool:
+def _is_frozen(name: str) -> bool:
+    """Return whether this path of the students' folder is frozen."""
     kept = name == _SETTINGS or name.startswith(("data/", "tokenizers/"))
     return kept and not seal.is_clutter(name) and not name.endswith("/")
 
@@ -130,22 +146,25 @@ def _data(files: Files) -> Files:
 
 
 def _has_settings(files: Files) -> bool:
+    """Return whether the files include a readable `lab.json`."""
     with suppress(KeyError, ValueError, TypeError):
         return {"seed", "variants", "tokenizers"} <= Frozen(files).settings.keys()
     return False
 
 
 def _in_folder(folder: Path) -> Files:
+    """Return the frozen files of a folder, or none if it cannot be read."""
     with suppress(OSError):
-        return {n: (folder / n).read_bytes() for n in seal.file_names(folder) if _stays(n)}
+        return {n: (folder / n).read_bytes() for n in seal.file_names(folder) if _is_frozen(n)}
     return {}
 
 
 def _in_zip(workspace: Workspace, lab: str) -> Files:
+    """Return the frozen files of the students' zip, or none if it cannot be read."""
     with (
         suppress(OSError, EOFError, zipfile.BadZipFile, zlib.error),
         zipfile.ZipFile(workspace.folder("release") / f"{lab}.zip") as archive,
     ):
         names = {name.removeprefix(f"{lab}/"): name for name in archive.namelist()}
-        return {name: archive.read(entry) for name, entry in names.items() if _stays(name)}
+        return {name: archive.read(entry) for name, entry in names.items() if _is_frozen(name)}
     return {}

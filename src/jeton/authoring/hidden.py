@@ -1,4 +1,8 @@
-"""Importing a lab's folder of hidden checks, for its known mistakes and its hints."""
+"""Read `tests/hidden/<lab>/`: a lab's hidden checks, and its sample right and wrong answers.
+
+The files are imported, but no check is run. An error in them becomes a sentence for the instructor,
+with its file and line.
+"""
 
 import importlib
 import math
@@ -18,7 +22,6 @@ from typing import Any, TypeVar
 import pytest
 
 from jeton.authoring.messages import literal_arguments
-from jeton.authoring.refusal import refuse
 from jeton.errors import JetonError
 from jeton.grading.answers import Correct, Mistake
 
@@ -29,7 +32,7 @@ Answer = TypeVar("Answer", Correct, Mistake)
 
 @dataclass
 class Hidden:
-    """Every file of the folder is optional."""
+    """What a lab's folder of hidden checks declares. Every file of the folder is optional."""
 
     mistakes: list[Mistake] = field(default_factory=list)
     correct: list[Correct] = field(default_factory=list)
@@ -44,24 +47,27 @@ class Hidden:
     faults: list[str] = field(default_factory=list)
     """What could not be read."""
     has_all_checks: bool = True
+    """False if a check could not be read, so that points cannot be added up."""
     uses: list[tuple[str, str]] = field(default_factory=list)
     """The place of each check that names a helper, and that name."""
 
 
 def load_hidden(folder: Path) -> Hidden:
+    """Read a folder of hidden checks, and raise if any file has an error."""
     hidden = read_hidden(folder)
-    refuse(folder.name, hidden.faults)
+    if hidden.faults:
+        raise JetonError("\n- ".join([f"The checks in `{folder}` cannot be read:", *hidden.faults]))
     return hidden
 
 
 def read_hidden(folder: Path) -> Hidden:
-    """Import the checks and the listed answers afresh, as a package of their own."""
+    """Import a folder of hidden checks afresh. Errors are listed in the result's `faults`."""
     hidden, package = Hidden(), f"jeton_hidden_{uuid.uuid4().hex}"
     spec = ModuleSpec(package, None, is_package=True)
     spec.submodule_search_locations = [str(folder)]
     sys.modules[package] = module_from_spec(spec)
     paths = sorted(folder.glob("[!.]*.py"))
-    hidden.faults += (fault for path in paths for fault in _text_faults(path))
+    hidden.faults += (fault for path in paths for fault in _compile_errors(path))
     for path in paths:
         is_check = path.name.startswith("test_")
         if not is_check and path.stem not in ANSWER_FILES:
@@ -78,7 +84,7 @@ def read_hidden(folder: Path) -> Hidden:
 
 
 def place_of(folder: Path, answer: Correct | Mistake) -> str:
-    """The file and line where an answer is listed."""
+    """Return the file and line where a sample answer is listed."""
     listing = re.compile(rf"{type(answer).__name__}\(\s*(name=)?[\"']{re.escape(answer.name)}[\"']")
     for path in sorted(folder.glob("*.py")):
         if found := listing.search(text := path.read_text(encoding="utf-8", errors="replace")):
@@ -86,7 +92,8 @@ def place_of(folder: Path, answer: Correct | Mistake) -> str:
     return _place(folder / "mistakes.py")
 
 
-def _text_faults(path: Path) -> Iterator[str]:
+def _compile_errors(path: Path) -> Iterator[str]:
+    """Yield a file's syntax error, or a call of `fail` that cannot be translated."""
     # Python trusts bytecode by size and second, which a quick edit may leave the same.
     with suppress(OSError):
         Path(cache_from_source(path)).unlink()
@@ -100,6 +107,7 @@ def _text_faults(path: Path) -> Iterator[str]:
 
 
 def _read_checks(hidden: Hidden, module: ModuleType, path: Path) -> None:
+    """Add to `hidden` the question, points, hint and helpers of each check in a module."""
     for name, test in vars(module).items():
         if not hasattr(test, "__code__"):
             continue
@@ -110,7 +118,9 @@ def _read_checks(hidden: Hidden, module: ModuleType, path: Path) -> None:
         if name.startswith("test") and not checks:
             hidden.unmarked.append(f"{place}: `{name}`")
         for check in checks:
-            if not _are(str, check.question, check.hint) or not _are(int | float, check.points):
+            if not _all_are(str, check.question, check.hint) or not _all_are(
+                int | float, check.points
+            ):
                 hidden.faults.append(f'{place}: write `@check("question", points=1, hint="…")`.')
                 hidden.has_all_checks = False
                 continue
@@ -125,46 +135,49 @@ def _read_checks(hidden: Hidden, module: ModuleType, path: Path) -> None:
 
 
 def _read_answers(hidden: Hidden, module: ModuleType, path: Path) -> None:
-    hidden.mistakes += _listed(hidden, module, path, "MISTAKES", Mistake)
-    hidden.correct += _listed(hidden, module, path, "CORRECT", Correct)
+    """Add a module's `MISTAKES`, `CORRECT` and `EQUIVALENT` to `hidden`."""
+    hidden.mistakes += _valid_answers(hidden, module, path, "MISTAKES", Mistake)
+    hidden.correct += _valid_answers(hidden, module, path, "CORRECT", Correct)
     equivalent = getattr(module, "EQUIVALENT", {})
-    if isinstance(equivalent, dict) and _are(dict, *equivalent.values()):
+    if isinstance(equivalent, dict) and _all_are(dict, *equivalent.values()):
         hidden.equivalent |= equivalent
     else:
         hidden.faults.append(f"{_place(path)}: `EQUIVALENT` is {{question: {{change: reason}}}}.")
 
 
-def _listed(
+def _valid_answers(
     hidden: Hidden, module: ModuleType, path: Path, name: str, kind: type[Answer]
 ) -> Iterator[Answer]:
+    """Yield the well-formed answers of the list `name`, and note the others as faults."""
     answers = getattr(module, name, [])
-    if not isinstance(answers, list | tuple) or not _are(kind, *answers):
+    if not isinstance(answers, list | tuple) or not _all_are(kind, *answers):
         hidden.faults.append(f"{_place(path)}: `{name}` is a list of `{kind.__name__}(...)`.")
         return
     for answer in answers:
-        if not _are(str, answer.name, getattr(answer, "hint", "")):
+        if not _all_are(str, answer.name, getattr(answer, "hint", "")):
             hidden.faults.append(f"{_place(path)}: a name and a hint are strings: {answer.name}.")
         elif not all(_is_text_map(changes) for changes in (answer.cells, answer.edits)):
             place = place_of(path.parent, answer)
             hidden.faults.append(f"{place}: `cells` and `edits` are dictionaries of strings.")
-        elif not _are(list | tuple | set, costs := getattr(answer, "costs", [])) or not _are(
-            str, *costs
-        ):
+        elif not _all_are(
+            list | tuple | set, costs := getattr(answer, "costs", [])
+        ) or not _all_are(str, *costs):
             place = place_of(path.parent, answer)
             hidden.faults.append(f"{place}: `costs` is a list of questions.")
         else:
             yield answer
 
 
-def _are(kind: Any, *values: object) -> bool:
+def _all_are(kind: Any, *values: object) -> bool:
     return all(isinstance(value, kind) for value in values)
 
 
 def _is_text_map(value: object) -> bool:
-    return isinstance(value, dict) and _are(str, *value, *value.values())
+    return isinstance(value, dict) and _all_are(str, *value, *value.values())
 
 
 def _describe(error: BaseException, path: Path) -> str:
+    """Return an error from importing `path`, with the line of the lab's file that raised it."""
     if isinstance(error, SyntaxError) and error.filename:
         return f"{_place(Path(error.filename), error.lineno)}: {type(error).__name__}: {error.msg}"
     frames = traceback.extract_tb(error.__traceback__)

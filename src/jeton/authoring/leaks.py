@@ -1,4 +1,8 @@
-"""Looking for solutions, rubrics and hidden checks in the files that students get."""
+"""Check that the folder for students gives away no solution, rubric or hidden check.
+
+`find_leaks` searches its files for those secrets. `unlisted_files` refuses the files that cannot be
+searched, or that students do not need. Both yield sentences for the instructor.
+"""
 
 import base64
 import html
@@ -10,25 +14,36 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from jeton.authoring.allowed import links
-from jeton.authoring.student_version import read_notebook
+from jeton.authoring.student_version import links, read_notebook
 from jeton.course import Workspace
+from jeton.grading.frozen.seal import file_names
 from jeton.grading.notebook.cells import read_cells
+from jeton.labkit.own_files import _KIT_FILES, _named_files
 
+# Part of a solution is a leak from this many lines in a row, with this many characters.
 RUN_LINES = 5
 RUN_CHARACTERS = 120
+# A whole solution is a leak, in its own lab, from this many characters.
 LEAST_CHARACTERS = 20
 
-_REGION = re.compile(r"BEGIN SOLUTION.*?\n(.*?)^[^\n]*END SOLUTION", re.DOTALL | re.MULTILINE)
+_SOLUTION = re.compile(r"BEGIN SOLUTION.*?\n(.*?)^[^\n]*END SOLUTION", re.DOTALL | re.MULTILINE)
 _STAFF_ONLY = re.compile(r"BEGIN (SOLUTION|MARK SCHEME).*?END \1", re.DOTALL)
 _MARKER = re.compile(r"BEGIN(SOLUTION|HIDDENTESTS|MARKSCHEME)")
 _CHECK = re.compile(r"^def (test_\w+\(.*?\):)", re.MULTILINE)
 
+TEXT_SUFFIXES = (".txt", ".md", ".csv", ".tsv", ".json", ".jsonl", ".py")
+# Text in which a search for the solutions would miss them: markup, a notebook, or base 64.
+_UNSEARCHABLE = re.compile(
+    r"\A\s*(?:<[!?a-z]|%|\{?\\[a-z]|MIME-Version:)|\0|\"cell_type\"\s*:"
+    r"|(?:[a-z0-9+/]{60,76}\s{0,2}){4}",
+    re.IGNORECASE,
+)
+
 
 def find_leaks(workspace: Workspace, lab: str, files: Path) -> Iterator[str]:
-    """Name each secret of any lab that a file in `files` holds, comments and spacing aside.
+    """Yield an error for each secret, of any lab, that a file in the folder `files` holds.
 
-    A solution counts from RUN_LINES lines in a row. In its own lab, so does a whole short one.
+    Comments and spacing are ignored, so a reformatted copy is found too.
     """
     released = {
         path: _searchable(path)
@@ -55,7 +70,7 @@ def find_leaks(workspace: Workspace, lab: str, files: Path) -> Iterator[str]:
 def _leaked_pictures(
     workspace: Workspace, owner: str, lab: str, files: Path, released: dict[Path, str]
 ) -> Iterator[str]:
-    """A picture that only a rubric shows, as a file or inside a notebook."""
+    """Yield an error for each released copy of a picture that only a rubric shows."""
     for (cell, name), picture in _rubric_pictures(workspace.source(owner), owner).items():
         inline = base64.b64encode(picture).decode()
         for path, text in released.items():
@@ -67,19 +82,19 @@ def _leaked_pictures(
                 )
 
 
-def _notebook(folder: Path, lab: str) -> Any:
-    """A lab that is not written yet has no secret. One that cannot be read may have some."""
+def _read_lab(folder: Path, lab: str) -> Any:
+    """Read a lab's notebook. A lab that is not written yet has no cells."""
     path = folder / f"{lab}.ipynb"
     return read_notebook(path) if path.is_file() else {"cells": []}
 
 
 def _rubric_pictures(folder: Path, lab: str) -> dict[tuple[str, str], bytes]:
-    """By cell and name."""
-    content = _notebook(folder, lab)
+    """Return the pictures that only rubrics show, by cell id and link."""
+    content = _read_lab(folder, lab)
     secret, public = {}, set()
     for raw, cell in zip(content["cells"], read_cells(content), strict=True):
         shown = links(_STAFF_ONLY.sub("", cell.source))
-        if cell.role == "written" and not _REGION.search(cell.source):
+        if cell.role == "written" and not _SOLUTION.search(cell.source):
             shown = set()  # nbgrader replaces the whole cell.
         for link in () if cell.code else links(cell.source):
             picture = _picture(folder, raw, link)
@@ -91,7 +106,7 @@ def _rubric_pictures(folder: Path, lab: str) -> dict[tuple[str, str], bytes]:
 
 
 def _picture(folder: Path, cell: dict[str, Any], link: str) -> bytes:
-    """Empty unless `link` leads to an attachment or to a picture beside the notebook."""
+    """Return the attachment or picture file that `link` leads to, or else no bytes."""
     with suppress(OSError, ValueError, LookupError):
         if link.startswith("attachment:"):
             forms = cell["attachments"][link.removeprefix("attachment:")]
@@ -102,12 +117,18 @@ def _picture(folder: Path, cell: dict[str, Any], link: str) -> bytes:
 
 
 def _secrets(workspace: Workspace, lab: str, own: bool) -> Iterator[tuple[str, list[str]]]:
-    for cell in read_cells(_notebook(workspace.source(lab), lab)):
-        regions = [_lines(region) for region in _REGION.findall(cell.source) or [cell.source]]
+    """Yield the name of each secret of a lab, with the pieces of text that would reveal it.
+
+    `own` says whether this is the lab being released.
+    """
+    for cell in read_cells(_read_lab(workspace.source(lab), lab)):
+        regions = [
+            _stripped_lines(region) for region in _SOLUTION.findall(cell.source) or [cell.source]
+        ]
         if cell.role == "answer":
             whole = ["".join(lines) for lines in regions if own]
             pieces = [p for p in whole if len(p) >= LEAST_CHARACTERS] + [
-                p for lines in regions for p in _runs(lines)
+                p for lines in regions for p in _consecutive_lines(lines)
             ]
             yield f"the solution `{cell.id}` of `{lab}`", pieces
         elif cell.role == "written":
@@ -116,35 +137,37 @@ def _secrets(workspace: Workspace, lab: str, own: bool) -> Iterator[tuple[str, l
                 [line for lines in regions for line in lines if len(line) >= 60],
             )
     for path in sorted(workspace.checks(lab).glob("*.py")):
-        text = _text(path)
-        pieces = ["".join(_lines(name)) for name in _CHECK.findall(text)]
+        text = _file_text(path)
+        pieces = ["".join(_stripped_lines(name)) for name in _CHECK.findall(text)]
         yield (
             f"`{workspace.shown(path)}`",
-            pieces + (["".join(_lines(text))] if len(text) > RUN_CHARACTERS else []),
+            pieces + (["".join(_stripped_lines(text))] if len(text) > RUN_CHARACTERS else []),
         )
 
 
-def _runs(lines: list[str]) -> Iterator[str]:
+def _consecutive_lines(lines: list[str]) -> Iterator[str]:
+    """Yield each run of `RUN_LINES` lines that is long enough to be a leak."""
     runs = (
         "".join(lines[start : start + RUN_LINES]) for start in range(len(lines) - RUN_LINES + 1)
     )
     return (run for run in runs if len(run) >= RUN_CHARACTERS)
 
 
-def _lines(text: str) -> list[str]:
-    """The lines without spaces. A comment goes too, but not code that is commented out."""
+def _stripped_lines(text: str) -> list[str]:
+    """Return the lines without spaces or trailing comments. Commented-out code stays."""
     lines = (re.sub(r"(?<=\S) +# .*|^[\s#>]+|\s", "", line) for line in text.splitlines())
     return [line for line in lines if line]
 
 
 def _searchable(path: Path) -> str:
     """Return a file's text without spaces: as it is, then as a browser would show it."""
-    text = _text(path)
+    text = _file_text(path)
     shown = html.unescape(re.sub(r"</?\w[^<>]*>", "", text))
-    return "".join(_lines(text if shown == text else f"{text}\n{shown}"))
+    return "".join(_stripped_lines(text if shown == text else f"{text}\n{shown}"))
 
 
-def _text(path: Path) -> str:
+def _file_text(path: Path) -> str:
+    """Return a file's text. For JSON, such as a notebook, return the strings in it."""
     text = path.read_text(encoding="utf-8", errors="replace")
     try:
         content = json.loads(text)
@@ -157,7 +180,7 @@ def _text(path: Path) -> str:
 
 
 def _strings(content: object) -> Iterator[str]:
-    """All the text in parsed JSON: in a notebook, outputs, attachments and metadata too."""
+    """Yield all the text in parsed JSON: in a notebook, outputs and attachments too."""
     if isinstance(content, str):
         yield content
     elif isinstance(content, list):
@@ -170,3 +193,51 @@ def _strings(content: object) -> Iterator[str]:
                 with suppress(ValueError):
                     yield base64.b64decode(value, validate=True).decode()
             yield from _strings(value)
+
+
+def unlisted_files(workspace: Workspace, lab: str, files: Path) -> Iterator[str]:
+    """Yield an error for each file in the folder `files` that students may not need.
+
+    They get plain text that is in `data/` or that their notebook names, the pictures that it shows,
+    and what the lab's setting `files` lists.
+    """
+    notebook = f"{lab}.ipynb"
+    cells = read_cells(json.loads((files / notebook).read_bytes()))
+    linked = {link for cell in cells if not cell.code for link in links(cell.source)}
+    in_code = _named_files(files, (cell.source for cell in cells if cell.code))
+    named = linked | {path.relative_to(files).as_posix() for path in in_code}
+    listed = {Path(name).as_posix() for name in workspace.lab(lab).files}
+    present = file_names(files)
+    for name in sorted(listed.difference(present)):
+        yield f"`course_config.py` lists `{name}` in `files`, but `source/{lab}/` lacks it."
+    for name in present:
+        if name in listed or name.split("/")[0] in (notebook, *_KIT_FILES):
+            continue
+        if name in linked and (mimetypes.guess_type(name)[0] or "").startswith("image/"):
+            continue
+        if not _is_plain_text(files / name):
+            cause = (
+                f"is not plain text in UTF-8 ({', '.join(TEXT_SUFFIXES)}), so the gate cannot tell "
+                "whether it holds a solution"
+            )
+        elif not name.startswith("data/") and name not in named:
+            cause = "is outside `data/`, and the students' notebook does not name it"
+        else:
+            continue
+        if (workspace.source(lab) / name).exists():
+            remedy = f"Take it out of `source/{lab}/`"
+        else:
+            remedy = "It comes from the first release: pass `--new-data` to drop it"
+        yield (
+            f"`{name}` {cause}. {remedy}. If students are meant to have it, add "
+            f'`files=["{name}"]` to the `Lab` of `{lab}` in `course_config.py`.'
+        )
+
+
+def _is_plain_text(path: Path) -> bool:
+    if path.suffix.lower() not in TEXT_SUFFIXES:
+        return False
+    try:
+        return not _UNSEARCHABLE.search(path.read_text(encoding="utf-8-sig"))
+    except UnicodeDecodeError:
+        return False

@@ -1,8 +1,8 @@
-"""Finding the prose in a notebook's cells, and putting other prose in its place.
+"""Find the prose in a notebook's cells, and replace it by a translation.
 
-A message is a paragraph of markdown or of a docstring, a run of comment lines, the message of an
-`assert`, the placeholder for the student's id, or the argument of `labkit.tr`. One walk serves to
-list them and to translate them.
+A message is a paragraph of Markdown or of a docstring, a run of comment lines, the message of an
+`assert`, the placeholder for the student's id, or the argument of `labkit.tr`. To list the
+messages, call `translate_cell` with a function that records them.
 """
 
 import ast
@@ -21,7 +21,7 @@ from jeton.grading.notebook import cells
 from jeton.grading.notebook.cells import Cell
 
 Translate = Callable[[str], str]
-_Splice = tuple[int, int, str]
+_Splice = tuple[int, int, str]  # The bytes from a start to an end, and the text that replaces them.
 
 _PARAGRAPH = re.compile(
     r"^```.*?^```|^[ \t]*\S.*?(?=\n[ \t]*\n|\n```|\Z)", re.MULTILINE | re.DOTALL
@@ -33,10 +33,10 @@ _NEW_LINE = re.compile(r" *(\||#+ |\$\$|[-+*] |\d+[.)] |>)|[ :-]*\|[ :|-]*$")
 
 
 def unwrapped(message: str) -> str:
-    """A message as one key, however it is wrapped. Rows, list items and code keep their lines.
+    r"""Return a message with its wrapped lines joined. Tables, lists and code keep theirs.
 
-    >>> unwrapped("Do:\\n- this\\n  and  that\\n- more")
-    'Do:\\n- this and that\\n- more'
+    >>> unwrapped("Do:\n- this\n  and  that\n- more")
+    'Do:\n- this and that\n- more'
     """
     if re.search(r"\A(    |\t)|^ *```", message, re.MULTILINE):
         return message
@@ -51,7 +51,7 @@ def unwrapped(message: str) -> str:
 
 
 def literal_arguments(path: Path, function: str) -> Iterator[str]:
-    """The first argument of each call to `function` in a Python file."""
+    """Yield the first argument of each call to `function` in a Python file."""
     for node in ast.walk(ast.parse(path.read_bytes())):
         if isinstance(node, ast.Call) and ast.unparse(node.func) == function and node.args:
             if not isinstance(node.args[0], ast.Constant):
@@ -63,7 +63,7 @@ def literal_arguments(path: Path, function: str) -> Iterator[str]:
 
 
 def translate_cell(cell: Cell, translate: Translate) -> str:
-    """The cell's source with each message replaced."""
+    """Return the cell's source with each message replaced by `translate(message)`."""
     if not cell.code:
         return _paragraphs(cell.source, translate)
     source = cell.source.encode()
@@ -75,17 +75,19 @@ def translate_cell(cell: Cell, translate: Translate) -> str:
 
 
 def _paragraphs(text: str, translate: Translate) -> str:
+    """Translate each paragraph of a text, except those that are not prose."""
     return _PARAGRAPH.sub(
         lambda found: found[0] if _NOT_PROSE.match(found[0]) else translate(found[0]), text
     )
 
 
 def _line_starts(cell: Cell) -> list[int]:
-    """The byte offset of each line, counted from 1 as `ast` and `tokenize` do."""
+    """Return the byte offset of each line, counted from 1 as `ast` and `tokenize` do."""
     return [0, 0, *accumulate(len(line) + 1 for line in cell.source.encode().split(b"\n"))]
 
 
 def _comments(cell: Cell, translate: Translate) -> Iterator[_Splice]:
+    """Yield the replacement of each run of comment lines in a code cell."""
     runs: list[list[tokenize.TokenInfo]] = []
     for token in tokenize.generate_tokens(io.StringIO(cell.source).readline):
         if token.type == tokenize.COMMENT and not _NOT_PROSE.match(token.string[1:]):
@@ -108,6 +110,7 @@ def _comments(cell: Cell, translate: Translate) -> Iterator[_Splice]:
 
 
 def _strings(cell: Cell, translate: Translate) -> Iterator[_Splice]:
+    """Yield the replacement of each docstring and each translatable string in a code cell."""
     starts = _line_starts(cell)
 
     def edit(node: ast.expr, text: str) -> _Splice:
@@ -146,14 +149,18 @@ def _strings(cell: Cell, translate: Translate) -> Iterator[_Splice]:
 
 
 def _docstring(text: str, indent: str) -> str:
-    body = textwrap.indent(text, indent).lstrip() + (
-        f"\n{indent}" if "\n" in text else " " * text.endswith('"')
-    )
-    return f'{"r" if chr(92) in text else ""}"""{body}"""'
+    """Return the Python code of a docstring with this text."""
+    body = textwrap.indent(text, indent).lstrip()
+    if "\n" in text:
+        body += f"\n{indent}"
+    elif text.endswith('"'):
+        body += " "
+    prefix = "r" if "\\" in text else ""
+    return f'{prefix}"""{body}"""'
 
 
 def _literal(node: ast.Constant | ast.JoinedStr, translate: Translate) -> str | None:
-    """The translated string or f-string as code, or None if it stays as it is."""
+    """Return a translated string or f-string as code, or None if it does not change."""
     parts = node.values if isinstance(node, ast.JoinedStr) else [node]
     texts = [
         str(part.value) if isinstance(part, ast.Constant) else ast.unparse(part) for part in parts

@@ -1,4 +1,4 @@
-"""`jeton new-lab`: a small working lab, under the instructor's name for it."""
+"""`jeton new-lab`: copy a small working lab into the course, for the instructor to edit."""
 
 import ast
 import re
@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from jeton.authoring.draft import listing
-from jeton.authoring.upgrade.installed import starter_files
+from jeton.authoring.init import starter_files
 from jeton.course import Workspace
 from jeton.course.files import write_file
 from jeton.course.settings import CONFIG_FILE
@@ -17,9 +17,11 @@ _STARTER = "new_lab"
 
 @dataclass(frozen=True)
 class NewLab:
+    """The files that were written for a new lab."""
+
     files: list[Path]
     listed: bool
-    """Whether the settings list it. If they compute their labs, that is left to the instructor."""
+    """Whether it is in `labs`. If `course_config.py` computes `labs`, the instructor adds it."""
 
 
 def new_lab(workspace: Workspace, name: str) -> NewLab:

@@ -1,4 +1,8 @@
-"""Pinning a lab's tokenizers, so that students and grader split text alike."""
+"""Fetch a lab's tokenizers from the Hugging Face hub, and pin their exact versions.
+
+A pin is a revision and a hash of the files. It goes in the students' `lab.json`, so that they and
+the grader split text alike.
+"""
 
 from contextlib import suppress
 from pathlib import Path
@@ -16,12 +20,13 @@ class TokenizerOutOfReach(JetonError):
 
 
 def tokenizer_names(workspace: Workspace, lab: str) -> list[str]:
+    """Return the lab's own list of tokenizers, or else the cohort's."""
     own = workspace.lab(lab).tokenizers
     return workspace.cohort.tokenizers if own is None else own
 
 
 def locate(workspace: Workspace, name: str) -> tuple[Path, str | None]:
-    """A tokenizer's folder, and its revision if students can get the same files from the hub."""
+    """Return a tokenizer's folder, and its revision if students can download the same files."""
     if name in workspace.cohort.tokenizer_folders:
         folder, revision = workspace.root / workspace.cohort.tokenizer_folders[name], None
     else:
@@ -65,7 +70,7 @@ def _wholly_cached(name: str) -> Path | None:
 
 
 def pin_tokenizers(workspace: Workspace, lab: str, files: Path) -> dict[str, dict[str, Any]]:
-    """Each tokenizer's revision and fingerprint. One without a revision is copied into `files`."""
+    """Return each tokenizer's pin. Copy into `files` any that students cannot download."""
     pins: dict[str, dict[str, Any]] = {}
     for name in tokenizer_names(workspace, lab):
         folder, revision = locate(workspace, name)

@@ -1,4 +1,8 @@
-"""Lets `pytest tests/hidden` run the checks on the instructor's notebooks, or on a student's."""
+"""The pytest plugin behind `pytest tests/hidden`, which runs a lab's checks without releasing it.
+
+They run on the instructor's notebook, or on the one that `--notebook` names. Every pytest run loads
+this module, so it imports the grader only when a check needs it.
+"""
 
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack
@@ -19,7 +23,10 @@ def pytest_addoption(parser: pytest.Parser) -> None:
 
 @pytest.fixture(scope="session")
 def jeton_runs(pytestconfig: pytest.Config) -> Iterator[Callable[[Path], Any]]:
-    """The notebook run of each folder of checks, or the reason that there is none."""
+    """Give a function that runs the notebook once for a folder of checks.
+
+    The function returns the run, or the error that prevented it.
+    """
     from jeton.authoring.try_checks import try_checks
     from jeton.errors import JetonError
     from jeton.grading.notebook.files import Unreadable
@@ -43,6 +50,7 @@ def jeton_runs(pytestconfig: pytest.Config) -> Iterator[Callable[[Path], Any]]:
 
 @pytest.fixture(scope="module")
 def jeton_run(request: pytest.FixtureRequest, jeton_runs: Callable[[Path], Any]) -> Any:
+    """Give the executed notebook for this file of checks."""
     notebook_run = jeton_runs(request.path.parent)
     if isinstance(notebook_run, Exception):
         pytest.fail(str(notebook_run), pytrace=False)

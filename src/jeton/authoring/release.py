@@ -1,16 +1,19 @@
-"""`jeton release`, `jeton prepare` and `jeton translate`."""
+"""The commands `jeton release`, `jeton prepare` and `jeton translate`.
+
+A release builds the students' version of a lab, checks it for leaks, and tests its grading (the
+gate, in `gate.py`). Only then does it replace the last release.
+"""
 
 import tempfile
 from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
 
-from jeton.authoring.contents import unlisted_files
 from jeton.authoring.draft import Source, build_draft
 from jeton.authoring.gate import Gate, Progress
 from jeton.authoring.installing import install, refuse_losses
-from jeton.authoring.leaks import find_leaks
-from jeton.authoring.refusal import Refusal, refuse
+from jeton.authoring.leaks import find_leaks, unlisted_files
+from jeton.authoring.lint import ReleaseError, raise_problems
 from jeton.authoring.student_folder import write_kit
 from jeton.authoring.texts import text_faults
 from jeton.authoring.translation import catalogue_path, update_catalogue
@@ -25,7 +28,7 @@ from jeton.grading.frozen.seal import write_seal
 
 @dataclass(frozen=True)
 class Released:
-    """A release that passed the gate."""
+    """A summary of a release that passed the gate."""
 
     folder: Path
     archive: Path
@@ -50,13 +53,11 @@ def release(
     new_data: bool = False,
     drop_marks: bool = False,
 ) -> Released:
-    """Build the lab, run the gate and publish. If the gate refuses, the last release stays.
+    """Build a lab, test it and publish it. If a test fails, the last release stays.
 
-    A dry run reuses the results of unchanged trials. Publishing runs them all.
-
-    The first release freezes the data, seed and tokenizers, and `new_data` replaces them.
-    `drop_marks` allows deleting the marks and comments of cells that the notebook no longer has,
-    and taking from answers the rubric items that it no longer has.
+    A dry run publishes nothing, and reuses the results of the last run where nothing changed. The
+    first release freezes the data, seed and tokenizers, and `new_data` replaces them. `drop_marks`
+    allows losing the marks of cells and rubric items that the lab no longer has.
     """
     if not dry_run:
         check_new_release(workspace, lab)
@@ -70,14 +71,14 @@ def release(
         try:
             draft = build_draft(workspace, lab, source, scratch / "bundle", new_data)
         except JetonError as error:
-            if not source.misfits:
+            if not source.lint_errors:
                 raise
-            raise Refusal(lab, [*source.misfits, str(error)]) from None
+            raise ReleaseError(lab, [*source.lint_errors, str(error)]) from None
         with CachingGrader(workspace, draft, reuse=dry_run) as grader:
-            faults = [*source.misfits, *find_leaks(workspace, lab, draft.files)]
+            faults = [*source.lint_errors, *find_leaks(workspace, lab, draft.files)]
             faults += unlisted_files(workspace, lab, draft.files)
             faults += text_faults(workspace, lab, draft.files)
-            refuse(lab, faults)
+            raise_problems(lab, faults)
             grader.ready()
             problems = Gate(draft, source.hidden, scratch / "trials", progress).problems(grader)
             grader.save()
@@ -86,7 +87,7 @@ def release(
                     "These are as first released, and not as you have them now: "
                     f"{', '.join(draft.unapplied)}. `--new-data` applies your changes."
                 )
-            refuse(lab, problems)
+            raise_problems(lab, problems)
         released = Released(
             folder=workspace.release(lab),
             archive=workspace.folder("release") / f"{lab}.zip",

@@ -1,4 +1,7 @@
-"""Notebooks as students might hand them in, for the gate, the demo and the benchmark."""
+"""Make notebooks as students might hand them in: the solution, with sample answers put in.
+
+The release gate, the demo and the benchmarks grade these.
+"""
 
 import json
 import re
@@ -19,25 +22,23 @@ from jeton.grading.notebook.template import Template
 _MARKER = re.compile(r"^.*(BEGIN|END) SOLUTION.*(\n|$)", re.MULTILINE)
 
 
-def laid_over(
+def apply_answer(
     solution: Mapping[str, str], answer: Correct | Mistake
 ) -> tuple[dict[str, str], list[str]]:
-    """The answer cells with `answer` in them, and what of it does not fit."""
-    misfits = [
-        f"there is no answer cell `{name}`." for name in answer.cells if name not in solution
-    ]
+    """Return the solution's answer cells with `answer` applied, and its errors."""
+    errors = [f"there is no answer cell `{name}`." for name in answer.cells if name not in solution]
     cells = {**solution, **answer.cells}
     for old, new in answer.edits.items():
         holders = [name for name, source in cells.items() for _ in range(source.count(old))]
         if len(holders) == 1:
             cells[holders[0]] = cells[holders[0]].replace(old, new)
         else:
-            misfits.append(f"{old!r} occurs {len(holders)} times in the answer cells, not once.")
-    return cells, misfits
+            errors.append(f"{old!r} occurs {len(holders)} times in the answer cells, not once.")
+    return cells, errors
 
 
 class SampleNotebooks:
-    """Fills in the released notebook of one bundle."""
+    """Fills in the students' notebook of one release."""
 
     def __init__(self, bundle: Bundle) -> None:
         self.template = Template(bundle)
@@ -49,10 +50,10 @@ class SampleNotebooks:
         """The source of each answer cell, by its id."""
 
     def changes(self, answer: Correct | Mistake) -> dict[str, str]:
-        """The answer cells in which `answer` differs from the solution."""
-        cells, misfits = laid_over(self._marked, answer)
-        if misfits:
-            raise JetonError(f"`mistakes.py`, `{answer.name}`: {' '.join(misfits)}")
+        """Return the answer cells in which `answer` differs from the solution."""
+        cells, errors = apply_answer(self._marked, answer)
+        if errors:
+            raise JetonError(f"`mistakes.py`, `{answer.name}`: {' '.join(errors)}")
         return {
             name: _MARKER.sub("", source)
             for name, source in cells.items()
@@ -60,13 +61,13 @@ class SampleNotebooks:
         }
 
     def cells(self, answers: Iterable[Correct | Mistake] = ()) -> dict[str, str]:
-        """The solution with each of `answers` laid over it in turn."""
+        """Return the solution's answer cells, with each of `answers` applied in turn."""
         return self.solution | {
             name: source for answer in answers for name, source in self.changes(answer).items()
         }
 
     def notebook(self, student_id: str, cells: Mapping[str, str]) -> dict[str, Any]:
-        """The released notebook, with the id and `cells` filled in."""
+        """Return the released notebook, with the id and `cells` filled in."""
         filled = [
             replace(cell, source=cells.get(cell.id, cell.source)) for cell in self.template.cells
         ]
@@ -75,13 +76,13 @@ class SampleNotebooks:
         }
 
     def write(self, folder: Path, student_id: str, cells: Mapping[str, str]) -> Path:
-        """Save that notebook in `folder`."""
+        """Save that notebook in `folder`, and return the folder."""
         content = json.dumps(self.notebook(student_id, cells), indent=1, ensure_ascii=False)
         write_file(folder / f"{self.template.lab}.ipynb", content)
         return folder
 
     def id_for(self, variant: int) -> str:
-        """An id that gets this variant, counted round."""
+        """Return a student id that gets this variant of the data, modulo their number."""
         seed, variants = self.bundle.settings["seed"], self.bundle.settings["variants"]
         ids = (f"gate{number}" for number in count())
         return next(

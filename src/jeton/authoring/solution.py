@@ -1,4 +1,8 @@
-"""The model solution as students get it: the released notebook, with the answers filled in."""
+"""Build the model solution that `jeton publish` gives students.
+
+It starts from the students' own notebook and fills in the answers, so that rubrics, hidden tests
+and the instructor's comments stay out.
+"""
 
 import io
 import json
@@ -31,7 +35,7 @@ _PARAGRAPH_END = re.compile(
 
 
 def solved_notebook(bundle: Bundle, translations: Mapping[str, str]) -> dict[str, Any]:
-    """It starts from what students have, so nothing but the answers comes from the source."""
+    """Return the released notebook with the solution's code and model answers in it."""
     notebook: dict[str, Any] = json.loads(bundle.notebook.read_bytes())
     solution = {cell.id: cell for cell in read_cells(json.loads(bundle.solution.read_bytes()))}
     for raw, cell in zip(notebook["cells"], read_cells(notebook), strict=True):
@@ -76,6 +80,8 @@ def _without_solution_comments(source: str) -> str:
 
 
 def _code(cell: Cell, translations: Mapping[str, str]) -> str:
+    """Return a code answer, translated, without nbgrader's markers or comments for markers."""
+
     def translate(text: str) -> str:
         """A marker splits a run of comments where the students' notebook does."""
         parts = (part.strip("\n") for part in _MARKER.split(text))
@@ -88,6 +94,7 @@ def _code(cell: Cell, translations: Mapping[str, str]) -> str:
 
 
 def _written(bundle: Bundle, cell: Cell, translations: Mapping[str, str]) -> str:
+    """Return the model answer of a written question, under a heading."""
     manifest = bundle.manifest
     if not (answer := split_model_answer(cell.source)[0]):
         return manifest.translated(say("This question has no model answer.").text)
@@ -98,7 +105,7 @@ def _written(bundle: Bundle, cell: Cell, translations: Mapping[str, str]) -> str
 
 
 def with_outputs(notebook: dict[str, Any], autograded: str) -> dict[str, Any]:
-    """The notebook with the outputs of its run, and no grading metadata. Scores are left out."""
+    """Return the notebook with the outputs of its run, without scores or nbgrader metadata."""
     outputs = {cell["id"]: cell.get("outputs", []) for cell in json.loads(autograded)["cells"]}
     cells, count = [], 0
     for raw, cell in zip(notebook["cells"], read_cells(notebook), strict=True):

@@ -1,4 +1,8 @@
-"""The files around the students' notebook: data, labkit, settings, requirements and README."""
+"""Write the files that students get beside their notebook.
+
+These are the lab's data, the helper module `labkit.py` with its settings in `lab.json`, the
+requirements and a README. In each function, `files` is the folder being written.
+"""
 
 import ast
 import json
@@ -8,8 +12,8 @@ from importlib import metadata
 from pathlib import Path
 from typing import Any
 
+from jeton.authoring.build_labkit import SOURCES, joined_kit
 from jeton.authoring.frozen import Frozen
-from jeton.authoring.joining import SOURCES, joined_kit
 from jeton.authoring.messages import literal_arguments
 from jeton.authoring.pins import pin_tokenizers
 from jeton.authoring.student_version import read_notebook
@@ -24,7 +28,7 @@ from jeton.labkit.outline import _outline
 from jeton.labkit.own_files import _KIT_FILES
 
 CLUTTER = shutil.ignore_patterns(".*", "__pycache__")
-_EXACT = ["transformers", "tokenizers"]  # Counts depend on these.
+_PINNED = ["transformers", "tokenizers"]  # Counts depend on these.
 # What Jupyter and `transformers` bring along and run without: a debugger, faster downloads of model
 # weights, a second completer, and GPU code.
 _UNUSED = ["debugpy", "hf-xet", "jedi", "kernels"]
@@ -44,7 +48,7 @@ def write_kit(workspace: Workspace, lab: str, files: Path, frozen: Frozen | None
             "tokenizers": pin_tokenizers(workspace, lab, files),
         }
     )
-    settings = settings | _needs(workspace, lab, files, bool(settings["tokenizers"]))
+    settings = settings | _startup_settings(workspace, lab, files, bool(settings["tokenizers"]))
     settings |= {"decimal_mark": DECIMAL_MARKS[language], "messages": _kit_messages(language)}
     settings |= {"cohort": workspace.name, "server": workspace.cohort.server}
     (files / "lab.json").write_text(json.dumps(settings, indent=1), encoding="utf-8")
@@ -52,13 +56,20 @@ def write_kit(workspace: Workspace, lab: str, files: Path, frozen: Frozen | None
 
 @cache
 def _kit_messages(language: str) -> dict[str, str]:
+    """Return the translations of the sentences that `labkit` shows."""
     catalogue = tool_catalogue(language)
     texts = (text for path in SOURCES for text in literal_arguments(path, "_say"))
     return {text: catalogue[text] for text in texts if text in catalogue}
 
 
-def _needs(workspace: Workspace, lab: str, files: Path, tokenizers: bool) -> dict[str, Any]:
-    """What `labkit.start` looks for, and how it knows the read-only cells and the answers."""
+def _startup_settings(
+    workspace: Workspace, lab: str, files: Path, tokenizers: bool
+) -> dict[str, Any]:
+    """Return the entries of `lab.json` that `labkit.start` reads.
+
+    They list the Python version, data and packages to check, the read-only cells, and the names
+    that students must define.
+    """
     notebook = workspace.source(lab) / f"{lab}.ipynb"
     cells = read_cells(read_notebook(notebook)) if notebook.is_file() else []
     given = [cell for cell in cells if cell.code and cell.role in ("locked", "test")]
@@ -70,7 +81,7 @@ def _needs(workspace: Workspace, lab: str, files: Path, tokenizers: bool) -> dic
         "python": present_versions([])["Python"],
         "data": sorted(path.as_posix() for path in data if (files / "data" / path).is_file()),
         "packages": {
-            name: metadata.version(name) if name in _EXACT else None
+            name: metadata.version(name) if name in _PINNED else None
             for name in _distributions(imported_modules(cells), tokenizers)
         },
         "cells": {_outline(cell.tree): cell.role for cell in given},
@@ -79,7 +90,7 @@ def _needs(workspace: Workspace, lab: str, files: Path, tokenizers: bool) -> dic
 
 
 def copy_data(workspace: Workspace, lab: str, files: Path) -> None:
-    """Copy what stands beside the instructor's notebook, then the cohort's own texts over it."""
+    """Copy the files beside the instructor's notebook, then the cohort's own texts over them."""
     source = workspace.source(lab)
 
     def left_out(folder: str, names: list[str]) -> set[str]:
@@ -103,7 +114,7 @@ def copy_data(workspace: Workspace, lab: str, files: Path) -> None:
 
 
 def imported_modules(cells: list[Cell]) -> list[str]:
-    """The modules that a notebook imports, itself or through `labkit.plot`."""
+    """Return the modules that a notebook imports, itself or through `labkit.plot`."""
     modules = (
         {"matplotlib.pyplot"} if any("labkit.plot" in cell.source for cell in cells) else set()
     )
@@ -116,7 +127,7 @@ def imported_modules(cells: list[Cell]) -> list[str]:
 
 
 def libraries(files: Path, imports: list[str]) -> list[str]:
-    """The distributions that the lab's code runs on."""
+    """Return the installed packages that the lab's code needs."""
     return _distributions(imports, bool(Bundle(files.parent).settings["tokenizers"]))
 
 
@@ -125,7 +136,7 @@ _providers = cache(metadata.packages_distributions)
 
 def _distributions(imports: list[str], tokenizers: bool) -> list[str]:
     needed = {name for module in imports for name in _providers().get(module.split(".")[0], [])}
-    return sorted(needed.union(_EXACT if tokenizers else []))
+    return sorted(needed.union(_PINNED if tokenizers else []))
 
 
 def write_instructions(
@@ -136,7 +147,9 @@ def write_instructions(
     tokenizers, python = settings["tokenizers"], settings["python"]
     tools = ["jupyterlab", "ipykernel", *(["nbgrader"] if workspace.cohort.exchange else [])]
     versions = {name: metadata.version(name) for name in sorted({*tools, *used})}
-    lines = [f"{n}=={v}" if n in _EXACT else f"{n}>={v.split('.')[0]}" for n, v in versions.items()]
+    lines = [
+        f"{n}=={v}" if n in _PINNED else f"{n}>={v.split('.')[0]}" for n, v in versions.items()
+    ]
     lines.insert(0, f"# Python {python}")
     (files / "requirements.txt").write_text("\n".join(lines) + "\n", encoding="utf-8")
     unused = [name for name in _UNUSED if name not in used] if tokenizers else []

@@ -1,4 +1,4 @@
-"""A lab's gettext catalogue, `locale/<language>/<lab>.po`: keeping it current and using it."""
+"""Read and update a lab's translations, in the gettext file `locale/<language>/<lab>.po`."""
 
 import io
 import re
@@ -33,7 +33,7 @@ def catalogue_path(workspace: Workspace, lab: str, language: str) -> Path:
 
 
 def check_messages(hidden: Hidden, checks: Path) -> list[str]:
-    """What the hidden checks and the known mistakes may tell a student."""
+    """Return what the hidden checks and the known mistakes may tell a student."""
     return [
         *hidden.hints,
         *(text for path in sorted(checks.glob("*.py")) for text in literal_arguments(path, "fail")),
@@ -41,7 +41,7 @@ def check_messages(hidden: Hidden, checks: Path) -> list[str]:
 
 
 def lab_messages(cells: list[Cell], from_checks: list[str]) -> dict[str, str]:
-    """Every message of a lab, with the cell that it first stands in."""
+    """Return every text of a lab to translate, with the place where it first occurs."""
     places: dict[str, str] = {}
 
     def note(place: str, text: str) -> str:
@@ -56,7 +56,7 @@ def lab_messages(cells: list[Cell], from_checks: list[str]) -> dict[str, str]:
 def current_translations(
     workspace: Workspace, lab: str, messages: dict[str, str]
 ) -> dict[str, str]:
-    """The translation of each message into the cohort's language. A missing one raises."""
+    """Return each message in the cohort's language. Raise if one is missing."""
     language = workspace.cohort.language
     path = catalogue_path(workspace, lab, language)
     try:
@@ -84,6 +84,7 @@ def current_translations(
 
 
 def _fields(text: str) -> set[str]:
+    """Return the `{placeholders}` of a text, outside code and formulas."""
     return set(_FIELD.findall(_CODE.sub("", text)))
 
 

@@ -1,4 +1,7 @@
-"""Running one notebook against a lab as it stands in `source/`, with nothing published."""
+"""Run one notebook in the sandbox against a lab as it stands in `source/`.
+
+This serves `pytest tests/hidden`. It builds a temporary release, and publishes nothing.
+"""
 
 import shutil
 import tempfile
@@ -21,19 +24,19 @@ def try_checks(checks: Path, cohort: str | None, notebook: str | None) -> Iterat
     workspace, lab = Workspace.open(checks.parents[2], cohort), checks.name
     with tempfile.TemporaryDirectory(prefix="jeton-draft-") as name:
         bundle = build_draft(workspace, lab, Source(workspace, lab), Path(name, "bundle"))
-        attempts, folder = SampleNotebooks(bundle), Path(name, "work")
+        samples, folder = SampleNotebooks(bundle), Path(name, "work")
         if notebook:
             folder.mkdir()
             shutil.copy(notebook, folder)
         else:
-            attempts.write(folder, attempts.id_for(0), attempts.solution)
-        work = find_work(folder, attempts.template, workspace.course.limits, to_run=True)
+            samples.write(folder, samples.id_for(0), samples.solution)
+        work = find_work(folder, samples.template, workspace.course.limits, to_run=True)
         with closing(start_fork_server(workspace, bundle)) as warm:
             missing = warm.ready()
             if notebook:
                 require_protections(workspace, missing)
             context = GradingContext(
-                bundle, attempts.template, warm.control, warm.home, workspace.course.limits
+                bundle, samples.template, warm.control, warm.home, workspace.course.limits
             )
-            with NotebookRun(context, work, attempts.id_for(0)) as notebook_run:
+            with NotebookRun(context, work, samples.id_for(0)) as notebook_run:
                 yield notebook_run

@@ -11,8 +11,8 @@ from jeton.errors import JetonError
 __all__ = ["app", "main"]
 
 
-def _require_sound_installation() -> None:
-    """Refuse Windows, which lacks modules that commands import, and exposed solutions."""
+def _check_installation() -> None:
+    """Refuse to run on Windows, or if students' code could read the solutions."""
     try:
         import fcntl  # noqa: F401
         import pwd  # noqa: F401
@@ -35,7 +35,7 @@ def main() -> None:
     atexit.register(gc.freeze)  # Else Python spends half a second freeing what it imported.
     try:
         if sys.argv[1:] and {"--help", "--version"}.isdisjoint(sys.argv):
-            _require_sound_installation()
+            _check_installation()
         app()
     except JetonError as error:
         complain(str(error))

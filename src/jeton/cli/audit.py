@@ -1,4 +1,4 @@
-"""`jeton audit`."""
+"""The command `jeton audit`, which looks for weaknesses in a lab's hidden checks."""
 
 from collections import Counter
 from typing import Annotated

@@ -1,4 +1,7 @@
-"""Printing. Names and flags come from users, so nothing here reads markup or control codes."""
+"""Print messages, tables and progress bars for the commands.
+
+Much of the text comes from students, so markup and control codes in it are never interpreted.
+"""
 
 import re
 import sys
@@ -7,20 +10,24 @@ from contextlib import contextmanager
 
 
 def _harmless(text: str) -> str:
+    """Return the text with its control codes and odd line breaks replaced."""
     from jeton.course.text import readable  # Not above, so that `--help` is quick.
 
     return re.sub("[\t\r\u2028\u2029]", " ", readable(text))
 
 
 def tell(text: str = "") -> None:
+    """Print a message on standard output."""
     print(_harmless(text), flush=True)
 
 
 def complain(text: str) -> None:
+    """Print an error on standard error."""
     print(_harmless(text), file=sys.stderr, flush=True)
 
 
 def points(value: float | None) -> str:
+    """Format a score, or a dash if it is unknown."""
     return "-" if value is None else f"{value:g}"
 
 
@@ -37,14 +44,14 @@ def table(headers: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
 
 @contextmanager
 def progress_bar(title: str) -> Iterator[Callable[[int, int], None]]:
-    """A function to call with how many are done, and of how many. It draws only on a terminal."""
+    """Show a bar on a terminal. Yield a function to call with the count done and the total."""
     with progress_bars(title) as (bar,):
         yield bar
 
 
 @contextmanager
 def progress_bars(*titles: str) -> Iterator[list[Callable[[int, int], None]]]:
-    """One for each stage. A later stage shows once it has begun."""
+    """Show one bar for each stage of a job. A later stage appears once it has begun."""
     from rich.console import Console
     from rich.progress import MofNCompleteColumn, Progress
 

@@ -46,6 +46,7 @@ def run_release(
     new_data: bool = False,
     drop_marks: bool = False,
 ) -> "Released":
+    """Release a lab with a progress bar, and print the result."""
     from jeton.authoring.release import release
 
     with output.progress_bar(f"Gate of {lab}") as progress:
@@ -62,6 +63,7 @@ def run_release(
 
 
 def _tell_of_data(lab: str, done: "Released", dry_run: bool) -> None:
+    """Say whether the release kept the data of the last one, or replaced it."""
     if done.kept_data:
         output.tell("The data, seed, variants and tokenizers stay as first released.")
     if done.unapplied:

@@ -1,4 +1,4 @@
-"""`jeton report`."""
+"""The command `jeton report`, which writes the class report."""
 
 from pathlib import Path
 from typing import Annotated

@@ -71,6 +71,7 @@ def demo(
 
 
 def _invite(workspace: "Workspace", student: str) -> None:
+    """Print the commands that try the server on the demo's class."""
     folder, cohort = workspace.shown(workspace.folder("exports")), f"--cohort {workspace.name}"
     output.tell(
         "\nTo try it in the browser, make two links and start the server:\n"

@@ -10,9 +10,9 @@ from jeton.cli import output
 
 def _show_version(asked: bool) -> None:
     if asked:
-        from jeton.authoring.upgrade.installed import version
+        from jeton.authoring.init import installed_version
 
-        output.tell(f"jeton {version()}")
+        output.tell(f"jeton {installed_version()}")
         raise typer.Exit
 
 
@@ -31,11 +31,12 @@ def upgrade(
     ] = False,
 ) -> None:
     """Bring this course up to the installed labs, keeping your edits."""
-    from jeton.authoring.upgrade.command import CONFLICTS, upgrade
+    from jeton.authoring.upgrade import CONFLICTS, upgrade
 
     done = upgrade(Path(), dry_run=dry_run)
     for step in done.steps:
-        output.tell(f"{step.action:<9}{step.name}{': ' * bool(step.detail)}{step.detail}")
+        detail = f": {step.detail}" if step.detail else ""
+        output.tell(f"{step.action:<9}{step.name}{detail}")
     for lab in done.own_labs:
         output.tell(f"Jeton has a lab named {lab} too. Yours is left alone: rename it to get both.")
     if not done.steps:

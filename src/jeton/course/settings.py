@@ -1,4 +1,4 @@
-"""What `course_config.py` may say, and how it is read."""
+"""The settings that an instructor writes in `course_config.py`, and the function that reads it."""
 
 import re
 import runpy
@@ -31,6 +31,7 @@ Weight = Annotated[float, Field(ge=0, allow_inf_nan=False)]
 
 
 def _question_rule(value: object) -> object:
+    """Validate a rule for a question: "drop", "full" or a new maximum."""
     if value in ("drop", "full"):
         return value
     if isinstance(value, int | float) and not isinstance(value, bool) and 0 <= value < 1e6:
@@ -45,6 +46,7 @@ QuestionRule = Annotated[Literal["drop", "full"] | float, PlainValidator(_questi
 
 
 def site_address(url: str) -> str:
+    """Validate the address of a site's front page, and return it without a final slash."""
     parts = urlsplit(url.strip())
     local = parts.scheme == "http" and parts.hostname in ("localhost", "127.0.0.1", "::1")
     if not parts.hostname or not (parts.scheme == "https" or local):
@@ -71,7 +73,7 @@ class Settings(BaseModel):
 
 
 class Limits(Settings):
-    """What one submission may use. `docs/limits.md` explains each."""
+    """What one submission may use. `docs/reference.md` explains each."""
 
     notebook_mb: float = Field(100, gt=0)
     archive_mb: float = Field(500, gt=0)
@@ -106,6 +108,7 @@ class FinalGrade(Settings):
     """What a lab that was not handed in counts as, once the student's deadline has passed."""
 
     def weight(self, lab: str) -> float:
+        """Return a lab's weight in the final grade."""
         return self.weights.get(lab, 0) if self.weights else 1
 
     @model_validator(mode="after")
@@ -125,7 +128,7 @@ class Lab(Settings):
     variants: int = Field(8, ge=1, le=100)
     tokenizers: list[str] | None = None
     files: list[str] = []
-    """Paths in `source/<lab>/` that students get although the gate would hold them back."""
+    """Paths in `source/<lab>/` that students get although a release would refuse them."""
 
 
 class LmsSite(Settings):
@@ -186,9 +189,9 @@ class Cohort(Settings):
             )
         for lab in self.extensions:
             if lab not in self.deadlines:
+                advice = nearest(lab, self.deadlines) if self.deadlines else ""
                 raise WrongSetting(
-                    f"`extensions` names `{lab}`, which is not in `deadlines`. "
-                    + nearest(lab, self.deadlines) * bool(self.deadlines),
+                    f"`extensions` names `{lab}`, which is not in `deadlines`. {advice}",
                     "extensions",
                     lab,
                 )
@@ -227,7 +230,10 @@ class Course(Settings):
                     raise WrongSetting(
                         f"`{setting}` of the cohort `{name}` names `{unknown[0]}`, which is not "
                         f"a lab. {nearest(unknown[0], self.labs, 'The labs are')}",
-                        *("cohorts", name, setting, unknown[0]),
+                        "cohorts",
+                        name,
+                        setting,
+                        unknown[0],
                     )
         return self
 

@@ -1,4 +1,4 @@
-"""Times as instructors write them in the settings, and as nbgrader stamps them on work."""
+"""Parse times: deadlines in `course_config.py`, and the `timestamp.txt` beside a submission."""
 
 import difflib
 import re
@@ -28,7 +28,7 @@ _STAMP = re.compile(r"(.*\d:\d\d(?::[\d.]+)?) ?([A-Za-z][\w/+-]*|[+-][\d:]+)?")
 
 
 def parse_timestamp(text: str, local: ZoneInfo | None = None) -> datetime | None:
-    """The instant that an nbgrader timestamp names. As in nbgrader, no zone means UTC.
+    """Return an nbgrader timestamp in UTC, or None if it is unclear. No zone means UTC.
 
     `local` settles an abbreviation that several zones use, such as `CST` or `IST`.
 
@@ -48,7 +48,7 @@ def parse_timestamp(text: str, local: ZoneInfo | None = None) -> datetime | None
 
 
 def _in_named_zone(clock: datetime, name: str, local: ZoneInfo | None) -> datetime:
-    """An exchange that is set to Paris time stamps `CEST`, which is not the name of a zone."""
+    """Give a time the zone `name`, such as `Europe/Paris` or the abbreviation `CEST`."""
     for fold in (0, 1) if local else ():
         if (time := clock.replace(tzinfo=local, fold=fold)).tzname() == name:
             return time
@@ -59,7 +59,7 @@ def _in_named_zone(clock: datetime, name: str, local: ZoneInfo | None) -> dateti
 
 
 def named_zone(name: str) -> ZoneInfo:
-    """Raises a ValueError that suggests the right spelling."""
+    """Return the time zone of this name, or raise a ValueError that suggests a spelling."""
     return ZoneInfo(_zone_name(name))
 
 
@@ -81,7 +81,7 @@ def timestamp_text(folder: Path) -> str | None:
 
 
 def format_timestamp(time: datetime) -> str:
-    """The form that nbgrader's exchange writes, in UTC because nbgrader misreads `+0100`."""
+    """Write a time as nbgrader's exchange does, in UTC since it misreads `+0100`."""
     return f"{time.astimezone(UTC):%Y-%m-%d %H:%M:%S.%f} UTC"
 
 
@@ -97,6 +97,7 @@ def check_clock(time: datetime, zone: ZoneInfo) -> None:
 
 
 def _deadline(value: object) -> datetime:
+    """Parse a deadline. A day alone means 23:59."""
     text = re.sub(r" ?(UTC|GMT)$", "Z", str(value).strip())
     if re.fullmatch(r"\d{4}-\d\d-\d\d", text):
         text += " 23:59"
@@ -109,6 +110,7 @@ def _deadline(value: object) -> datetime:
 
 
 def _extension(value: object) -> datetime | timedelta:
+    """Parse an extension: a new deadline, or a number of days."""
     if not isinstance(value, int | float | timedelta):
         return _deadline(value)
     days = value / timedelta(days=1) if isinstance(value, timedelta) else value

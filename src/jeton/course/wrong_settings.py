@@ -1,4 +1,4 @@
-"""Saying on which line of `course_config.py` a setting is wrong, and what may have been meant."""
+"""Explain an error in `course_config.py`: find its line, and suggest the name that was meant."""
 
 import ast
 import difflib
@@ -10,7 +10,7 @@ from pydantic import ValidationError
 
 
 class WrongSetting(ValueError):
-    """`place` is the keywords and dictionary keys that lead to the fault."""
+    """An invalid setting. `place` is the keywords and dictionary keys that lead to it."""
 
     def __init__(self, cause: str, *place: str) -> None:
         super().__init__(cause)
@@ -18,7 +18,7 @@ class WrongSetting(ValueError):
 
 
 def nearest(name: str, known: Collection[str], listing: str = "It has") -> str:
-    """The closest of the `known` names, or else all of them.
+    """Return a sentence that suggests the closest of the `known` names, or else lists them.
 
     >>> nearest("sede", ["seed", "roster"])
     'Did you mean `seed`?'
@@ -28,7 +28,10 @@ def nearest(name: str, known: Collection[str], listing: str = "It has") -> str:
 
 
 def at_line(path: Path, place: Sequence[object], call: int | None = None) -> str:
-    """The file's name and the line of `place`, looked for in the call that starts on `call`."""
+    """Return the file's name and the line of a setting, such as "`course_config.py`, line 8".
+
+    `place` is the keywords and keys that lead to it, from the call that starts on the line `call`.
+    """
     try:
         scope: ast.AST = ast.parse(path.read_bytes())
     except (OSError, SyntaxError, ValueError):
@@ -41,6 +44,7 @@ def at_line(path: Path, place: Sequence[object], call: int | None = None) -> str
 
 
 def _entry(scope: ast.AST, name: object) -> tuple[int, ast.AST] | None:
+    """Return the line and value of the first keyword or dictionary key `name` in `scope`."""
     for node in ast.walk(scope):
         if isinstance(node, ast.keyword) and node.arg == name:
             return node.lineno, node.value
@@ -52,7 +56,7 @@ def _entry(scope: ast.AST, name: object) -> tuple[int, ast.AST] | None:
 
 
 def explain(path: Path, error: Exception, names: Collection[str]) -> str:
-    """What went wrong as `path` ran. `names` are those that it may import."""
+    """Return the message for an error raised by the file. `names` are those it may import."""
     frames = [f for f in traceback.extract_tb(error.__traceback__) if f.filename == str(path)]
     call = frames[-1].lineno if frames else None
     if not isinstance(error, ValidationError):

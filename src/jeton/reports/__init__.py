@@ -1,1 +1,1 @@
-"""Pages for people: feedback for a student, the class report for the instructor."""
+"""The HTML pages made from results: each student's feedback, and the class report."""

@@ -1,4 +1,8 @@
-"""A lab's near-identical answers, gathered by the students who wrote them."""
+"""Group the students whose answers look alike, for the class report.
+
+`similarity.py` does the comparing. This module feeds it a lab's answers, allows for students who
+work in teams, and gathers the matches by group of students.
+"""
 
 import json
 from collections import defaultdict
@@ -9,8 +13,16 @@ from functools import cache, partial
 from jeton.grades.standing import Standing
 from jeton.grading.frozen.bundle import Bundle, Question
 from jeton.grading.notebook.cells import Cell, read_cells
-from jeton.reports.shapes import CodeReader, Shape, prose_shape
-from jeton.reports.similarity import SHORTEST, SHORTEST_TOGETHER, Match, matches, notebook_matches
+from jeton.reports.similarity import (
+    SHORTEST,
+    SHORTEST_TOGETHER,
+    CodeReader,
+    Match,
+    Shape,
+    matches,
+    notebook_matches,
+    prose_shape,
+)
 from jeton.roster.roster import Student
 
 
@@ -26,6 +38,8 @@ class Passage:
 
 @dataclass(frozen=True)
 class Alike:
+    """The similar answers of a class. `widespread` ones are too common to mean anything."""
+
     groups: list[list[Passage]]
     """Each set of students with its questions, those with the most in common first."""
     widespread: list[Passage]
@@ -37,6 +51,8 @@ class Alike:
 
 @dataclass(frozen=True)
 class Work:
+    """One student's answers, by question."""
+
     student: Student
     answers: Mapping[str, str]
 
@@ -44,7 +60,7 @@ class Work:
 def alike_answers(
     bundle: Bundle, graded: Sequence[Standing], partners: Iterable[Collection[str]] = ()
 ) -> Alike:
-    """The look-alikes of a class. `partners` are sets of ids; no group has two from one set."""
+    """Return a class's similar answers. No group has two ids from one set of `partners`."""
     works = [
         Work(standing.student, {q.name: q.answer for q in standing.report.questions})
         for standing in graded
@@ -60,7 +76,7 @@ def compare_works(
     works: Sequence[Work],
     partners: Iterable[Collection[str]] = (),
 ) -> Alike:
-    """Compare each question, then all the code together, leaving aside what the release gave."""
+    """Compare each question, then all the code together, ignoring the `released` text."""
     mates: dict[str, set[str]] = defaultdict(set)
     for team in partners:
         for member in team:
@@ -79,7 +95,7 @@ def compare_works(
     groups: dict[tuple[str, ...], list[Passage]] = defaultdict(list)
     widespread = []
     for name, kind, match in found:
-        members = match.students if match.widespread else _strangers(match.students, mates)
+        members = match.students if match.widespread else _one_for_each_team(match.students, mates)
         names = [name] if name else code
         shown = [
             (by_id[s].student, "\n\n".join(by_id[s].answers.get(q, "") for q in names))
@@ -101,6 +117,7 @@ def compare_works(
 def _shapes(
     released: Sequence[Cell], questions: Sequence[Question], works: Mapping[str, Work]
 ) -> dict[str, dict[str, Shape]]:
+    """Return the shape of each answer, by question and then by student."""
     reader = CodeReader(cell.source for cell in released if cell.code)
     prose = {line.strip() for c in released if not c.code for line in c.source.splitlines()}
     shapes = {}
@@ -117,8 +134,8 @@ def _shapes(
     return shapes
 
 
-def _strangers(students: Iterable[str], mates: Mapping[str, set[str]]) -> tuple[str, ...]:
-    """The students, with each team's first member standing for it."""
+def _one_for_each_team(students: Iterable[str], mates: Mapping[str, set[str]]) -> tuple[str, ...]:
+    """Return the students, keeping only the first member of each team."""
     kept: list[str] = []
     for student in students:
         if mates[student].isdisjoint(kept):
@@ -127,5 +144,6 @@ def _strangers(students: Iterable[str], mates: Mapping[str, set[str]]) -> tuple[
 
 
 def _mostly_under(least: int, shapes: Iterable[Shape]) -> bool:
+    """Return whether most of the answers that are not blank have under `least` tokens."""
     short = [len(shape) < least for shape in shapes if shape]
     return 2 * sum(short) > len(short)

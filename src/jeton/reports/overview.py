@@ -1,4 +1,4 @@
-"""The class report: one page for the instructor that needs no other file."""
+"""Render the class report: one HTML page for the instructor, which needs no other file."""
 
 import math
 import statistics
@@ -13,10 +13,8 @@ from jeton.grades.standing import Standing
 from jeton.grading.frozen.bundle import Bundle, Question
 from jeton.grading.frozen.titles import question_titles
 from jeton.reports.alike import alike_answers
-from jeton.reports.edits import shared_edits
 from jeton.reports.feedback import with_code
-from jeton.reports.findings import borrowed_ids, common_mistakes
-from jeton.reports.stuck import stuck_now
+from jeton.reports.findings import borrowed_ids, common_mistakes, shared_edits, stuck_now
 
 PageOf = Callable[[Standing], str | None]
 """Gives the address of a student's page."""
@@ -25,7 +23,7 @@ HARDEST = 3
 
 @dataclass(frozen=True)
 class Distribution:
-    """Scores out of `most`, counted in bars that are `step` points wide."""
+    """A histogram of scores out of `most`, with bars that are `step` points wide."""
 
     title: str
     scores: list[float]
@@ -37,7 +35,7 @@ class Distribution:
 
     @property
     def bars(self) -> list[tuple[int, int]]:
-        """Each bar's lowest score and its count. Extra credit falls in the last."""
+        """Return each bar's lowest score and its count. Extra credit falls in the last."""
         counts = Counter(min(score, self.most) // self.step for score in self.scores)
         return [(n * self.step, counts[n]) for n in range(int(self.most // self.step) + 1)]
 
@@ -61,7 +59,7 @@ class Success:
 
     @property
     def share(self) -> float | None:
-        """Of the question's points, what the class earned."""
+        """Return the share of the question's points that the class earned."""
         most = self.question.points
         return self.mean / most if self.mean is not None and most else None
 
@@ -73,7 +71,7 @@ def class_page(
     page_of: PageOf = lambda _: None,
     checks: Mapping[str, LastCheck] | None = None,
 ) -> str:
-    """The page. Only work that is graded under the present release counts in its figures."""
+    """Return the page's HTML. Only work graded under the present release is counted."""
     manifest = bundle.manifest
     graded = [s for s in standings if s.state in ("graded", "needs_review")]
     automatic = [s.auto_score for s in graded if s.auto_score is not None]

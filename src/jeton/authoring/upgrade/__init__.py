@@ -1,1 +1,0 @@
-"""`jeton upgrade`: bringing the installed labs into a course."""
