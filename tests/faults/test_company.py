@@ -10,6 +10,7 @@ from confinement.classes import FULL, configure, hand_in, n_chunks_that, points,
 from faults.running import STUDENTS, Run, pages, results, wait_until
 from nbgrader.api import Gradebook
 
+from jeton.db.backups import list_backups
 from jeton.db.gradebook import database_url
 from jeton.workflow.grade import grade
 
@@ -58,9 +59,10 @@ def test_the_grader_waits_for_a_mark_that_is_being_saved(graded):
         row = book.find_grade("why", "toy", "toy", "s01")
         row.manual_score, row.needs_manual_grade = 0.5, False
         book.db.flush()
-        backups = set(toy.folder("state").glob("backups/gradebook*"))
+        for backup in list_backups(toy):
+            backup.unlink()
         with Run(graded) as run:
-            wait_until(lambda: set(toy.folder("state").glob("backups/gradebook*")) - backups)
+            wait_until(lambda: list_backups(toy))
             time.sleep(1)
             book.db.commit()
             run.finish()

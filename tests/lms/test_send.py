@@ -4,12 +4,10 @@ import sqlite3
 from contextlib import closing
 from datetime import timedelta
 
-import pytest
 from lms.linked import GRADES, command, linked, send
 from lms.serving import DUE
 
 from jeton.db.adjustments import Adjustment, add_adjustments
-from jeton.errors import JetonError
 from jeton.lms.send import export_to_lms
 from jeton.workflow.doctor import Diagnosis, check_link
 
@@ -101,12 +99,8 @@ def test_an_interrupted_run_goes_on_and_nothing_arrives_twice(local_site, marked
 
 def test_a_lost_record_overwrites_nothing_and_resends_nothing(local_site, marked):
     send(workspace := linked(marked, local_site))
-    path = workspace.folder("state") / "sent.db"
-    with closing(sqlite3.connect(path)) as db:
-        db.execute("PRAGMA user_version = 2")
-    with pytest.raises(JetonError, match="newer Jeton"):
-        send(workspace)
-    path.unlink()
+    with closing(sqlite3.connect(workspace.gradebook)) as db, db:
+        db.execute("DELETE FROM jeton_sent")
     add_adjustments(workspace, "toy", "s04", Adjustment("bonus", 1, "Why not"))
     result = send(workspace)
     assert (result.changes, result.unchanged, len(result.waiting)) == ([], 3, 1)

@@ -8,7 +8,7 @@ import pytest
 from playwright.sync_api import expect
 from serve.servers import FLOOR, graded
 
-from jeton.authoring.publish import publish
+from jeton.authoring.publish import publish, withdraw
 from jeton.web.access import open_feedback
 
 
@@ -16,7 +16,7 @@ from jeton.web.access import open_feedback
 def workspace(server):
     yield server.course.workspace
     open_feedback(server.course.workspace, "toy", shown=False)
-    (server.course.root / "release/demo/toy-solution.ipynb").unlink(missing_ok=True)
+    withdraw(server.course.workspace, "toy")
 
 
 def test_a_term_in_the_browser(server, student, browser, workspace):

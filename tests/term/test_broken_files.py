@@ -9,7 +9,6 @@ BREAKAGES = {
     "emptied groups": ("rosters/pairs.csv", "id,group\n"),
     "a mistyped partner": ("rosters/pairs.csv", "id,group\ns01,A\ns20O,A\n"),
     "the roster": ("rosters/demo.csv", 'id\n"s01'),
-    "adjustments": ("state/demo/adjustments.db", "not a database"),
 }
 
 

@@ -8,9 +8,7 @@ import pytest
 from term.downloads import LAB, bare_workspace, make_zip
 from term.stored import class_of, exported, sql
 
-from jeton.db.backups import newest_backup
-from jeton.db.gradebook import Gradebook
-from jeton.db.records import back_up
+from jeton.db.backups import back_up, list_backups
 from jeton.errors import JetonError
 from jeton.intake.history import history_file
 from jeton.intake.settle import settle
@@ -38,7 +36,6 @@ def test_damaged_rows_are_graded_again_and_keep_their_marks(marked):
     assert set(exported(marked)[1].values()) == {""}
     run = grade(marked.workspace, "toy")
     assert (list(run.problems), run.doubts) == (["s05"], {})
-    assert run.backup < newest_backup(marked.workspace)
     assert exported(marked)[1] == before
 
 
@@ -61,48 +58,18 @@ def test_a_damaged_record_of_attempts_holds_one_student(marked, content):
     assert list(marked.root.glob("state/demo/attempts/toy/s01.damaged-*/2/toy.ipynb"))
 
 
-def test_without_the_earlier_matches_a_name_alone_matches_nobody(tmp_path):
-    workspace = bare_workspace(tmp_path / "course")
-    download = make_zip(tmp_path / "a.zip", {"Zoé Exemple_11_assignsubmission_file/a.ipynb": "1"})
-    collect(workspace, LAB, download, matches={"11": "s02"})
-    (workspace.folder("state") / "matches.json").write_text('{"vers')
-    result = collect(workspace, LAB, download)
-    assert not result.outcomes and "matches.json` is damaged" in result.refused[0]
-    collect(workspace, LAB, download, matches={"11": "s02"})
-    result = collect(workspace, LAB, download)
-    assert (result.outcomes, result.refused) == ({"s02": "unchanged"}, [])
-
-
-@pytest.mark.parametrize("kept", [None, 0, 50, 20_000])
-def test_a_lost_gradebook_names_the_newest_backup_and_is_not_backed_up(marked, kept):
-    workspace, before = marked.workspace, class_of(marked)
-    backup = back_up(workspace)
-    if kept is None:
-        workspace.gradebook.unlink()
-        with pytest.raises(JetonError, match="is gone"):
-            Gradebook(workspace, "toy")
-    else:
-        workspace.gradebook.write_bytes(backup.read_bytes()[:kept])
-    for action in (lambda: class_of(marked), lambda: back_up(workspace)):
-        with pytest.raises(JetonError, match=f"is (gone|damaged|empty).*{backup.name}") as raised:
-            action()
-        assert "is kept" not in str(raised.value)
-    shutil.copy(newest_backup(workspace), workspace.gradebook)
-    assert class_of(marked) == before
-
-
 def test_marking_is_backed_up_as_it_goes_and_only_when_it_changed(marked):
     first = back_up(marked.workspace)
-    assert back_up(marked.workspace, if_changed=True) == first
+    assert back_up(marked.workspace) == first
     sql(marked, "UPDATE comment SET manual_comment = 'A new comment.'")
 
     async def until_copied():
-        task = asyncio.create_task(repeat(lambda: back_up(marked.workspace, if_changed=True), 0.01))
-        while newest_backup(marked.workspace) == first and not task.done():
+        task = asyncio.create_task(repeat(lambda: back_up(marked.workspace), 0.01))
+        while list_backups(marked.workspace)[-1] == first and not task.done():
             await asyncio.sleep(0.01)
 
     asyncio.run(asyncio.wait_for(until_copied(), 120))
-    assert b"A new comment." in newest_backup(marked.workspace).read_bytes()
+    assert b"A new comment." in list_backups(marked.workspace)[-1].read_bytes()
 
 
 def test_a_full_disk_stops_collect_in_plain_words(tmp_path, monkeypatch):

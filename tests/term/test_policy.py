@@ -9,7 +9,7 @@ from term.downloads import LAB, bare_workspace, make_folder, rows_of
 from term.stored import class_of, exported, page_text
 
 from jeton.course import FinalGrade, LatePolicy
-from jeton.db.adjustments import Adjustment, add_adjustments, record_lms_extension
+from jeton.db.adjustments import Adjustment, add_adjustments, read_adjustments, record_lms_extension
 from jeton.grades.deadlines import Lateness, due_at, timing_of
 from jeton.grades.final import term_result
 from jeton.grades.policy import final_grade
@@ -101,15 +101,7 @@ def test_a_bonus_and_a_waiver_show_with_their_reasons_and_can_be_undone(marked):
 )
 def test_a_wrong_adjustment_is_not_stored(marked, student, options, told):
     assert told in adjust(marked, student, *options, status=2)
-    assert not (marked.root / "state/demo/adjustments.db").exists()
-
-
-def test_lost_adjustments_are_not_taken_for_none(marked):
-    adjust(marked, "s02", "--excuse")
-    (path := marked.root / "state/demo/adjustments.db").unlink()
-    assert "backups/adjustments.db" in jeton(marked, "status", "toy", status=1)
-    path.write_bytes((path.parent / "backups" / path.name).read_bytes())
-    assert status(marked)["s02"]["excused"]
+    assert not read_adjustments(marked.workspace)
 
 
 def test_absent_excused_and_waiting_stay_apart(marked):

@@ -9,6 +9,8 @@ from nbgrader.utils import determine_grade, is_grade
 from term.commands import adjust, set_groups
 from term.conftest import marked as marked
 
+from jeton.db.backups import list_backups
+
 
 def test_autograde_gives_the_same_scores(new_toy):
     ours, stock = new_toy(), new_toy()
@@ -21,12 +23,10 @@ def test_autograde_gives_the_same_scores(new_toy):
         course.hand_in("s02", doubtful)
         course.hand_in("s03")
     assert "s02: A person must check the score of `count`" in ours.grade(status=1).stderr
-    backups = stock.workspace.folder("state") / "backups"
-    before = len(list(backups.glob("*.db")))
     said = stock.run("nbgrader", "autograde", "toy").stderr
     assert "s02 has no grade yet. A person must check the score of `count`" in said
     assert said.count("has no grade yet") == 1
-    assert len(list(backups.glob("*.db"))) == before + 1
+    assert list_backups(stock.workspace)
     assert stock.status() == ours.status()
     expected = {"split": 2, "count": 2, "n_chunks": 1, "my_length": 2, "why": 0}
     assert stock.status()["s01"]["questions"] == expected

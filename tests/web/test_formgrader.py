@@ -12,7 +12,7 @@ from courses import REPOSITORY, CourseFolder, copy_toy
 from playwright.sync_api import expect
 from web.classroom import FLOOR, SCRIPT, TOKEN, answer_of, assert_inert, mark_of, open_work
 
-from jeton.db.backups import newest_backup
+from jeton.db.backups import list_backups
 from jeton.errors import UsageError
 from jeton.web.serve import review
 
@@ -158,7 +158,7 @@ def test_the_command_serves_marks_of_version_1_and_backs_them_up(tmp_path):
             process.terminate()
     assert process.returncode == 0
     assert (course.root / lines[0].split()[-1].rstrip(".")).is_file()
-    assert b"The last word." in newest_backup(course.workspace).read_bytes()
+    assert b"The last word." in list_backups(course.workspace)[-1].read_bytes()
     mode, link = opener.with_suffix(".log").read_text().split("\n")
     assert mode == "600" and lines[-1] in link
 

@@ -9,8 +9,8 @@ from pathlib import Path
 from jeton.authoring.draft import Source
 from jeton.course import Workspace
 from jeton.course.files import replace_folder
+from jeton.db.backups import back_up
 from jeton.db.gradebook import Gradebook
-from jeton.db.records import back_up
 from jeton.db.registration import connection_of, refuse_lost_marks, register
 from jeton.grading.frozen.bundle import Bundle
 from jeton.marking.repricing import refuse_lost_items, reprice

@@ -1,4 +1,4 @@
-"""`jeton publish`: the model solution, once it can help nobody with work that is still due."""
+"""`jeton publish`: give students a lab's model solution, once nobody can still hand in on time."""
 
 import json
 import tempfile
@@ -11,19 +11,15 @@ from jeton.course import Workspace
 from jeton.course.files import write_file
 from jeton.course.messages import read_catalogue
 from jeton.course.text import some
+from jeton.db.published import set_solution
 from jeton.errors import JetonError
 from jeton.grades.deadlines import Calendar
 from jeton.grading.frozen.bundle import Bundle, open_bundle
 from jeton.roster.roster import read_roster
 
 
-def published_solution(workspace: Workspace, lab: str) -> Path | None:
-    """The notebook that this cohort's students may have, or None until staff publish it."""
-    return path if (path := _place(workspace, lab)).is_file() else None
-
-
 def open_deadlines(workspace: Workspace, lab: str, now: datetime | None = None) -> Iterator[str]:
-    """For each cohort, who may still hand in on time, with extensions, grace and slip days."""
+    """Yield a line for each cohort in which someone may still hand in on time."""
     now = now or datetime.now(UTC)
     for name, cohort in workspace.course.cohorts.items():
         if lab not in cohort.deadlines:
@@ -59,9 +55,17 @@ def publish(workspace: Workspace, lab: str, force: bool = False) -> Path:
                 ]
             )
         )
-    with workspace.lock():
-        write_file(path := _place(workspace, lab), _run_solution(workspace, bundle))
+    notebook = _run_solution(workspace, bundle).encode(errors="replace")
+    set_solution(workspace, lab, notebook)
+    write_file(path := _solution_file(workspace, lab), notebook)
     return path
+
+
+def withdraw(workspace: Workspace, lab: str) -> None:
+    """Stop showing a published solution, and delete its copy in `release/`."""
+    workspace.lab(lab)
+    set_solution(workspace, lab, None)
+    _solution_file(workspace, lab).unlink(missing_ok=True)
 
 
 def withheld_texts(workspace: Workspace, lab: str) -> dict[str, str]:
@@ -78,6 +82,7 @@ def is_demo(cohort: str) -> bool:
 
 
 def _run_solution(workspace: Workspace, bundle: Bundle) -> str:
+    """Return the solution's notebook with its outputs. Refuse one that loses points."""
     from jeton.authoring.solution import EXAMPLE_ID, solved_notebook, with_outputs
     from jeton.authoring.translation import catalogue_path
     from jeton.grading.grader import Grader, Submission
@@ -100,5 +105,6 @@ def _run_solution(workspace: Workspace, bundle: Bundle) -> str:
     return json.dumps(with_outputs(notebook, graded.notebook), indent=1, ensure_ascii=False) + "\n"
 
 
-def _place(workspace: Workspace, lab: str) -> Path:
+def _solution_file(workspace: Workspace, lab: str) -> Path:
+    """Return the path of the copy that staff hand out. The server reads the database's."""
     return workspace.folder("release") / f"{lab}-solution.ipynb"

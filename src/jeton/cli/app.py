@@ -7,9 +7,11 @@ from jeton.cli import (
     collect,
     export,
     grade,
+    options,
     publish,
     release,
     report,
+    restore,
     review,
     serve,
     setup,
@@ -51,6 +53,7 @@ for command in (
     serve.feedback,
     publish.publish,
     students.erase,
+    restore.restore,
     release.gradescope,
 ):
-    app.command()(command)
+    app.command()(options.with_backup(command))

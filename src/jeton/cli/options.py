@@ -1,5 +1,8 @@
 """The arguments that several commands share."""
 
+from collections.abc import Callable
+from contextlib import ExitStack
+from functools import wraps
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -15,9 +18,25 @@ CohortName = Annotated[
     ),
 ]
 
+_exit_stack = ExitStack()
+
+
+def with_backup(command: Callable[..., None]) -> Callable[..., None]:
+    """Wrap a command so that it ends with a backup, if it changed a cohort's database."""
+
+    @wraps(command)
+    def run(**arguments: object) -> None:
+        with _exit_stack:
+            command(**arguments)
+
+    return run
+
 
 def workspace(cohort: str | None) -> "Workspace":
-    """The course in the current folder."""
+    """Open the course in the current folder."""
     from jeton.course import Workspace
+    from jeton.db.backups import backing_up
 
-    return Workspace.open(".", cohort)
+    opened = Workspace.open(".", cohort)
+    _exit_stack.enter_context(backing_up(opened))
+    return opened

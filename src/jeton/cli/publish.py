@@ -13,12 +13,19 @@ def publish(
     force: Annotated[
         bool, typer.Option("--force", help="Even if a deadline is open, or not set.")
     ] = False,
+    withdraw: Annotated[
+        bool, typer.Option("--withdraw", help="Take a published solution back.")
+    ] = False,
     cohort: CohortName = None,
 ) -> None:
     """Write the model solution for students, once every deadline has passed."""
     from jeton.authoring import publish as workflow
 
     workspace = options.workspace(cohort)
+    if withdraw:
+        workflow.withdraw(workspace, lab)
+        output.tell(f"The solution of {lab} is no longer published.")
+        return
     path = workflow.publish(workspace, lab, force)
     for question, text in workflow.withheld_texts(workspace, lab).items():
         output.tell(

@@ -79,13 +79,13 @@ def feedback(
     cohort: CohortName = None,
 ) -> None:
     """Let students read their feedback on `jeton serve`, without the solution."""
-    from jeton.authoring.publish import published_solution
+    from jeton.db.published import is_published
     from jeton.web.access import open_feedback
 
     workspace = options.workspace(cohort)
     open_feedback(workspace, lab, shown=not withdraw)
-    if solution := published_solution(workspace, lab):
-        output.tell(f"The feedback stays open for as long as {workspace.shown(solution)} exists.")
+    if is_published(workspace, lab):
+        output.tell(f"The feedback stays open until you run `jeton publish {lab} --withdraw`.")
     elif withdraw:
         output.tell(f"The feedback of {lab} is hidden.")
     else:

@@ -35,7 +35,7 @@ def status(
 def show_status(workspace: "Workspace", lab: str) -> None:
     """The column `grade` is there only if the policy changes somebody's total."""
     from jeton.roster.csv_writer import number
-    from jeton.roster.groups import read_groups
+    from jeton.roster.groups import has_groups, read_groups
     from jeton.workflow.status import standings
 
     rows, flags, adjusted = [], [], False
@@ -48,7 +48,7 @@ def show_status(workspace: "Workspace", lab: str) -> None:
         student, group = standing.student, standing.group.name if standing.group else ""
         rows.append([student.id, student.name, standing.state, automatic, total, grade, group])
         flags += [f"{student.id}: {flag}" for flag in standing.flags]
-    width = 7 if lab in workspace.cohort.groups else 6 if adjusted else 5
+    width = 7 if has_groups(workspace, lab) else 6 if adjusted else 5
     headers = ["id", "name", "state", "automatic", "total", "grade", "group"]
     output.table(headers[:width], (row[:width] for row in rows))
     states = ", ".join(

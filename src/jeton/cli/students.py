@@ -38,7 +38,7 @@ def adjust(
     cohort: CohortName = None,
 ) -> None:
     """Make an exception for one student."""
-    from jeton.authoring.publish import published_solution
+    from jeton.db.published import is_published
     from jeton.grades import adjust as workflow
     from jeton.grades.flags import describe
 
@@ -66,7 +66,7 @@ def adjust(
             output.tell(f"Grade in {name}: still {_grade(after)}.")
         if name == lab and after.group and len(after.group.members) > 1:
             output.tell(f"This is for {done.student.id} alone, not the group {after.group.name}.")
-    if extend and published_solution(workspace, lab):
+    if extend and is_published(workspace, lab):
         output.tell(f"The solution of {lab} is already published.")
 
 

@@ -8,6 +8,15 @@ from pathlib import Path
 _AT_FDCWD, _RENAME_EXCHANGE = -100, 2
 
 
+def file_version(path: Path) -> tuple[object, ...] | None:
+    """Return a value that changes whenever the file does, or None if there is no file."""
+    try:
+        status = path.stat()
+    except OSError:
+        return None
+    return path, status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
+
+
 def write_file(path: Path, content: str | bytes) -> None:
     """Replace `path` in one step. Text is written as UTF-8."""
     path.parent.mkdir(parents=True, exist_ok=True)

@@ -253,12 +253,4 @@ def load_course(root: Path) -> Course:
         raise UsageError(explain(path, error, names)) from None
     if not isinstance(course, Course):
         raise UsageError(f"`{CONFIG_FILE}` must set `course = Course(...)`.")
-    for name, cohort in course.cohorts.items():
-        kept = {lab: p for lab in course.labs if (root / (p := lms_groups(name, lab))).is_file()}
-        course.cohorts[name] = cohort.model_copy(update={"groups": kept | cohort.groups})
     return course
-
-
-def lms_groups(cohort: str, lab: str) -> Path:
-    """Where the groups that an LMS told are kept. They count unless `groups` names a file."""
-    return Path("state", cohort, "groups", f"{lab}.v1.csv")

@@ -1,14 +1,16 @@
-"""One cohort's view of the course folder: its settings and where its files are."""
+"""A course folder as one cohort (one class of students) uses it: settings, paths and a lock."""
 
 import logging
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Self
+from typing import Any, Self, TypeVar
 
 from jeton.course.settings import CONFIG_FILE, Cohort, Course, Lab, load_course
 from jeton.errors import UsageError
+
+Value = TypeVar("Value")
 
 
 @dataclass(frozen=True)
@@ -18,6 +20,10 @@ class Workspace:
     root: Path
     course: Course
     name: str
+    """The cohort's name."""
+    _cache: dict[str, tuple[object, Any]] = field(
+        default_factory=dict, init=False, repr=False, compare=False
+    )
 
     @classmethod
     def open(cls, root: Path | str = ".", cohort: str | None = None) -> Self:
@@ -77,10 +83,6 @@ class Workspace:
         return self.folder("state") / "gradebook.db"
 
     @property
-    def server_database(self) -> Path:
-        return self.folder("state") / "server.db"
-
-    @property
     def exchange(self) -> Path:
         """The root of nbgrader's exchange. Each cohort has its own, so it sees no other's labs."""
         return self.root / (self.cohort.exchange or Path("exchange", self.name)).expanduser()
@@ -94,6 +96,14 @@ class Workspace:
     def shown(self, path: Path) -> str:
         """A path as messages write it: from the course folder, if it is inside."""
         return str(path.relative_to(self.root) if path.is_relative_to(self.root) else path)
+
+    def cached(self, key: str, version: object, read: Callable[[], Value]) -> Value:
+        """Return what `read` returns, and call it again only once `version` has changed."""
+        entry = self._cache.get(key)
+        if entry is None or entry[0] != version:
+            entry = self._cache[key] = version, read()
+        value: Value = entry[1]
+        return value
 
     @contextmanager
     def lock(self) -> Iterator[None]:

@@ -5,6 +5,7 @@ or replaced. The database has a random id and counts its writes. A small file be
 repeats both. That is how an older copy, or another cohort's database, is told from the right one.
 """
 
+import logging
 import shutil
 import sqlite3
 import threading
@@ -72,9 +73,8 @@ def transaction(workspace: Workspace, write: bool = False) -> Iterator[sqlite3.C
             del _open.by_file[path]
         if write and db.total_changes > changes:
             db.execute("UPDATE jeton_database SET writes = writes + 1")
-            stamp = stamp_of(db)
             db.commit()
-            write_stamp(workspace, stamp)
+            _update_stamp(db, workspace)
         else:
             db.commit()
 
@@ -135,15 +135,24 @@ def read_stamp(workspace: Workspace) -> Stamp | None:
     return None
 
 
-def write_stamp(workspace: Workspace, stamp: Stamp) -> None:
-    """Record the last write. If the disk is full the earlier stamp stays, which is harmless."""
-    with suppress(OSError):
+def _update_stamp(db: sqlite3.Connection, workspace: Workspace) -> None:
+    """Copy the database's stamp to its file. If that fails the earlier one stays, harmlessly."""
+    with suppress(OSError, sqlite3.Error), db:
+        db.execute("BEGIN IMMEDIATE")  # One writer at a time, so the count never goes back.
+        stamp = stamp_of(db)
         write_file(_stamp_file(workspace), f"{stamp.id} {stamp.writes}\n")
+        _seen_stamps(workspace)["last"] = stamp
+
+
+def forget_stamp(workspace: Workspace) -> None:
+    """Accept whichever database is in place at the next opening."""
+    _stamp_file(workspace).unlink(missing_ok=True)
+    _seen_stamps(workspace).clear()
 
 
 def _begin(workspace: Workspace, write: bool) -> sqlite3.Connection:
     """Return a connection to the right database, in the current format, inside a transaction."""
-    stamp = read_stamp(workspace)  # Read first, so it is never ahead of the transaction.
+    stamp = _expected_stamp(workspace)  # Read first, so it is never ahead of the transaction.
     if stamp is None and not write and not has_database(workspace):
         db = sqlite3.connect(":memory:", isolation_level=None)
         migrations.migrate(db, workspace)
@@ -165,27 +174,49 @@ def _begin(workspace: Workspace, write: bool) -> sqlite3.Connection:
     return _begin(workspace, write)
 
 
+def _expected_stamp(workspace: Workspace) -> Stamp | None:
+    """Return the stamp, and notice if the whole folder was removed or put back while this ran."""
+    seen = _seen_stamps(workspace)
+    earlier = seen.get("last")
+    stamp = read_stamp(workspace)
+    if stamp is None:
+        if earlier:
+            _refuse_missing(workspace)
+        return None
+    if earlier and (stamp.id != earlier.id or stamp.writes < earlier.writes):
+        logging.getLogger("jeton").warning(
+            "`%s` was replaced by an earlier copy while Jeton was running. That copy is now in "
+            "use: hand-ins, marks and revoked links that came after it are not in it.",
+            workspace.shown(workspace.gradebook),
+        )
+    seen["last"] = stamp
+    return stamp
+
+
+def _seen_stamps(workspace: Workspace) -> dict[str, Stamp]:
+    return workspace.cached("stamps", None, dict)
+
+
 def _prepare(workspace: Workspace) -> Stamp:
     """Create or migrate the database. The stamp is written last, so a killed run is finished."""
-    from filelock import FileLock  # It imports asyncio, which slows the start of every command.
-
-    workspace.folder("state").mkdir(parents=True, exist_ok=True)
-    with FileLock(workspace.folder("state") / "migration.lock"):
+    with workspace.lock():
         if _must_have_database(workspace):
             _refuse_missing(workspace)
         with closing(connect(workspace.gradebook, "rwc")) as db:
-            migrations.copy_old_database(db, workspace)
-            migrations.migrate(db, workspace)
+            if migrations.version_of(db, workspace) < migrations.VERSION:
+                migrations.refuse_running_server(workspace)
+                migrations.copy_old_database(db, workspace)
+                migrations.migrate(db, workspace)
+            migrations.set_aside_old_files(workspace)
             stamp = stamp_of(db)
-        migrations.set_aside_old_files(workspace)
-        write_stamp(workspace, stamp)
+            _update_stamp(db, workspace)
     return stamp
 
 
 def _must_have_database(workspace: Workspace) -> bool:
     """Return whether there are files that are only written once the database exists."""
     state = workspace.folder("state")
-    return _stamp_file(workspace).exists() or any(state.glob("bundles/*"))
+    return any(any(state.glob(name)) for name in ("*.stamp", "bundles/*", "backups/*Z.db"))
 
 
 def _refuse_missing(workspace: Workspace) -> None:

@@ -14,8 +14,7 @@ from sqlalchemy.exc import DBAPIError
 
 from jeton.course.report import QuestionResult, Report
 from jeton.course.workspace import Workspace
-from jeton.db.backups import trouble
-from jeton.db.connection import transaction
+from jeton.db.connection import explain, transaction
 from jeton.db.records import BUSY_SECONDS, Record, Records
 from jeton.roster.roster import Student
 
@@ -57,7 +56,7 @@ class Gradebook:
         try:
             self._book = api.Gradebook(database_url(workspace), workspace.name)
         except DBAPIError as error:
-            raise trouble(workspace, error.orig) from error
+            raise explain(workspace, error.orig) from error
         self.db: Any = self._book.db
 
     def close(self) -> None:
@@ -71,7 +70,7 @@ class Gradebook:
             yield Records(self.db.connection().connection.driver_connection)
             self.db.commit()
         except (DBAPIError, sqlite3.Error) as error:
-            raise trouble(self._workspace, getattr(error, "orig", error)) from error
+            raise explain(self._workspace, getattr(error, "orig", error)) from error
         finally:
             self.db.rollback()
 

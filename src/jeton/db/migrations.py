@@ -73,9 +73,24 @@ def migrate(db: sqlite3.Connection, workspace: Workspace) -> None:
             db.execute(f"PRAGMA user_version = {VERSION}")
 
 
+def refuse_running_server(workspace: Workspace) -> None:
+    """Refuse to migrate while an earlier Jeton's server could still write to the old files."""
+    from filelock import FileLock, Timeout  # It imports asyncio, which slows every command's start.
+
+    if (path := workspace.folder("state") / "server.lock").exists():
+        try:
+            with FileLock(path, blocking=False):
+                pass
+        except Timeout:
+            raise JetonError(
+                f"An earlier version of `jeton serve` is running for `{workspace.name}`. Stop it, "
+                "so that this version can convert the cohort's records."
+            ) from None
+
+
 def copy_old_database(db: sqlite3.Connection, workspace: Workspace) -> None:
     """Keep a copy of a database that is about to be migrated."""
-    if version_of(db, workspace) < VERSION and db.execute("PRAGMA page_count").fetchone()[0]:
+    if db.execute("PRAGMA page_count").fetchone()[0]:
         folder = workspace.folder("state") / OLD_FOLDER
         folder.mkdir(exist_ok=True)
         with closing(sqlite3.connect(folder / workspace.gradebook.name)) as copy:

@@ -4,20 +4,17 @@ Beside nbgrader's tables stands ours, `jeton_result`, so that one transaction re
 scores and the report behind them.
 """
 
-import filecmp
 import json
 import sqlite3
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, field, replace
-from pathlib import Path
 
 from pydantic import TypeAdapter, ValidationError
 
 from jeton.course.report import Report
 from jeton.course.workspace import Workspace
-from jeton.db.backups import lost, new_backup, newest_backup, trouble
-from jeton.db.connection import transaction
+from jeton.db.connection import explain, transaction
 from jeton.db.gradings import TABLES, GradingLog
 from jeton.db.marks import MarkChange, mark_changes
 from jeton.db.migrations import VERSION
@@ -186,26 +183,6 @@ def writing_log(workspace: Workspace) -> Iterator[GradingLog]:
         yield records.log
 
 
-def back_up(workspace: Workspace, if_changed: bool = False) -> Path:
-    """Copy the gradebook into `state/<cohort>/backups/`. A damaged one is never a backup."""
-    path, newest = new_backup(workspace), newest_backup(workspace)
-    path.parent.mkdir(exist_ok=True)
-    draft = path.with_name(f".{path.name}")
-    try:
-        with _connect(workspace) as source, closing(sqlite3.connect(draft)) as copy:
-            source.backup(copy)
-            found = copy.execute("PRAGMA quick_check(1)").fetchone()[0]
-        if found != "ok":
-            raise lost(workspace, f"is damaged ({found.splitlines()[-1]})")
-        if not workspace.gradebook.stat().st_size:
-            raise lost(workspace, "is empty")
-        if if_changed and newest and filecmp.cmp(draft, newest, shallow=False):
-            return newest
-        return draft.replace(path)
-    finally:
-        draft.unlink(missing_ok=True)
-
-
 @contextmanager
 def _connect(workspace: Workspace) -> Iterator[sqlite3.Connection]:
     with transaction(workspace):  # Check and migrate the file.
@@ -215,4 +192,4 @@ def _connect(workspace: Workspace) -> Iterator[sqlite3.Connection]:
         with closing(sqlite3.connect(uri, timeout=BUSY_SECONDS, uri=True)) as connection:
             yield connection
     except sqlite3.Error as error:
-        raise trouble(workspace, error) from error
+        raise explain(workspace, error) from error

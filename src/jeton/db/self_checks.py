@@ -1,4 +1,7 @@
-"""What is kept of checks: when each was spent, and each student's last. No grade reads it."""
+"""Records of self-checks: the trial gradings that a student asks the server for before handing in.
+
+They are kept to enforce the daily limit and to show the last result. No grade depends on them.
+"""
 
 from contextlib import suppress
 from datetime import UTC, datetime
@@ -7,55 +10,67 @@ from typing import Literal
 from pydantic import AwareDatetime, BaseModel, ValidationError
 
 from jeton.course.report import Report
-from jeton.db.server import ServerStore
+from jeton.course.workspace import Workspace
+from jeton.db.connection import transaction
 
 
 class LastCheck(BaseModel):
+    """A student's latest self-check in one lab."""
+
     version: Literal[1] = 1
     time: AwareDatetime
     key: str
-    """A digest of the cells and of the release. The same key gets the same answer."""
+    """A digest of the cells and of the release. The same key gets the same report."""
     report: Report
     files: dict[str, str]
-    """What was checked, while a search for the line at fault may still need it."""
+    """The files that were checked, kept until the search for the faulty line has ended."""
     tries: dict[str, int]
-    """By question that is answered and loses points: how many answers in a row have lost some."""
+    """For each answered question that loses points, how many answers in a row have lost some."""
 
 
-def last_check(store: ServerStore, lab: str, student: str) -> LastCheck | None:
-    return _read(store, "lab = ? AND student = ?", lab, student).get(student)
+def last_check(workspace: Workspace, lab: str, student: str) -> LastCheck | None:
+    """Return a student's latest self-check, if any."""
+    return _read(workspace, "lab = ? AND student = ?", lab, student).get(student)
 
 
-def last_checks(store: ServerStore, lab: str) -> dict[str, LastCheck]:
-    return _read(store, "lab = ?", lab)
+def last_checks(workspace: Workspace, lab: str) -> dict[str, LastCheck]:
+    """Return everyone's latest self-check, by student id."""
+    return _read(workspace, "lab = ?", lab)
 
 
-def keep_check(store: ServerStore, lab: str, student: str, check: LastCheck, spent: bool) -> None:
-    time = check.time.astimezone(UTC).isoformat()
-    with store.writing() as db:
-        row = (lab, student, time, check.model_dump_json())
-        db.execute("REPLACE INTO last_check VALUES (?, ?, ?, ?)", row)
+def keep_check(workspace: Workspace, lab: str, student: str, check: LastCheck, spent: bool) -> None:
+    """Store a self-check as the latest. If `spent`, count it towards the daily limit."""
+    key = (lab, student, check.time.astimezone(UTC).isoformat())
+    with transaction(workspace, write=True) as db:
+        content = check.model_dump_json()
+        db.execute("REPLACE INTO jeton_last_check VALUES (?, ?, ?, ?)", (*key, content))
         if spent:
-            db.execute("INSERT INTO spent_check VALUES (?, ?, ?)", row[:3])
+            db.execute("INSERT INTO jeton_spent_check VALUES (?, ?, ?)", key)
 
 
-def amend_check(store: ServerStore, lab: str, student: str, check: LastCheck) -> None:
-    """Store what a search added, unless a later check or `jeton erase` came meanwhile."""
-    with store.writing() as db:
+def amend_check(workspace: Workspace, lab: str, student: str, check: LastCheck) -> None:
+    """Update a stored self-check, unless a later one replaced it or `jeton erase` deleted it."""
+    with transaction(workspace, write=True) as db:
         db.execute(
-            "UPDATE last_check SET content = ? WHERE lab = ? AND student = ? AND time = ?",
+            "UPDATE jeton_last_check SET content = ? WHERE lab = ? AND student = ? AND time = ?",
             (check.model_dump_json(), lab, student, check.time.astimezone(UTC).isoformat()),
         )
 
 
-def spent_since(store: ServerStore, lab: str, student: str, start: datetime) -> int:
-    query = "SELECT count(*) FROM spent_check WHERE student = ? AND lab = ? AND time >= ?"
-    return int(store.rows(query, student, lab, start.astimezone(UTC).isoformat())[0][0])
+def spent_since(workspace: Workspace, lab: str, student: str, start: datetime) -> int:
+    """Return how many self-checks count against a student since `start`."""
+    query = "SELECT count(*) FROM jeton_spent_check WHERE student = ? AND lab = ? AND time >= ?"
+    with transaction(workspace) as db:
+        (count,) = db.execute(query, (student, lab, start.astimezone(UTC).isoformat())).fetchone()
+    return int(count)
 
 
-def _read(store: ServerStore, where: str, *values: str) -> dict[str, LastCheck]:
+def _read(workspace: Workspace, where: str, *values: str) -> dict[str, LastCheck]:
+    query = f"SELECT student, content FROM jeton_last_check WHERE {where}"
+    with transaction(workspace) as db:
+        rows = db.execute(query, values).fetchall()
     found = {}
-    for row in store.rows(f"SELECT student, content FROM last_check WHERE {where}", *values):
-        with suppress(ValidationError):  # The next check replaces it.
-            found[row[0]] = LastCheck.model_validate_json(row[1])
+    for student, content in rows:
+        with suppress(ValidationError):  # The next self-check replaces a damaged one.
+            found[student] = LastCheck.model_validate_json(content)
     return found

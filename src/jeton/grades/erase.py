@@ -4,7 +4,6 @@ import glob
 import shutil
 import sqlite3
 from collections.abc import Callable, Iterator
-from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cache, partial
 from itertools import count
@@ -13,8 +12,6 @@ from pathlib import Path
 from jeton import labkit
 from jeton.course import Workspace
 from jeton.course.files import write_file
-from jeton.db.stored import read_stored
-from jeton.errors import JetonError
 from jeton.grades.deadlines import Calendar
 from jeton.grades.erase_databases import Erasure, erase_from, is_database
 from jeton.grades.erase_exports import erase_export, loose_files
@@ -24,7 +21,6 @@ from jeton.grading.notebook.files import submission_digest
 from jeton.intake.attempts import Attempts
 from jeton.intake.entries import folder_entries
 from jeton.intake.handins import HandIn, screen
-from jeton.intake.matches import Settled
 from jeton.roster.groups import ERASED
 from jeton.roster.roster import Student, read_roster
 from jeton.workflow.status import released_labs
@@ -63,7 +59,6 @@ def erase(workspace: Workspace, person: Student) -> Erased:
             _pass_on(workspace, lab, person.id, heir)
             digests[lab, person.id] = old, _digest(workspace, heir, lab)
         heirs = {lab: roster.get(heir, Student(heir)) for lab, heir in result.heirs.items()}
-        _forget_matches(workspace, person.id)
         _clean_state(workspace, Erasure(mentions, alias, heirs, digests), result)
         for path, ours in list(loose_files(workspace)):
             if ours and erase_export(path, mentions):
@@ -94,7 +89,7 @@ def _alias(student: str, bundle: Bundle | None) -> str:
 
 def _heirs(workspace: Workspace, student: str) -> dict[str, str]:
     calendar, heirs = Calendar(workspace), {}
-    for lab in workspace.cohort.groups:
+    for lab in workspace.course.labs:
         if (
             workspace.submitted(student, lab).is_dir()
             and calendar.work(student, lab).owner == student
@@ -143,17 +138,6 @@ def _pass_on(workspace: Workspace, lab: str, student: str, heir: str) -> None:
     Attempts(workspace, heir, lab).take(handin, screen(handin, workspace.course.limits)[0], "hand")
     if (graded := workspace.autograded(student, lab)).is_file():
         write_file(workspace.autograded(heir, lab), graded.read_bytes())
-
-
-def _forget_matches(workspace: Workspace, student: str) -> None:
-    path = workspace.folder("state") / "matches.json"
-    with suppress(JetonError):  # A damaged one is cleaned as plain text.
-        if path.is_file():
-            settled = read_stored(workspace, path, Settled)
-            for known in settled.matches.values():
-                for key in [key for key, who in known.items() if who == student]:
-                    del known[key]
-            write_file(path, settled.model_dump_json(indent=1))
 
 
 def _clean_state(workspace: Workspace, erasure: Erasure, result: Erased) -> None:

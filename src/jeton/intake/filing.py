@@ -9,7 +9,7 @@ from pathlib import Path
 
 from jeton.course import Workspace
 from jeton.db.receipts import Receipt, Stage, advance, receipts_at, spooled_files
-from jeton.db.server import ServerStore, server_file
+from jeton.db.server import ServerStore
 from jeton.errors import JetonError
 from jeton.intake.attempts import Attempts
 from jeton.intake.entries import Entry, Refused
@@ -21,7 +21,7 @@ from jeton.roster.groups import read_groups
 
 def file_waiting(workspace: Workspace, lab: str | None = None) -> None:
     """File what a server has received and not filed. Hold the cohort's lock."""
-    if server_file(workspace).exists():
+    if workspace.gradebook.exists():
         with closing(ServerStore(workspace)) as store:
             if troubles := list(file_spooled(workspace, store, lab)):
                 raise JetonError("\n".join(troubles))

@@ -7,14 +7,14 @@ from jeton.db.records import writing_log
 from jeton.grades.flags import rival_hand_ins
 from jeton.grading.notebook.files import submission_digest
 from jeton.reports.feedback_files import remove_feedback
-from jeton.roster.groups import Groups, counted_work
+from jeton.roster.groups import Groups, counted_work, has_groups
 
 
 def note_hand_ins(
     workspace: Workspace, lab: str, students: Collection[str], groups: Groups
 ) -> list[str]:
     """Record each one's present group and drop its outdated pages. Gives notes for staff."""
-    if lab not in workspace.cohort.groups or not students:
+    if not has_groups(workspace, lab) or not students:
         return []
     if workspace.gradebook.exists():
         with writing_log(workspace) as log:

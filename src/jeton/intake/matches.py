@@ -1,14 +1,13 @@
-"""The matches that staff settled with `--match`, kept so that each is said once."""
+"""Matching the people in a download to the roster, with what staff said with `--match`.
+
+Each `--match` is stored, so staff give it only once.
+"""
 
 import re
 from collections.abc import Collection, Mapping
-from typing import Literal
-
-from pydantic import BaseModel
 
 from jeton.course import Workspace
-from jeton.course.files import write_file
-from jeton.db.stored import Damaged, read_stored, set_aside
+from jeton.db.connection import transaction
 from jeton.errors import UsageError
 from jeton.intake.entries import Entry
 from jeton.intake.handins import Origin
@@ -20,12 +19,6 @@ ADVICE = f"Mend the roster, or add `--match KEY=ID` (`KEY={NOBODY}` if not of th
 _DECLARED_ID = re.compile(r"""STUDENT_ID *= *(?:\\"|')? *([\w.@+-][\w.@'+-]*(?<!'))""")
 
 
-class Settled(BaseModel):
-    version: Literal[1] = 1
-    matches: dict[str, dict[str, str]] = {}
-    """From key to student id, for Canvas, the exchange and each lab on Moodle."""
-
-
 def identify(
     workspace: Workspace,
     lab: str,
@@ -33,38 +26,21 @@ def identify(
     people: Collection[Person],
     roster: list[Student],
     given: Mapping[str, str],
-    problems: list[str],
     scope: str = "",
 ) -> dict[str, Identity]:
-    """Match `people` with the help of what staff say now and said before.
+    """Return, by key, which student each person is. `given` holds this command's `--match`.
 
-    If what they said before is lost, that is added to `problems`, and a name alone matches nobody.
-    `scope` keeps apart the numbers of one LMS that count different things.
+    `scope` keeps apart the numbers of one LMS that count different things, such as groups.
     """
     given = _checked(given, people, roster)
-    if (
-        channel == "folder" and not scope
-    ):  # The next file of the same name may be another student's.
+    if channel == "folder" and not scope:
+        # Not stored: the next file of the same name may be another student's.
         return match_people(people, roster, given)
-    path = workspace.folder("state") / "matches.json"
-    try:
-        settled = read_stored(workspace, path, Settled)
-    except Damaged as error:
-        if not given:
-            problems.append(
-                f"{error} Give each earlier `--match` again, or remove it if none matters."
-            )
-            unsure = Identity(reason="only its name fits, and the earlier matches are lost")
-            found = match_people(people, roster, {})
-            return {key: unsure if match.by == "name" else match for key, match in found.items()}
-        kept = workspace.shown(set_aside(path))
-        problems.append(f"{error} It is now `{kept}`. Give any other earlier `--match` again.")
-        settled = Settled()
     scope = scope or (f"moodle/{lab}" if channel == "moodle" else channel)
-    known = settled.matches.setdefault(scope, {})
-    if given:
-        known.update(given)
-        write_file(path, settled.model_dump_json(indent=1))
+    with transaction(workspace, write=bool(given)) as db:
+        for key, student in given.items():
+            db.execute("REPLACE INTO jeton_match VALUES (?, ?, ?)", (scope, key, student))
+        known = dict(db.execute("SELECT key, student FROM jeton_match WHERE scope = ?", (scope,)))
     return match_people(people, roster, known)
 
 
@@ -82,6 +58,7 @@ def declares_id(entries: list[Entry], student: Student) -> bool:
 def _checked(
     given: Mapping[str, str], people: Collection[Person], roster: list[Student]
 ) -> dict[str, str]:
+    """Return the matches with each id as the roster spells it. Refuse an unknown key or id."""
     ids = {student.id.casefold(): student.id for student in roster} | {NOBODY: NOBODY}
     keys = {person.key for person in people}
     for key, student_id in given.items():

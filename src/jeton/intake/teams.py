@@ -7,13 +7,12 @@ from contextlib import suppress
 
 from jeton.course import Workspace
 from jeton.course.files import write_file
-from jeton.course.settings import lms_groups
 from jeton.errors import JetonError
 from jeton.intake.handins import Delivery
 from jeton.intake.history import read_history
 from jeton.roster.csv_writer import csv_text
 from jeton.roster.group_files import is_plain_name
-from jeton.roster.groups import Groups, read_groups
+from jeton.roster.groups import Groups, read_groups, set_lms_groups
 from jeton.roster.matching import Identity
 
 TEAM_KEY = re.compile(r"g\d+")
@@ -22,7 +21,9 @@ TEAM_KEY = re.compile(r"g\d+")
 def known_groups(workspace: Workspace, lab: str) -> Groups:
     """The lab's groups, or none if their file is yet to be written."""
     path = workspace.cohort.groups.get(lab)
-    return read_groups(workspace, lab) if path and (workspace.root / path).exists() else Groups()
+    if path and not (workspace.root / path).exists():
+        return Groups()
+    return read_groups(workspace, lab)
 
 
 def team_members(delivery: Delivery, found: Mapping[str, Identity]) -> dict[str, list[str]]:
@@ -37,10 +38,10 @@ def keep_teams(
     workspace: Workspace, lab: str, delivery: Delivery, found: Mapping[str, Identity]
 ) -> list[str]:
     """Make the LMS's groups the lab's, unless staff keep a file of their own. Gives notes."""
-    ours = lms_groups(workspace.name, lab)
-    path = workspace.cohort.groups.get(lab, ours)
-    exists = (workspace.root / path).exists()
-    if not delivery.lists_teams or (exists and path != ours) or not (exists or delivery.teams):
+    path = workspace.cohort.groups.get(lab)
+    if not delivery.lists_teams:
+        return []
+    if path and ((workspace.root / path).exists() or not delivery.teams):
         return []
     before = {who: group.name for who, group in known_groups(workspace, lab).by_student.items()}
     # A download may cover a part of the class.
@@ -51,14 +52,16 @@ def keep_teams(
         name = delivery.teams[key].name
         clear = uses[name.casefold()] == 1 and is_plain_name(name)
         rows |= dict.fromkeys(members, name if clear else f"{name} ({key})")
-    if path == ours and not rows:
-        (workspace.root / path).unlink(missing_ok=True)
-        workspace.cohort.groups.pop(lab, None)
-        return ["The assignment has no groups any more."] * bool(before)
-    write_file(workspace.root / path, csv_text([("id", "group"), *sorted(rows.items())]))
-    workspace.cohort.groups[lab] = path
-    after = {who: group.name for who, group in read_groups(workspace, lab).by_student.items()}
-    return [f"The {len(set(rows.values()))} group(s) are kept in `{path}`."] * (after != before)
+    if rows == before:
+        return []
+    if path:
+        write_file(workspace.root / path, csv_text([("id", "group"), *sorted(rows.items())]))
+    else:
+        set_lms_groups(workspace, lab, rows)
+    if not rows:
+        return ["The assignment has no groups any more."]
+    place = f" in `{path}`" if path else ""
+    return [f"The {len(set(rows.values()))} group(s) are kept{place}."]
 
 
 def standing_team(workspace: Workspace, lab: str, student: str) -> str:

@@ -58,9 +58,7 @@ def find_students(
 ) -> dict[str, str]:
     """The student id of each key. Rows without a student and grades without a row are listed."""
     lab = next(iter(job.grades))
-    found = identify(
-        job.workspace, lab, channel, people, job.roster, job.matches, output.unmatched, scope
-    )
+    found = identify(job.workspace, lab, channel, people, job.roster, job.matches, scope)
     students = {key: match.student.id for key, match in found.items() if match.student}
     if people and not students:
         raise UsageError(

@@ -52,7 +52,7 @@ def _write_roster(
         roster = read_roster(workspace) if (workspace.root / path).exists() else []
         everyone = ({person.key: person for person in people} | delivery.people).values()
         found = identify(
-            workspace, lab, delivery.channel, everyone, roster, matches, notes, delivery.scope
+            workspace, lab, delivery.channel, everyone, roster, matches, delivery.scope
         )
         if new := [person for person in people if found[person.key].reason == STRANGER]:
             notes.append(f"Added to `{path}`: {some(enrol(workspace, new))}.")

@@ -25,7 +25,7 @@ from jeton.lms.link import (
     Score,
 )
 from jeton.lms.sync import GradeSync
-from jeton.lms.sync_log import open_ledger
+from jeton.lms.sync_log import SyncLog
 from jeton.roster.matching import roster_ids
 from jeton.roster.roster import read_roster
 from jeton.workflow.export import Exported, finish_lab
@@ -73,8 +73,8 @@ def export_to_lms(
             Job(workspace, roster, None, matches or {}), lab, link, assignment, result
         )
         place = f"{site.url} {assignment.id}"
-        with open_ledger(workspace, lab, place) as ledger:
-            due = GradeSync(link, assignment, ledger, known.values()).plan(changes)
+        ledger = SyncLog(workspace, lab, place)
+        due = GradeSync(link, assignment, ledger, known.values()).plan(changes)
         result.changes = list(map(str, due))
         result.waiting = [f"{c.student}: {c.waits}." for c in changes if c.waits]
         result.unchanged = sum(c.score is not None and not c.parcel for c in changes)
@@ -85,7 +85,8 @@ def export_to_lms(
         ]
         if not confirm(result):
             return result
-        with workspace.lock(), open_ledger(workspace, lab, place) as ledger:
+        with workspace.lock():
+            ledger = SyncLog(workspace, lab, place)
             courier = GradeSync(link, assignment, ledger, known.values())
             for change in changes:
                 if change.score is not None and not change.waits:

@@ -1,79 +1,69 @@
-"""What Jeton has sent to an LMS. It tells a grade of ours from one that a teacher typed."""
+"""The log of grades sent to an LMS. It tells a grade that Jeton sent from one a teacher typed."""
 
 import json
-import sqlite3
-from collections.abc import Iterator
-from contextlib import closing, contextmanager
 from datetime import UTC, datetime
+from typing import NamedTuple
 
 from jeton.course import Workspace
 from jeton.course.staff import login
-from jeton.errors import JetonError
+from jeton.db.connection import transaction
 from jeton.lms.link import Score
 
-LEDGER_VERSION = 1
 
-_TABLE = """
-CREATE TABLE IF NOT EXISTS sent (
-    number INTEGER PRIMARY KEY AUTOINCREMENT, lab TEXT, student TEXT, place TEXT, score TEXT,
-    page TEXT, confirmed INTEGER, author TEXT, time TEXT
-)"""
+class _Entry(NamedTuple):
+    score: Score
+    page: str
+    """What identifies the feedback page that went with the score."""
+    confirmed: bool
+    """Whether the LMS was seen to hold it."""
 
 
 class SyncLog:
-    """One assignment's entries. Each change is entered before it is sent, and once it is seen."""
+    """One assignment's log. `place` names the LMS's site and the assignment.
 
-    def __init__(self, db: sqlite3.Connection, lab: str, place: str) -> None:
-        self._db, self._lab, self._place = db, lab, place
-        self._entries: dict[str, list[tuple[Score, str, bool]]] = {}
-        for student, score, page, confirmed in db.execute(
-            "SELECT student, score, page, confirmed FROM sent WHERE lab = ? AND place = ? "
-            "ORDER BY number",
-            (lab, place),
-        ):
-            self._remember(student, json.loads(score), page, bool(confirmed))
+    Each grade is entered before it is sent, and again once the LMS is seen to hold it.
+    """
+
+    def __init__(self, workspace: Workspace, lab: str, place: str) -> None:
+        self._workspace = workspace
+        self._lab = lab
+        self._place = place
+        self._entries: dict[str, list[_Entry]] = {}
+        with transaction(workspace) as db:
+            for student, score, page, confirmed in db.execute(
+                "SELECT student, score, page, confirmed FROM jeton_sent "
+                "WHERE lab = ? AND place = ? ORDER BY number",
+                (lab, place),
+            ):
+                self._remember(student, _Entry(json.loads(score), page, bool(confirmed)))
 
     def ours(self, student: str) -> list[Score]:
-        """What the LMS may hold if nobody else touched it: the last seen, or any sent since."""
-        return [score for score, _, _ in self._since(student)]
+        """Return the scores that the LMS may hold if nobody else has changed the grade."""
+        return [entry.score for entry in self._recent(student)]
 
     def last_page(self, student: str) -> str:
-        return self._since(student)[-1][1]
+        """Return what identifies the feedback page that was sent last."""
+        return self._recent(student)[-1].page
 
     def enter(self, student: str, score: Score, page: str, confirmed: bool) -> None:
-        if self._since(student)[-1] != (score, page, confirmed):
-            row = (student, self._place, json.dumps(score), page, confirmed, login())
-            with self._db:
-                self._db.execute(
-                    "INSERT INTO sent VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?)",
-                    (self._lab, *row, datetime.now(UTC).isoformat()),
-                )
-            self._remember(student, score, page, confirmed)
+        """Store an entry, unless it repeats the student's last one."""
+        entry = _Entry(score, page, confirmed)
+        if self._recent(student)[-1] == entry:
+            return
+        now = datetime.now(UTC).isoformat()
+        with transaction(self._workspace, write=True) as db:
+            db.execute(
+                "INSERT INTO jeton_sent VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?)",
+                (self._lab, student, self._place, json.dumps(score), page, confirmed, login(), now),
+            )
+        self._remember(student, entry)
 
-    def _since(self, student: str) -> list[tuple[Score, str, bool]]:
-        return self._entries.setdefault(student, [(None, "", True)])
+    def _recent(self, student: str) -> list[_Entry]:
+        """Return the last confirmed entry, and those after it."""
+        return self._entries.setdefault(student, [_Entry(None, "", True)])
 
-    def _remember(self, student: str, score: Score, page: str, confirmed: bool) -> None:
-        self._entries[student] = [*self._since(student) * (not confirmed), (score, page, confirmed)]
-
-
-@contextmanager
-def open_ledger(workspace: Workspace, lab: str, place: str) -> Iterator[SyncLog]:
-    """`place` names the site and the assignment."""
-    path = workspace.folder("state") / "sent.db"
-    try:
-        with closing(sqlite3.connect(path, timeout=60)) as db:
-            version = db.execute("PRAGMA user_version").fetchone()[0]
-            if version > LEDGER_VERSION:
-                raise JetonError(
-                    f"`{workspace.shown(path)}` comes from a newer Jeton. Upgrade Jeton."
-                )
-            if not version:
-                db.execute(_TABLE)
-                db.execute(f"PRAGMA user_version = {LEDGER_VERSION}")
-            yield SyncLog(db, lab, place)
-    except sqlite3.Error as error:
-        raise JetonError(
-            f"`{workspace.shown(path)}`: {error}. If it is damaged, remove it: each grade that "
-            "differs in the LMS then waits for `--overwrite`."
-        ) from error
+    def _remember(self, student: str, entry: _Entry) -> None:
+        if entry.confirmed:
+            self._entries[student] = [entry]
+        else:
+            self._recent(student).append(entry)

@@ -3,15 +3,12 @@
 import hashlib
 import json
 import sqlite3
-from collections.abc import Iterator
-from contextlib import closing, contextmanager
 from dataclasses import dataclass
 
-from jeton.course import Workspace
 from jeton.course.report import QuestionResult
-from jeton.db.backups import trouble
+from jeton.db.connection import transaction as transaction
 from jeton.db.marks import GradeRow, MarkLog, SavedMark, joined
-from jeton.db.records import BUSY_SECONDS, Record, Records
+from jeton.db.records import Record, Records
 from jeton.grading.frozen.bundle import Manifest, Question
 from jeton.marking.rules import Stale
 
@@ -23,21 +20,6 @@ CROSS JOIN submitted_assignment sa ON sa.assignment_id = a.id AND sa.student_id 
 CROSS JOIN submitted_notebook sn ON sn.notebook_id = n.id AND sn.assignment_id = sa.id
 CROSS JOIN grade g ON g.cell_id = cell.id AND g.notebook_id = sn.id
 WHERE a.name = ?"""
-
-
-@contextmanager
-def transaction(workspace: Workspace, write: bool = False) -> Iterator[sqlite3.Connection]:
-    """It never takes the cohort's lock: a grading run holds the gradebook a student at a time."""
-    uri = f"{workspace.gradebook.as_uri()}?mode=rw"
-    try:
-        with closing(
-            sqlite3.connect(uri, timeout=BUSY_SECONDS, uri=True, isolation_level=None)
-        ) as connection:
-            connection.execute("BEGIN IMMEDIATE" if write else "BEGIN")
-            yield connection
-            connection.commit()
-    except sqlite3.Error as error:
-        raise trouble(workspace, error) from error
 
 
 def answer_ids(connection: sqlite3.Connection, lab: str, student: str) -> dict[str, str]:

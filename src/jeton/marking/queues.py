@@ -14,6 +14,7 @@ from jeton.grades.deadlines import Calendar
 from jeton.grading.frozen.bundle import Manifest
 from jeton.marking.answer import answer_ids
 from jeton.marking.order import similar_first
+from jeton.roster.groups import has_groups
 
 FLAGGED = "+flagged"
 """No cell's id can be this."""
@@ -79,7 +80,7 @@ class Queues:
         """Without a member's own earlier notebook, once a partner's counts for the group."""
         lab = manifest.lab
         stamp = db.execute("SELECT max(rowid) FROM jeton_result").fetchone()
-        if lab in self._workspace.cohort.groups and stamp != self._superseded[0]:
+        if stamp != self._superseded[0] and has_groups(self._workspace, lab):
             calendar = Calendar(self._workspace)
             members = calendar.groups(lab).by_student
             others = [who for who in members if calendar.work(who, lab).owner != who]

@@ -112,7 +112,7 @@ class MarkingService:
         manifest = self.bundle.manifest
         if seat.queue not in queue_names(manifest):
             raise UsageError(f"`{self.lab}` has no written question `{seat.queue}`.")
-        with transaction(self.workspace) as db:
+        with transaction(self.workspace, write=True) as db:
             places = self._queues.places(db, manifest, seat.queue)
             with open_claims(self.workspace, seat.page) as claims:
                 found = None

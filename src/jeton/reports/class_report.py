@@ -1,7 +1,6 @@
 """`jeton report`: the class at a glance. It changes no grade."""
 
 import os
-from contextlib import closing
 from pathlib import Path
 from urllib.parse import quote
 
@@ -9,7 +8,6 @@ from jeton.course import Workspace
 from jeton.course.files import write_file
 from jeton.db.exported import note_export
 from jeton.db.self_checks import last_checks
-from jeton.db.server import ServerStore, server_file
 from jeton.errors import UsageError
 from jeton.grades.standing import Standing
 from jeton.grading.frozen.bundle import open_bundle
@@ -35,8 +33,5 @@ def write_report(workspace: Workspace, lab: str, out: Path | None = None) -> Pat
 
 def report_page(workspace: Workspace, lab: str, page_of: PageOf) -> str:
     bundle = open_bundle(workspace, lab)
-    checks = {}
-    if server_file(workspace).exists():
-        with closing(ServerStore(workspace)) as store:
-            checks = last_checks(store, lab)
+    checks = last_checks(workspace, lab)
     return class_page(bundle, workspace.name, list(standings(workspace, lab)), page_of, checks)

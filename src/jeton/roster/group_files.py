@@ -5,7 +5,6 @@ import unicodedata
 from collections import defaultdict
 from dataclasses import dataclass
 
-from jeton.course.settings import lms_groups
 from jeton.course.text import readable, shorten
 from jeton.course.workspace import Workspace
 from jeton.roster.headers import EMAIL, GROUP, GROUP_WORDS, ID
@@ -72,8 +71,7 @@ def read_memberships(workspace: Workspace, lab: str) -> Memberships:
         raise table.error(f"its columns are: {', '.join(table.header)}. {ADVICE}")
     column = _group_column(table)
     groups = _rows_by_group(table, column)
-    if workspace.cohort.groups[lab] != lms_groups(workspace.name, lab):
-        _refuse_unlikely_groups(table, column, groups, workspace.cohort.max_group_size)
+    _refuse_unlikely_groups(table, column, groups, workspace.cohort.max_group_size)
 
     roster = read_roster(workspace)
     known = roster_ids({_id_text(row.cells[i]) for row in table.rows for i in ids}, roster)

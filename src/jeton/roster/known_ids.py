@@ -1,14 +1,11 @@
 """The ids under which a cohort already keeps something. Those never change."""
 
 import os
-import sqlite3
-from contextlib import closing, suppress
 from functools import cached_property
 from pathlib import Path
 
 from jeton.course.workspace import Workspace
-from jeton.db.adjustments import read_adjustments
-from jeton.errors import JetonError
+from jeton.db.connection import has_database, transaction
 from jeton.roster.spreadsheets import whole
 
 
@@ -39,9 +36,8 @@ class KnownIds:
         """Also those of folders made by hand, grades, links, extensions and adjustments."""
         workspace = self._workspace
         ids = set(self._stored).union(*workspace.cohort.extensions.values())
-        with suppress(JetonError):  # The commands that need a damaged file say so.
-            ids.update(student for _, student in read_adjustments(workspace))
-        ids.update(_select(workspace.gradebook, "submitted_assignment", "student_id"))
+        ids.update(_select(workspace, "jeton_adjustment", "student"))
+        ids.update(_select(workspace, "submitted_assignment", "student_id"))
         return set(map(str.casefold, ids))
 
     @cached_property
@@ -56,7 +52,7 @@ class KnownIds:
             *self._attempts,
             *_names(workspace.folder("submitted")),
             *_names(workspace.folder("autograded")),
-            *_select(workspace.server_database, "link", "student"),
+            *_select(workspace, "jeton_link", "student"),
         ]
 
     @cached_property
@@ -71,10 +67,10 @@ def _names(folder: Path) -> list[str]:
     return sorted(os.listdir(folder)) if folder.is_dir() else []  # noqa: PTH208
 
 
-def _select(database: Path, table: str, column: str) -> list[str]:
-    """Return a column's values, or none if the database cannot be read."""
-    address = f"{database.resolve().as_uri()}?mode=ro"
-    with suppress(sqlite3.Error), closing(sqlite3.connect(address, uri=True)) as db:
+def _select(workspace: Workspace, table: str, column: str) -> list[str]:
+    """Return the distinct values of a column of the cohort's database."""
+    if not has_database(workspace):
+        return []
+    with transaction(workspace) as db:
         rows = db.execute(f"SELECT DISTINCT {column} FROM {table} WHERE {column} NOT NULL")
         return [str(value) for (value,) in rows]
-    return []

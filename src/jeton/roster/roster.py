@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
+from jeton.course.files import file_version
 from jeton.course.settings import RosterField
 from jeton.course.text import readable
 from jeton.course.workspace import Workspace
@@ -57,10 +58,24 @@ class Student:
 
 
 def read_roster(workspace: Workspace) -> list[Student]:
-    """The cohort's students, in the roster's order."""
-    return parse_roster(
-        roster_table(workspace), workspace.cohort.roster_columns, KnownIds(workspace)
-    )
+    """Return the cohort's students, in the roster's order."""
+    return list(roster_by_id(workspace).values())
+
+
+def roster_by_id(workspace: Workspace) -> Mapping[str, Student]:
+    """Return the cohort's students by id. The file is read again only when it changes."""
+
+    def read() -> dict[str, Student]:
+        table = roster_table(workspace)
+        students = parse_roster(table, workspace.cohort.roster_columns, KnownIds(workspace))
+        return {student.id: student for student in students}
+
+    return workspace.cached("roster", roster_version(workspace), read)
+
+
+def roster_version(workspace: Workspace) -> object:
+    """Return a value that changes whenever the roster's file does."""
+    return file_version(workspace.root / workspace.cohort.roster)
 
 
 def roster_table(workspace: Workspace) -> Table:

@@ -1,13 +1,11 @@
 """What one student may see and do in one lab now, and `jeton feedback`, which changes that."""
 
 import logging
-from contextlib import closing
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
-from jeton.authoring.publish import published_solution
 from jeton.course import Workspace
-from jeton.db.server import ServerStore
+from jeton.db.published import is_feedback_open, is_published, set_feedback_open
 from jeton.errors import JetonError
 from jeton.grades.deadlines import Calendar, Timing, in_zone
 from jeton.grading.frozen.bundle import open_bundle
@@ -29,9 +27,9 @@ class Access:
         return self.closed and self.feedback
 
 
-def access_of(workspace: Workspace, store: ServerStore, lab: str, student: str) -> Access:
-    solution = published_solution(workspace, lab) is not None
-    open_to_class = bool(store.rows("SELECT 1 FROM open_feedback WHERE lab = ?", lab))
+def access_of(workspace: Workspace, lab: str, student: str) -> Access:
+    solution = is_published(workspace, lab)
+    open_to_class = is_feedback_open(workspace, lab)
     try:
         calendar = Calendar(workspace)
         timing, members = calendar.timing(student, lab), calendar.groups(lab).members(student)
@@ -55,8 +53,4 @@ def access_of(workspace: Workspace, store: ServerStore, lab: str, student: str) 
 def open_feedback(workspace: Workspace, lab: str, shown: bool = True) -> None:
     """Let each student read their feedback page, once their own deadline has passed."""
     open_bundle(workspace, lab)
-    with closing(ServerStore(workspace)) as store, store.writing() as db:
-        db.execute("DELETE FROM open_feedback WHERE lab = ?", (lab,))
-        if shown:
-            now = datetime.now(UTC).isoformat()
-            db.execute("INSERT INTO open_feedback VALUES (?, ?)", (lab, now))
+    set_feedback_open(workspace, lab, shown)

@@ -2,19 +2,19 @@
 
 import logging
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any, TypeVar
 
 from jeton.course import Workspace
-from jeton.course.files import surviving_folder
+from jeton.course.files import file_version, surviving_folder
 from jeton.course.messages import say
 from jeton.course.settings import CONFIG_FILE
 from jeton.errors import JetonError
 from jeton.grading.frozen.bundle import Bundle, open_bundle
 from jeton.grading.frozen.titles import Title, question_titles
 from jeton.grading.notebook.template import Template
-from jeton.roster.roster import Student, read_roster
+from jeton.roster.roster import Student, roster_by_id
 from jeton.web.errors import HttpError
 
 Value = TypeVar("Value")
@@ -45,10 +45,10 @@ class ConfigCache:
         return self._fresh("settings", root / CONFIG_FILE, lambda: Workspace.open(root, name))
 
     @property
-    def roster(self) -> dict[str, Student]:
+    def roster(self) -> Mapping[str, Student]:
         workspace = self.workspace
         path = workspace.root / workspace.cohort.roster
-        return self._fresh("roster", path, lambda: {s.id: s for s in read_roster(workspace)})
+        return self._fresh("roster", path, lambda: roster_by_id(workspace))
 
     def labs(self) -> list[str]:
         """Those that are released."""
@@ -63,10 +63,7 @@ class ConfigCache:
         return self._fresh(f"lab {name}", path, lambda: OpenLab(workspace, name))
 
     def _fresh(self, key: str, path: Path, read: Callable[[], Value]) -> Value:
-        stamp: object = None
-        if path.exists():
-            status = path.stat()
-            stamp = (path, status.st_ino, status.st_mtime_ns, status.st_size)
+        stamp = file_version(path)
         with self._turn:
             if key not in self._read or self._read[key][0] != stamp:
                 try:

@@ -100,7 +100,7 @@ class Authenticator:
         handler.clear_cookie(self._cookie, path=f"{self._prefix}/")
 
     def _by_link(self, token: str, by_cookie: bool) -> Visitor | None:
-        holder = holder_of(self._service.store, token)
+        holder = holder_of(self._service.present.workspace, token)
         if holder and (holder.staff or holder.name in self._service.present.roster):
             return Visitor(holder.name, holder.staff, by_cookie)
         return None

@@ -1,4 +1,7 @@
-"""`jeton links`: personal links. Only a digest of each token is kept."""
+"""`jeton links`: the personal links with which students and assistants sign in to the server.
+
+A link holds a random token. Only the token's digest is stored, so a link cannot be shown again.
+"""
 
 import csv
 import hashlib
@@ -6,7 +9,6 @@ import io
 import os
 import secrets
 from collections.abc import Collection
-from contextlib import closing
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
@@ -14,8 +16,8 @@ from pathlib import Path
 from jeton.course import Workspace
 from jeton.course.settings import site_address
 from jeton.course.text import readable
+from jeton.db.connection import transaction
 from jeton.db.exported import note_export
-from jeton.db.server import ServerStore
 from jeton.errors import UsageError
 from jeton.roster.csv_writer import as_text
 from jeton.roster.roster import read_roster
@@ -27,7 +29,7 @@ TOKEN_START = "jt_"
 
 @dataclass(frozen=True)
 class Holder:
-    """A student's id, or an assistant's name."""
+    """Whom a link signs in. `name` is a student's id, or an assistant's name if `staff`."""
 
     name: str
     staff: bool = False
@@ -37,20 +39,26 @@ class Holder:
         return "assistant" if self.staff else "student"
 
 
-def holder_of(store: ServerStore, token: str) -> Holder | None:
-    rows = store.rows("SELECT student, assistant FROM link WHERE digest_id = ?", _digest(token))
-    return Holder(rows[0][0] or rows[0][1], staff=not rows[0][0]) if rows else None
+def holder_of(workspace: Workspace, token: str) -> Holder | None:
+    """Return whom a token signs in, or None if it is unknown or revoked."""
+    query = "SELECT student, assistant FROM jeton_link WHERE digest = ?"
+    with transaction(workspace) as db:
+        row = db.execute(query, (_digest(token),)).fetchone()
+    if row is None:
+        return None
+    student, assistant = row
+    return Holder(student) if student else Holder(assistant, staff=True)
 
 
-def issue(store: ServerStore, holders: Collection[Holder], renew: bool = False) -> list[str]:
-    """A new token for each. With `renew`, their earlier ones stop working."""
+def issue(workspace: Workspace, holders: Collection[Holder], renew: bool = False) -> list[str]:
+    """Return a new token for each holder. With `renew`, their earlier ones stop working."""
     tokens = [TOKEN_START + secrets.token_urlsafe(24) for _ in holders]
-    with store.writing() as db:
+    with transaction(workspace, write=True) as db:
         for holder, token in zip(holders, tokens, strict=True):
             if renew:
-                db.execute(f"DELETE FROM link WHERE {holder.column} = ?", (holder.name,))
+                db.execute(f"DELETE FROM jeton_link WHERE {holder.column} = ?", (holder.name,))
             db.execute(
-                f"INSERT INTO link (digest_id, {holder.column}, time) VALUES (?, ?, ?)",
+                f"INSERT INTO jeton_link (digest, {holder.column}, time) VALUES (?, ?, ?)",
                 (_digest(token), holder.name, datetime.now(UTC).isoformat()),
             )
     return tokens
@@ -64,7 +72,7 @@ def write_links(
     address: str | None = None,
     renew: bool = False,
 ) -> tuple[int, str]:
-    """Write links for those named, or else for the roster. Gives their count and the server."""
+    """Write links for those named, or else the whole roster. Return their count and the server."""
     try:
         address = site_address(
             address or workspace.cohort.server or f"http://127.0.0.1:{DEFAULT_PORT}"
@@ -82,14 +90,11 @@ def write_links(
     holders = holders or roster
     out.parent.mkdir(parents=True, exist_ok=True)
     # Opened first: no link is renewed unless its successor can be written.
-    with (
-        open(out, "ab", opener=lambda path, flags: os.open(path, flags, 0o600)) as file,
-        closing(ServerStore(workspace)) as store,
-    ):
+    with open(out, "ab", opener=lambda path, flags: os.open(path, flags, 0o600)) as file:
         os.fchmod(file.fileno(), 0o600)
         table = csv.writer(text := io.StringIO())
         table.writerow(["id", "url", "token"])
-        for holder, token in zip(holders, issue(store, holders, renew), strict=True):
+        for holder, token in zip(holders, issue(workspace, holders, renew), strict=True):
             table.writerow([as_text(holder.name), f"{address}/enter#token={token}", token])
         file.truncate(0)
         file.write(text.getvalue().encode())
@@ -98,16 +103,16 @@ def write_links(
 
 
 def revoke(workspace: Workspace, students: Collection[str], assistants: Collection[str]) -> int:
-    """End every link of these people at once, in browsers and notebooks too. Gives the count."""
+    """End every link of these people, in browsers and notebooks too. Return how many."""
     if not (holders := _named(workspace, students, assistants)):
         raise UsageError("Say whose links to revoke, with `--student ID` or `--assistant NAME`.")
-    with closing(ServerStore(workspace)) as store, store.writing() as db:
+    with transaction(workspace, write=True) as db:
         count = 0
         for holder in holders:
-            ended = db.execute(f"DELETE FROM link WHERE {holder.column} = ?", (holder.name,))
+            ended = db.execute(f"DELETE FROM jeton_link WHERE {holder.column} = ?", (holder.name,))
             if holder.staff and not ended.rowcount:
-                known = db.execute("SELECT DISTINCT assistant FROM link WHERE student IS NULL")
-                names = ", ".join(name for (name,) in known) or "none"
+                query = "SELECT DISTINCT assistant FROM jeton_link WHERE student IS NULL"
+                names = ", ".join(name for (name,) in db.execute(query)) or "none"
                 raise UsageError(
                     f"No assistant `{holder.name}` has a link, so nothing was revoked. "
                     f"Those who have one: {names}."
@@ -119,6 +124,7 @@ def revoke(workspace: Workspace, students: Collection[str], assistants: Collecti
 def _named(
     workspace: Workspace, students: Collection[str], assistants: Collection[str]
 ) -> list[Holder]:
+    """Return the holders that `--student` and `--assistant` name, each once."""
     names = [" ".join(readable(name).split()) for name in assistants]
     if not all(0 < len(name) <= 60 for name in names):
         raise UsageError("`--assistant` takes a name of 1 to 60 characters.")

@@ -7,9 +7,9 @@ from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
 
-from jeton.authoring.publish import published_solution
 from jeton.authoring.student_folder import CLUTTER
 from jeton.course.messages import say
+from jeton.db.published import published_solution
 from jeton.db.receipts import Receipt, receipts_of, spooled_files
 from jeton.db.records import open_records
 from jeton.db.requests import RegradeRequest, second_looks
@@ -52,7 +52,7 @@ class OwnLab:
 def own_labs(service: Service, student: str) -> list[OwnLab]:
     present, labs = service.present, []
     for name in present.labs():
-        lab, access = present.lab(name), access_of(present.workspace, service.store, name, student)
+        lab, access = present.lab(name), access_of(present.workspace, name, student)
         standing, requests = None, []
         with suppress(JetonError):  # The lab can still be fetched and handed in.
             standing = _standing(service, lab, student) if access.feedback else None
@@ -89,7 +89,7 @@ def _standing(service: Service, lab: OpenLab, student: str) -> Standing | None:
 
 
 def released_standing(service: Service, lab: OpenLab, student: str) -> Standing:
-    if not access_of(service.present.workspace, service.store, lab.name, student).feedback:
+    if not access_of(service.present.workspace, lab.name, student).feedback:
         raise HttpError(403, say("The feedback of this lab is not released yet."))
     if not (standing := _standing(service, lab, student)):
         raise HttpError(404, say("No work of yours is graded in this lab yet."))
@@ -99,10 +99,10 @@ def released_standing(service: Service, lab: OpenLab, student: str) -> Standing:
 def solution(service: Service, lab: OpenLab, student: str) -> bytes:
     """Return the published solution, unless this student can still hand in."""
     workspace = service.present.workspace
-    path = published_solution(workspace, lab.name)
-    if not path or not access_of(workspace, service.store, lab.name, student).solution:
+    notebook = published_solution(workspace, lab.name)
+    if not notebook or not access_of(workspace, lab.name, student).solution:
         raise HttpError(403, say("The solution of this lab is not published yet."))
-    return path.read_bytes()
+    return notebook
 
 
 def ask_again(service: Service, lab: OpenLab, student: str, question: str, text: str) -> None:
@@ -120,7 +120,7 @@ def ask_again(service: Service, lab: OpenLab, student: str, question: str, text:
 def handed_in_notebook(service: Service, lab: OpenLab, student: str, receipt_id: str) -> bytes:
     """The notebook behind a receipt of the student's, or of a partner's."""
     workspace, name = service.present.workspace, f"{lab.name}.ipynb"
-    members = access_of(workspace, service.store, lab.name, student).members
+    members = access_of(workspace, lab.name, student).members
     for receipt in receipts_of(service.store, lab.name, members):
         if receipt.id != receipt_id:
             continue

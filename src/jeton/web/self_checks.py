@@ -12,7 +12,6 @@ from typing import Any, TypeVar
 from jeton.course.messages import say
 from jeton.course.report import QuestionResult, Report
 from jeton.db.self_checks import LastCheck, amend_check, keep_check, last_check, spent_since
-from jeton.db.server import ServerStore
 from jeton.errors import JetonError
 from jeton.grades.flags import shared_report
 from jeton.grading.grader import Submission, all_cores
@@ -34,8 +33,8 @@ Result = TypeVar("Result")
 class Checker:
     """A student has one check running at most, so a loop holds one worker and no more."""
 
-    def __init__(self, present: ConfigCache, store: ServerStore, graders: GraderPool) -> None:
-        self._present, self._store, self._graders = present, store, graders
+    def __init__(self, present: ConfigCache, graders: GraderPool) -> None:
+        self._present, self._graders = present, graders
         cores = max(2, all_cores())
         self._places = asyncio.Semaphore(cores)
         self._threads = ThreadPoolExecutor(16 * cores)
@@ -46,7 +45,7 @@ class Checker:
         self._waiting = Counter[str]()
 
     def left(self, lab: str, student: str) -> int:
-        spent = spent_since(self._store, lab, student, self._midnight())
+        spent = spent_since(self._present.workspace, lab, student, self._midnight())
         return max(0, self._present.workspace.cohort.checks_per_day - spent)
 
     async def check(self, lab: OpenLab, student: str, upload: Upload, only: str) -> dict[str, Any]:
@@ -76,7 +75,7 @@ class Checker:
         if self._search_turns[student].locked():
             raise HttpError(429, say("Too many checks are waiting. Try again in a moment."), 2)
         async with self._search_turns[student]:
-            check = await asyncio.to_thread(last_check, self._store, lab.name, student)
+            check = await asyncio.to_thread(last_check, self._present.workspace, lab.name, student)
             if check is None or {q.name for q in check.report.questions} != lab.titles.keys():
                 raise HttpError(404, say("There is no such check. Run it again."))
             if waiting := self._unsearched(lab, check.report, only):
@@ -107,7 +106,7 @@ class Checker:
             raise HttpError(
                 429, say("Checks are turned off in this course. You can still hand in.")
             )
-        if (last := last_check(self._store, lab.name, student)) and last.key == key:
+        if (last := last_check(self._present.workspace, lab.name, student)) and last.key == key:
             return last
         if not self.left(lab.name, student):
             wait = self._midnight() + timedelta(1) - datetime.now(UTC)
@@ -131,11 +130,11 @@ class Checker:
         with suppress(JetonError):
             group = group_of(self._present.workspace, lab.name, student)
             report = shared_report(report, group) or report
-        tries = _tries(report, last_check(self._store, lab.name, student))
+        tries = _tries(report, last_check(self._present.workspace, lab.name, student))
         check = LastCheck(time=datetime.now(UTC), key=key, report=report, files={}, tries=tries)
         check.files = files if self._unsearched(lab, report, "") else {}
         attempted = any(_attempted(q) or q.points for q in report.questions if q.kind == "code")
-        keep_check(self._store, lab.name, student, check, spent=attempted)
+        keep_check(self._present.workspace, lab.name, student, check, spent=attempted)
         return check
 
     def _grade(self, name: str, student: str, files: dict[str, str], again: bool = True) -> Report:
@@ -177,10 +176,10 @@ class Checker:
                 found = grader.search(folder, report, lost)
         report.questions = [found if q is lost else q for q in report.questions]
         check.files = check.files if self._unsearched(lab, report, "") else {}
-        amend_check(self._store, lab.name, student, check)
+        amend_check(self._present.workspace, lab.name, student, check)
 
     def _answer(self, lab: OpenLab, student: str, check: LastCheck, only: str) -> dict[str, Any]:
-        whole = access_of(self._present.workspace, self._store, lab.name, student).full_checks
+        whole = access_of(self._present.workspace, lab.name, student).full_checks
         return tell(self._present.lab(lab.name), check.report, only, whole) | {
             "checks_left": self.left(lab.name, student),
             "searching": bool(self._unsearched(lab, check.report, only)),

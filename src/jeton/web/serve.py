@@ -23,7 +23,7 @@ from tornado.httpserver import HTTPServer
 from tornado.netutil import bind_sockets
 
 from jeton.course import Workspace
-from jeton.db.records import back_up
+from jeton.db.backups import back_up, try_to_back_up
 from jeton.errors import JetonError, UsageError
 from jeton.web import api, entry, personal
 from jeton.web.app import build_application
@@ -39,7 +39,7 @@ FORM_BYTES = 1_000_000
 """The largest body of any request but an upload."""
 BODY_SECONDS = 300
 IDLE_SECONDS = 75
-BACKUP_SECONDS = 600
+BACKUP_SECONDS = 120
 TIDY_SECONDS = 60
 
 Chores = dict[Callable[[], object], float]
@@ -58,6 +58,7 @@ def serve(
     host = host or from_hub.hostname or LOOPBACK
     port = (from_hub.port or DEFAULT_PORT) if port is None else port
     _require_a_release(workspace, "serve")
+    back_up(workspace)  # It also checks the database, and migrates it before the lock is taken.
     try:
         only_server = FileLock(workspace.folder("state") / "server.lock").acquire(blocking=False)
     except Timeout:
@@ -72,7 +73,6 @@ def serve(
             threading.Thread(target=service.warm_up, daemon=True).start()
             ready(address + app.settings["base_url"])
 
-        back_up(workspace, if_changed=True)
         _run(workspace, app, listeners, start, {service.tidy: TIDY_SECONDS})
 
 
@@ -149,7 +149,7 @@ def _run(
     with suppress(ValueError, OSError):  # Each connection is an open file, and 1,024 is usual.
         most_files = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
         resource.setrlimit(resource.RLIMIT_NOFILE, (most_files, most_files))
-    backup = partial(back_up, workspace, if_changed=True)
+    backup = partial(try_to_back_up, workspace)
     asyncio.run(_answer(app, listeners, start, chores | {backup: BACKUP_SECONDS}))
     backup()
 

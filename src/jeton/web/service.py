@@ -31,7 +31,7 @@ class Service:
         self.present = ConfigCache(workspace)
         self.store = ServerStore(workspace)
         self._graders = GraderPool(self.present)
-        self.checker = Checker(self.present, self.store, self._graders)
+        self.checker = Checker(self.present, self._graders)
         self._clerk = SubmissionWorker(self.present, self.store, self._graders)
         self._recent: dict[tuple[str, str], deque[float]] = defaultdict(deque)
 
@@ -70,7 +70,7 @@ class Service:
         """Once this returns, the work is on disk. It waits for no lock and no grading."""
 
         def keep() -> Receipt:
-            access = access_of(self.present.workspace, self.store, lab.name, student)
+            access = access_of(self.present.workspace, lab.name, student)
             if access.closed:
                 why = say(
                     "This lab takes no more work, since its feedback or solution is out. Ask your "

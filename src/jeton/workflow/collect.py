@@ -81,7 +81,6 @@ def take_delivery(
             people.values(),
             roster,
             matches,
-            result.refused,
             delivery.scope,
         )
         # A notebook cannot vouch for each member of a group, as it does for one student.

@@ -12,7 +12,8 @@ from jeton import labkit
 from jeton.authoring.pins import locate, tokenizer_names
 from jeton.authoring.texts import source_text_faults
 from jeton.course import Workspace
-from jeton.db.adjustments import read_adjustments
+from jeton.db.backups import is_lost
+from jeton.db.connection import LostDatabase, has_database, transaction
 from jeton.errors import JetonError
 from jeton.grades.flags import (
     check_extensions,
@@ -41,7 +42,8 @@ class Diagnosis:
         try:
             yield
         except JetonError as error:
-            self.problems.append(str(error))
+            if str(error) not in self.problems:
+                self.problems.append(str(error))
 
 
 def examine(workspace: Workspace) -> Diagnosis:
@@ -52,8 +54,11 @@ def examine(workspace: Workspace) -> Diagnosis:
             f"roster `{workspace.cohort.roster}`: {len(read_roster(workspace))} students"
         )
         check_extensions(workspace, list(workspace.course.labs), read_roster(workspace))
-    with found.noting():
-        read_adjustments(workspace)
+    if has_database(workspace):
+        with found.noting(), transaction(workspace):
+            if is_lost(workspace):
+                raise LostDatabase(workspace, "is damaged")
+            found.fine.append(f"database `{workspace.shown(workspace.gradebook)}`")
     if problem := shared_seed(workspace):
         found.problems.append(problem)
     for lab in workspace.cohort.deadlines:

@@ -9,8 +9,9 @@ from typing import TYPE_CHECKING
 from jeton.course import Workspace
 from jeton.course.files import write_file
 from jeton.course.report import Report
+from jeton.db.backups import back_up
 from jeton.db.engine import ENGINE
-from jeton.db.records import Record, Records, back_up, open_records
+from jeton.db.records import Record, Records, open_records
 from jeton.errors import UsageError
 from jeton.grading.notebook.files import submission_digest
 from jeton.grading.protections import require_protections
