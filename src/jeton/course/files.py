@@ -1,11 +1,13 @@
-"""Writing files so that a crash leaves the old content or the new, never a part."""
+"""Replacing files and folders so that a crash leaves the old content or the new, never a part."""
 
 import ctypes
 import os
 import shutil
 from pathlib import Path
 
-_AT_FDCWD, _RENAME_EXCHANGE = -100, 2
+# Constants of Linux's `renameat2`.
+_AT_FDCWD = -100
+_RENAME_EXCHANGE = 2
 
 
 def file_version(path: Path) -> tuple[object, ...] | None:
@@ -31,9 +33,10 @@ def write_file(path: Path, content: str | bytes) -> None:
 def replace_folder(draft: Path, folder: Path) -> None:
     """Put the finished `draft` in the place of `folder`, in one step where the system can.
 
-    Elsewhere (NFS, macOS) it takes two renames, and `surviving_folder` bridges them.
+    Elsewhere (NFS, macOS) it takes two renames. Readers use `surviving_folder`, which finds the
+    old content after a crash between the two.
     """
-    new, old = folder.with_name(f".{folder.name}.new"), _set_aside(folder)
+    new, old = folder.with_name(f".{folder.name}.new"), _old_name(folder)
     folder.parent.mkdir(parents=True, exist_ok=True)
     shutil.rmtree(new, ignore_errors=True)
     shutil.move(draft, new)  # From another file system this is a copy, so it is not the last step.
@@ -45,21 +48,22 @@ def replace_folder(draft: Path, folder: Path) -> None:
         new.rename(folder)
     shutil.rmtree(new, ignore_errors=True)
     if old.exists():
-        shutil.rmtree(old.replace(new), ignore_errors=True)  # Never half a folder under that name.
+        # Renamed first, so that `surviving_folder` never finds a half-deleted folder.
+        shutil.rmtree(old.replace(new), ignore_errors=True)
 
 
 def surviving_folder(folder: Path) -> Path:
-    """`folder`, or its whole former content if `replace_folder` was killed between two renames."""
-    old = _set_aside(folder)
+    """Return `folder`, or its old content if `replace_folder` was killed between two renames."""
+    old = _old_name(folder)
     return old if not folder.exists() and old.is_dir() else folder
 
 
-def _set_aside(folder: Path) -> Path:
+def _old_name(folder: Path) -> Path:
     return folder.with_name(f".{folder.name}.old")
 
 
 def _exchange(one: Path, other: Path) -> bool:
-    """Swap two names at once, if the system and the file system can."""
+    """Swap two names in one step. Return False if the system cannot."""
     rename = getattr(ctypes.CDLL(None), "renameat2", None)
     paths = (_AT_FDCWD, os.fsencode(one), _AT_FDCWD, os.fsencode(other))
     return rename is not None and bool(rename(*paths, _RENAME_EXCHANGE) == 0)

@@ -15,7 +15,7 @@ Value = TypeVar("Value")
 
 @dataclass(frozen=True)
 class Workspace:
-    """A course folder and one of its cohorts. Every workflow takes one."""
+    """A course folder and one of its cohorts. Nearly every function of Jeton takes one."""
 
     root: Path
     course: Course
@@ -42,6 +42,7 @@ class Workspace:
         return self.course.cohorts[self.name]
 
     def lab(self, name: str) -> Lab:
+        """Return a lab's settings. Refuse a name that the course does not have."""
         if name not in self.course.labs:
             raise UsageError(
                 f"`{CONFIG_FILE}` has no lab `{name}`. It has: {', '.join(self.course.labs)}."
@@ -49,16 +50,19 @@ class Workspace:
         return self.course.labs[name]
 
     def source(self, lab: str) -> Path:
+        """Return the folder of the instructor's notebook."""
         return self.root / "source" / lab
 
     def checks(self, lab: str) -> Path:
+        """Return the folder of the hidden checks that grade a lab."""
         return self.root / "tests" / "hidden" / lab
 
     def folder(self, step: str) -> Path:
-        """This cohort's part of `release/`, `submitted/`, `state/` or a sibling of theirs."""
+        """Return this cohort's subfolder of a top-level folder, such as `state` or `submitted`."""
         return self.root / step / self.name
 
     def release(self, lab: str) -> Path:
+        """Return the folder that students receive."""
         return self.folder("release") / lab
 
     def submitted(self, student: str, lab: str) -> Path:
@@ -71,6 +75,7 @@ class Workspace:
         return self.folder("feedback") / student / lab / f"{lab}.html"
 
     def bundle(self, lab: str) -> Path:
+        """Return the folder of all that grading needs, as it was when the lab was released."""
         return self.folder("state") / "bundles" / lab
 
     @property
@@ -80,6 +85,7 @@ class Workspace:
 
     @property
     def gradebook(self) -> Path:
+        """The cohort's database."""
         return self.folder("state") / "gradebook.db"
 
     @property
@@ -88,13 +94,13 @@ class Workspace:
         return self.root / (self.cohort.exchange or Path("exchange", self.name)).expanduser()
 
     def submitters(self, lab: str) -> list[str]:
-        """Everyone with a folder for this lab in `submitted/`."""
+        """Return everyone with a folder for this lab in `submitted/`."""
         folder = self.folder("submitted")
         names = sorted(path.name for path in folder.iterdir()) if folder.is_dir() else []
         return [name for name in names if self.submitted(name, lab).is_dir()]
 
     def shown(self, path: Path) -> str:
-        """A path as messages write it: from the course folder, if it is inside."""
+        """Return a path as messages write it: from the course folder, if it is inside."""
         return str(path.relative_to(self.root) if path.is_relative_to(self.root) else path)
 
     def cached(self, key: str, version: object, read: Callable[[], Value]) -> Value:

@@ -1,4 +1,4 @@
-"""Writing CSV that a spreadsheet opens as it is meant, and in which no text becomes a formula."""
+"""Writing CSV files for spreadsheets, with rounded numbers and no text that runs as a formula."""
 
 import csv
 import io
@@ -12,7 +12,7 @@ SheetValue = str | float | None
 
 
 def number(value: float, decimal_mark: str = ".") -> str:
-    """At most two decimals, halves rounded up.
+    """Format a number with at most two decimals, rounding halves up.
 
     >>> number(2.675, ","), number(10.0)
     ('2,68', '10')
@@ -22,7 +22,11 @@ def number(value: float, decimal_mark: str = ".") -> str:
 
 
 def as_text(text: str) -> str:
-    """Put an apostrophe before what a spreadsheet would work out. `-` and `-2,5` need none."""
+    """Put an apostrophe before text that a spreadsheet would take for a formula.
+
+    >>> as_text("=1+1"), as_text("-2,5")
+    ("'=1+1", '-2,5')
+    """
     plain = re.fullmatch(r"-(\d+([.,]\d+)?)?", text)
     return f"'{text}" if text.lstrip().startswith(tuple("=+-@＝＋－＠")) and not plain else text
 
@@ -33,15 +37,16 @@ def csv_text(
     decimal_mark: str = ".",
     bom: bool = True,
 ) -> str:
-    """The rows, after a byte-order mark: without one Excel does not read UTF-8."""
+    """Return the rows as CSV. `bom` adds the byte-order mark that Excel needs to read UTF-8."""
 
     def text(cell: SheetValue) -> str:
         if not isinstance(cell, str):
             return "" if cell is None else number(cell, decimal_mark)
         cell = as_text(readable(cell))
-        # A spreadsheet that splits on the other separator starts a cell there, quoted or not.
+        # A spreadsheet may split on another separator than ours, so a formula could start after
+        # any of them, even inside quotation marks.
         return re.sub(r"(?<=[,;\t\r\n])([\s\"]*)(?==|[+@-][^<\n]*[(|!])", r"\1'", cell)
 
     file = io.StringIO()
     csv.writer(file, delimiter=separator).writerows(map(text, row) for row in rows)
-    return "\ufeff" * bom + file.getvalue()
+    return "\ufeff" + file.getvalue() if bom else file.getvalue()

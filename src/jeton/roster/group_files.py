@@ -1,4 +1,8 @@
-"""Reading a file of groups, and refusing one that could join strangers or part partners."""
+"""Reading the spreadsheet in which staff say who works with whom in a lab.
+
+A group shares one grade, so a file that could be misread is refused: for instance one whose "group"
+column holds class sessions, or a placeholder such as `x` on several lines.
+"""
 
 import re
 import unicodedata
@@ -15,7 +19,7 @@ from jeton.roster.spreadsheets import Table, fold, read_table, whole, words
 
 ADVICE = "A file of groups has the columns `id` and `group`: see docs/groups.md."
 
-# These match text as `fold` leaves it.
+# These patterns match text without its case, accents, spaces or punctuation (see `fold`).
 _NO_GROUP = re.compile(
     r"n[acd]|none|null|nil|nan|nobody|personne|neant|rien|vide|empty|blank|keine?|ninguno|nessuno"
     r"|solo|alone|seule?|allein|individual|individuel(le)?|unassigned|notassigned|ungrouped"
@@ -25,10 +29,11 @@ _NO_GROUP = re.compile(
     r"|(notamemberof|memberofmorethan|pasmembre|membredeplus|nestmembre|nonmembre|membredaucun"
     r"|vousnetesmembre).*group.*"
 )
-_NAME_OR_NO_GROUP = re.compile(
+# Text that could be a group's name, or could mean that the student has no group.
+_AMBIGUOUS_NAME = re.compile(
     r"0+|x+|n[acd]|no|non|nein|yes|oui|ja|false|faux|falsch|true|vrai|wahr"
 )
-# A header with one of these words is about a class session, or tells something of a group.
+# A header with one of these words is about a class session, or describes a group without naming it.
 _OTHER_PURPOSE = {
     *("td", "tp", "cm", "session", "section", "tutorial", "size", "taille", "leader", "grade"),
     *("score", "note", "notes", "comment", "comments", "commentaire", "topic", "sujet"),
@@ -37,6 +42,8 @@ _OTHER_PURPOSE = {
 
 @dataclass(frozen=True)
 class Memberships:
+    """What a file of groups says."""
+
     groups: dict[str, str]
     """By student id, the name of the group."""
     warnings: list[str]
@@ -58,7 +65,7 @@ def means_no_group(text: str) -> bool:
 
 def is_plain_name(text: str) -> bool:
     """Return whether a file of groups can hold this name as it is."""
-    unclear = _NAME_OR_NO_GROUP.fullmatch(fold(text))
+    unclear = _AMBIGUOUS_NAME.fullmatch(fold(text))
     return not (unclear or means_no_group(text) or is_error_value(text))
 
 
@@ -83,7 +90,7 @@ def read_memberships(workspace: Workspace, lab: str) -> Memberships:
         if text not in known:
             cause = f"`{text}` of the group `{name}` is not on the roster. Mend or remove the line."
             warnings.append(str(table.error(cause, row)))
-            if text not in workspace.submitters(lab):  # A dropout's notebook still counts.
+            if text not in workspace.submitters(lab):  # Work by someone who left still counts.
                 continue
         first, line = places.setdefault(known.get(text, text), (name, row.line))
         if first != name:
@@ -109,7 +116,7 @@ def _id_of(table: Table, row: Row, columns: list[int], known: dict[str, str]) ->
     fitting = [i for i in columns if texts[i] in known]
     for other in fitting:
         if known[texts[other]] != known[texts[fitting[0]]]:
-            raise table.rivals(fitting[0], other, row, "These are two students: mend one.")
+            raise table.conflict(fitting[0], other, row, "These are two students: mend one.")
     if not (text := next(filter(None, (row[i] for i in fitting or columns)), "")):
         raise table.error(f"`{table.header[columns[0]]}` is empty. Give an id.", row)
     return _id_text(text)
@@ -138,7 +145,7 @@ def _group_column(table: Table) -> int:
                     "They make different groups. Keep the one that says who hands in together, "
                     "and remove the other."
                 )
-                raise table.rivals(first, other, row, advice)
+                raise table.conflict(first, other, row, advice)
     return first
 
 
@@ -157,13 +164,13 @@ def _rows_by_group(table: Table, column: int) -> dict[str, list[Row]]:
 def _refuse_unlikely_groups(
     table: Table, column: int, groups: dict[str, list[Row]], largest: int
 ) -> None:
-    """Refuse what is more likely a class session, a placeholder or a slip than a group."""
+    """Refuse what is more likely a class session, a placeholder or a typo than a group."""
     header = table.header[column]
-    lettered = "w" in map(fold, groups)
+    lettered = "w" in map(fold, groups)  # If there is a group W, then X is a group too.
     spellings: dict[str, str] = {}
     for name, rows in groups.items():
-        twin = spellings.setdefault(re.sub(r"(?<!\d)0+(?=\d)", "", fold(name)) or name, name)
-        unclear = _NAME_OR_NO_GROUP.fullmatch(fold(name)) and not (lettered and fold(name) == "x")
+        similar = spellings.setdefault(re.sub(r"(?<!\d)0+(?=\d)", "", fold(name)) or name, name)
+        unclear = _AMBIGUOUS_NAME.fullmatch(fold(name)) and not (lettered and fold(name) == "x")
         if len(rows) > 1 and (unclear or name.startswith("=")):
             cause = (
                 f"`{name}` under `{header}` may not be a group's name. Empty the cell of a student "
@@ -177,8 +184,8 @@ def _refuse_unlikely_groups(
             )
         elif "," in name and fold(header).endswith(("s", "en")):
             cause = f"`{name}` under `{header}` lists several groups. Keep the one for this lab."
-        elif twin != name and 1 in (len(rows), len(groups[twin])):
-            cause = f"`{name}` and `{twin}` may be one group. Spell them alike, or rename one."
+        elif similar != name and 1 in (len(rows), len(groups[similar])):
+            cause = f"`{name}` and `{similar}` may be one group. Spell them alike, or rename one."
         else:
             continue
         raise table.error(cause, rows[0])

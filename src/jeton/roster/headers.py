@@ -1,6 +1,11 @@
-"""What class lists call their columns. Case, accents, spaces and punctuation do not matter."""
+"""The column headers that Jeton recognises in class lists, in the languages of common LMSs.
 
-# Release 0.1 took the first of these that is filled in. The list never changes.
+Each tuple lists the spellings of one column, the preferred first. Headers are compared without
+case, accents, spaces or punctuation.
+"""
+
+# Jeton 0.1 took the id from the first of these columns that was filled in. Cohorts that began then
+# keep their ids, so this list must never change.
 FORMER_ID = (
     *("id", "student id", "id number", "student number", "student no", "id étudiant"),
     *("numéro étudiant", "numéro d'étudiant", "n° étudiant", "n° d'étudiant", "no étudiant"),
@@ -20,10 +25,10 @@ _LOGINS = (
     *("nome utente", "nome de usuário", "nome de utilizador", "identificação de usuário"),
     *("nazwa użytkownika", "логин", "ユーザ名", "用户名", "användarnamn", "kullanıcı adı"),
 )
-_SPLIT = FORMER_ID.index("identifiant")
-STUDENT_NUMBER = (*FORMER_ID[:_SPLIT], *_NUMBERS)
+_FIRST_LOGIN = FORMER_ID.index("identifiant")
+STUDENT_NUMBER = (*FORMER_ID[:_FIRST_LOGIN], *_NUMBERS)
 # In order of preference: student numbers, then logins.
-ID = (*STUDENT_NUMBER, *FORMER_ID[_SPLIT:], *_LOGINS)
+ID = (*STUDENT_NUMBER, *FORMER_ID[_FIRST_LOGIN:], *_LOGINS)
 FIRST_NAME = (
     *("first name", "given name", "given names", "forename", "first", "prénom", "prénoms"),
     *("Vorname", "Vornamen", "voornaam", "primeiro nome", "nome próprio", "nombres", "imię"),
@@ -56,6 +61,7 @@ EMAIL = (
     *("e-postadress", "e-postadresse", "sähköpostiosoite", "e-posta adresi"),
 )
 CANVAS_ID = ("canvas id", "canvas user id")
+# Canvas's name for the ids that come from the university's student information system.
 SIS_ID = ("SIS user id", "SIS login id")
 GROUP_WORDS = (
     *("group", "team", "pair", "groupe", "binôme", "trinôme", "équipe", "Gruppe", "Gruppen"),
@@ -67,4 +73,5 @@ GROUP = (
     *("nom du groupe", "group number", "n° de groupe", "n° de binôme"),
 )
 ROLE = ("role", "roles")
+# Any of these identifies a row as the header row of a roster.
 KNOWN = ID + FIRST_NAME + LAST_NAME + NAME + EMAIL + CANVAS_ID

@@ -1,4 +1,4 @@
-"""Which student of the roster a name in a download or a grade sheet stands for."""
+"""Matching the people named in an LMS's download or grade sheet to the students on the roster."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
@@ -11,7 +11,9 @@ from jeton.roster.roster import Student
 from jeton.roster.spreadsheets import fold, words
 
 NOBODY = "-"
+"""Staff write `--match KEY=-` to say that someone is not in this cohort."""
 STRANGER = "it is not on the roster"
+"""The reason given when nothing about a person fits any student."""
 
 
 @dataclass(frozen=True)
@@ -25,7 +27,7 @@ class Person:
     """Student numbers, logins and e-mail addresses."""
     canvas_id: str = ""
     doubt: str = ""
-    """A reason to leave this person to staff."""
+    """If not empty, why only staff may match this person."""
 
     def __str__(self) -> str:
         details = dict.fromkeys(text for text in (self.name, *self.ids) if text not in self.key)
@@ -35,7 +37,7 @@ class Person:
 
 @dataclass(frozen=True)
 class Identity:
-    """A student and how they were found, or the reason why none was."""
+    """The outcome for one person: a student and how they were found, or why none was."""
 
     student: Student | None = None
     by: Literal["staff", "id", "name"] | None = None
@@ -45,14 +47,19 @@ class Identity:
 def match_people(
     people: Iterable[Person], roster: list[Student], settled: Mapping[str, str]
 ) -> dict[str, Identity]:
-    """Match as staff settled, else by id or e-mail, else by a name unique on both sides."""
+    """Return, by key, which student each person is.
+
+    `settled` has the student ids that staff gave for some keys, and comes first. Then come ids and
+    e-mail addresses, then a name that only one student has. If several people fit one student,
+    only a match that is stronger than all the others stands.
+    """
     index = _Index(roster)
     matches = {person.key: index.find(person, settled.get(person.key)) for person in people}
-    claims = defaultdict(list)
+    keys_by_student = defaultdict(list)
     for key, match in matches.items():
         if match.student:
-            claims[match.student.id].append(key)
-    for student_id, keys in claims.items():
+            keys_by_student[match.student.id].append(key)
+    for student_id, keys in keys_by_student.items():
         strength = {key: ("name", "id", "staff").index(matches[key].by or "") for key in keys}
         for key in keys:
             rivals = [other for other in keys if other != key and strength[other] >= strength[key]]
@@ -62,19 +69,21 @@ def match_people(
 
 
 def needs_confirming(match: Identity) -> Identity:
-    """Return no match in place of one by name alone, which may be a namesake's."""
+    """Turn a match by name alone into no match, since two people may share a name."""
     assert match.student
     return Identity(reason=f"only its name fits {match.student.id}")
 
 
 def roster_ids(texts: Iterable[str], roster: list[Student]) -> dict[str, str]:
-    """The student's id for each text that is one student's id, login or address."""
+    """Return the student id for each text that is exactly one student's id, login or address."""
     index = _Index(roster)
     found = {text: {text} if text in index.students else index.ids[id_key(text)] for text in texts}
     return {text: min(ids) for text, ids in found.items() if len(ids) == 1}
 
 
 class _Index:
+    """The roster's student ids, by every id, name and Canvas id that could refer to them."""
+
     def __init__(self, roster: list[Student]) -> None:
         self.students = {student.id: student for student in roster}
         self.ids: dict[str, set[str]] = defaultdict(set)
@@ -86,10 +95,11 @@ class _Index:
             if student.canvas_id:
                 self.canvas[student.canvas_id].add(student.id)
             parts = words(student.name)
-            for start in range(len(parts)):  # First name first or last, wherever it ends.
+            for start in range(len(parts)):  # Every rotation, so the first name may come last.
                 self.names["".join(parts[start:] + parts[:start])].add(student.id)
 
     def find(self, person: Person, settled: str | None) -> Identity:
+        """Return the student whom this person is. `settled` is the id that staff gave, if any."""
         if settled == NOBODY or settled in self.students:
             return Identity(self.students.get(settled), "staff")
         if person.doubt:
@@ -111,6 +121,7 @@ class _Index:
         return Identity(student, "name")
 
     def _by_id(self, person: Person) -> list[str]:
+        """Return the students who share an id or an address with this person."""
         found = self.canvas[person.canvas_id].union(
             *(self.ids[id_key(text)] for text in person.ids)
         )
@@ -125,7 +136,10 @@ class _Index:
 
 
 def _has_another_address(person: Person, student: Student) -> bool:
-    """For a person whose ids fit nobody: two addresses of one domain are two people."""
+    """Return whether a person, whose ids fit nobody, has an address at the student's domain.
+
+    Two addresses at one domain belong to two people, even if the names are the same.
+    """
     domain = student.email.casefold().partition("@")[1:]
     return bool(student.email) and any(
         i.casefold().partition("@")[1:] == domain for i in person.ids

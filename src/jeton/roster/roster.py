@@ -1,4 +1,8 @@
-"""Who is in a cohort."""
+"""Reading the roster: the spreadsheet that lists a cohort's students.
+
+It may be an export from any common LMS, so the columns are found by their headers. A student's work
+is stored under their id, so an id that is already in use is kept when the roster is replaced.
+"""
 
 import re
 import unicodedata
@@ -42,7 +46,7 @@ _TEST_STUDENT = {"studenttest", "teststudent", "etudianttest", "testetudiant"}
 
 @dataclass(frozen=True)
 class Student:
-    """One line of a roster."""
+    """One student, as a line of the roster describes them."""
 
     id: str
     first_name: str = ""
@@ -79,6 +83,7 @@ def roster_version(workspace: Workspace) -> object:
 
 
 def roster_table(workspace: Workspace) -> Table:
+    """Return the roster's file as a table, with all its columns."""
     path = workspace.root / workspace.cohort.roster
     headers = (*KNOWN, *workspace.cohort.roster_columns.values())
     return read_table(path, headers, ADVICE, workspace.shown(path))
@@ -99,7 +104,7 @@ class RosterColumns:
             free = [table.header[c] for c in table.columns(headers) if c not in given.values()]
             if field == "name":  # `Nom` beside `Nom complet` is no conflict.
                 free = free[:1]
-            return table.column(free, _name_one(field))
+            return table.column(free, _how_to_choose(field))
 
         self.first, self.last = column("first_name", FIRST_NAME), column("last_name", LAST_NAME)
         whole_name_needed = self.first is None or self.last is None
@@ -110,27 +115,30 @@ class RosterColumns:
         from_canvas = bool(table.columns(SIS_ID) and table.columns(["section"]))
         self.canvas = table.column((*CANVAS_ID, "id") if from_canvas else CANVAS_ID)
         self.former = next(iter(table.filled(table.columns(FORMER_ID))), None)
-        """The column that release 0.1 took the id from."""
+        """The column that Jeton 0.1 took the id from."""
         usual = [c for c in table.columns(ID) if c != self.canvas]
         self.ids = list(dict.fromkeys(c for c in (given.get("id"), *usual) if c is not None))
         self.ids = table.filled(self.ids) or self.ids
         self.choices = [c for c in (*self.ids, self.email, self.canvas) if c is not None]
-        """Where a student's id may come from, the best first."""
+        """The columns that a student's id may come from, the best first."""
         if not self.choices:
             raise table.error(f"none of {found} is an id or an e-mail address. {ADVICE}")
-        table.column([table.header[self.choices[0]]])
+        table.column([table.header[self.choices[0]]])  # Refuses a second column that differs.
 
 
-def _name_one(field: RosterField) -> str:
+def _how_to_choose(field: RosterField) -> str:
     return f'Rename one, or choose with `Cohort(roster_columns={{"{field}": "HEADER"}})`.'
 
 
 def parse_roster(
     table: Table, named: Mapping[RosterField, str] | None = None, known: KnownIds | None = None
 ) -> list[Student]:
-    """An id that is `known` stays, even where another column would be chosen today."""
+    """Return a table's students. `named` is the setting `roster_columns`.
+
+    An id that is `known` is kept, even where another column would be chosen today.
+    """
     columns = RosterColumns(table, named or {})
-    choices = _choices(table, columns, known)
+    choices = _id_columns(table, columns, known)
     if known and "id" not in (named or {}):
         _check_id_column(table, choices, known)
     rows = [
@@ -141,13 +149,9 @@ def parse_roster(
     students, lines = [], dict[str, int]()
     for row in rows:
         student_id = ids[row.line]
-        own = [text for column in choices if (text := _lasting_id(row[column]))]
-        if known and len(own) > 1 and student_id.casefold() not in known.collected:
-            earlier = [
-                t for t in own if t.casefold() in known.collected and t.casefold() not in taken
-            ]
-            if earlier and student_id.casefold() not in known.anywhere:
-                student_id = earlier[0]
+        if known:
+            own_ids = [text for column in choices if (text := _lasting_id(row[column]))]
+            student_id = _id_in_use(student_id, own_ids, taken, known)
         if _is_no_student(table, row, columns) and not (
             known and student_id.casefold() in known.anywhere
         ):
@@ -167,12 +171,23 @@ def parse_roster(
     return _as_stored(students, known) if known else students
 
 
+def _id_in_use(preferred: str, own_ids: list[str], taken: set[str], known: KnownIds) -> str:
+    """Return the preferred id, unless this student's work is stored under another of theirs.
+
+    `taken` has every student's preferred id, in lower case.
+    """
+    if len(own_ids) < 2 or preferred.casefold() in known.anywhere:
+        return preferred
+    in_use = (text for text in own_ids if text.casefold() in known.collected)
+    return next((text for text in in_use if text.casefold() not in taken), preferred)
+
+
 def _check_id_column(table: Table, choices: list[int], known: KnownIds) -> None:
     """Refuse two columns of student numbers that differ, unless the first is already in use."""
     numbers = [table.header[c] for c in table.columns(STUDENT_NUMBER) if c in choices]
     ids = {id_key(_lasting_id(row[choices[0]])) for row in table.rows}
     if len(numbers) > 1 and ids.isdisjoint(map(id_key, known.anywhere)):
-        table.column(numbers, _name_one("id"))
+        table.column(numbers, _how_to_choose("id"))
 
 
 def _as_stored(students: list[Student], known: KnownIds) -> list[Student]:
@@ -186,8 +201,8 @@ def _as_stored(students: list[Student], known: KnownIds) -> list[Student]:
     ]
 
 
-def _choices(table: Table, columns: RosterColumns, known: KnownIds | None) -> list[int]:
-    """The column of release 0.1 comes first in a cohort that has begun with it."""
+def _id_columns(table: Table, columns: RosterColumns, known: KnownIds | None) -> list[int]:
+    """Return the columns to take ids from. Jeton 0.1's comes first if its ids are in use."""
     former, best = columns.former, columns.choices[0]
     if known is None or former is None or former == best:
         return columns.choices
@@ -200,7 +215,7 @@ def _choices(table: Table, columns: RosterColumns, known: KnownIds | None) -> li
 
 
 def _only_addresses(table: Table) -> int | None:
-    """The one column of e-mail addresses, whatever its header. An id is not an address too."""
+    """Return the only column, other than one of ids, that holds nothing but e-mail addresses."""
     fits = [
         column
         for column in range(len(table.header))
@@ -212,7 +227,7 @@ def _only_addresses(table: Table) -> int | None:
 
 
 def _is_no_student(table: Table, row: Row, columns: RosterColumns) -> bool:
-    """Staff in a list of members, and the trial students of Canvas and Blackboard."""
+    """Return whether a row is a member of staff, or the test student of Canvas or Blackboard."""
     if any(fold(row[column]) in _STAFF for column in table.columns(ROLE)):
         return True
     if any(row[column].endswith("_previewuser") for column in columns.ids):
@@ -226,23 +241,30 @@ def _is_no_student(table: Table, row: Row, columns: RosterColumns) -> bool:
 
 
 def is_canvas_heading(row: Row) -> bool:
-    """Whether this is one of the rows that Canvas puts between its headers and its students."""
+    """Return whether this is a row that Canvas puts between its headers and its students."""
     return any(re.match("pointspossible|manualposting|muted$", fold(cell)) for cell in row.cells)
 
 
 def is_id(text: str) -> bool:
-    """An id names a folder. `+` is for addresses only, as nbgrader's exchange refuses it."""
+    """Return whether text can be an id, which also names a folder.
+
+    `+` is allowed only in e-mail addresses, as nbgrader's exchange refuses it.
+    """
     allowed = r"[^\W_][\w.@'+-]*(?<!\.)" if "@" in text else r"[^\W_][\w.'-]*(?<!\.)"
     return bool(re.fullmatch(allowed, text)) and len(text.encode()) <= 100
 
 
 def _lasting_id(cell: str) -> str:
-    """Without Brightspace's `#` or Excel's `="…"`. Moodle's participant numbers do not last."""
+    """Return the id in a cell, without Brightspace's `#` or Excel's `="…"`.
+
+    Moodle's participant numbers change with each assignment, so they give an empty string.
+    """
     text = re.sub(r'^#|^="(.*)"$', r"\1", unicodedata.normalize("NFKC", cell))
     return "" if _PARTICIPANT.fullmatch(text) or text == "-" else whole(text)
 
 
 def _checked_id(table: Table, row: Row, choices: list[int]) -> str:
+    """Return a row's id, from the first of these columns that has one. Refuse an unusable one."""
     text = next(filter(None, (_lasting_id(row[column]) for column in choices)), "")
     column = choices[0]
     if not text and _PARTICIPANT.fullmatch(text := row[column]):
@@ -264,7 +286,7 @@ def _checked_id(table: Table, row: Row, choices: list[int]) -> str:
 
 
 def _names(first: str, last: str, name: str) -> tuple[str, str]:
-    """First and last name. `name` is the missing one of them, or both: `Exemple, Zoé`."""
+    """Return the first and last name. `name` supplies a missing one, or both: `Exemple, Zoé`."""
     if first and last or not name:
         return first, last
     if first or last:

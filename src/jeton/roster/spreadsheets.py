@@ -1,4 +1,8 @@
-"""Reading a table as a spreadsheet saved it: CSV with any usual separator, or xlsx."""
+"""Reading a table, such as a class list, from a CSV or xlsx file as people really save them.
+
+The separator, the encoding and the row of headers are found from the content. Errors name the file
+and the line.
+"""
 
 import csv
 import io
@@ -16,12 +20,13 @@ from jeton.errors import UsageError
 from jeton.roster.rows import MAX_MB, MAX_ROWS, Row, is_error_value
 
 TITLE_ROWS = 30
+"""How many rows are searched for the headers: a title may come before them."""
 
 _INVISIBLE = dict.fromkeys(map(ord, "\ufeff\u200b\u200e\u200f\u2060\x1a"))
 
 
 def words(text: str) -> list[str]:
-    """The words of `text`, without case or accents."""
+    """Return the words of `text`, without case or accents."""
     if text.isascii():
         return re.findall(r"[a-z0-9]+", text.lower())
     letters = unicodedata.normalize("NFKD", text.casefold().replace("œ", "oe").replace("æ", "ae"))
@@ -30,7 +35,7 @@ def words(text: str) -> list[str]:
 
 @lru_cache(maxsize=4096)
 def fold(text: str) -> str:
-    """What is left of a header or a name however it was typed.
+    """Return a header or a name without its case, accents, spaces and punctuation.
 
     >>> fold("N° Étudiant"), fold("first_name")
     ('netudiant', 'firstname')
@@ -39,7 +44,7 @@ def fold(text: str) -> str:
 
 
 def whole(text: str) -> str:
-    """A number that serves as an id, without the decimals that some programs give it.
+    """Return a numeric id without the `.0` that some programs add to it.
 
     >>> whole("2100123.0"), whole("a.0")
     ('2100123', 'a.0')
@@ -49,14 +54,14 @@ def whole(text: str) -> str:
 
 @dataclass(frozen=True)
 class Table:
-    """The header and the filled rows below it, all of one width."""
+    """A row of headers and the filled rows below it. `name` is the file's name in messages."""
 
     name: str
     header: list[str]
     rows: list[Row]
 
     def columns(self, names: Collection[str]) -> list[int]:
-        """The columns with one of these headers, in the order of `names`."""
+        """Return the columns with one of these headers, in the order of `names`."""
         return [i for name in names for i in self._places.get(fold(name), ())]
 
     @cached_property
@@ -87,7 +92,7 @@ class Table:
         for other in others:
             for row in self.rows:
                 if row[other].casefold() != row[first].casefold():
-                    raise self.rivals(first, other, row, advice)
+                    raise self.conflict(first, other, row, advice)
         return first
 
     def require(self, names: Sequence[str], why: str) -> int:
@@ -96,7 +101,7 @@ class Table:
             raise self.error(f"it has no column `{names[0]}`. {why}")
         return column
 
-    def rivals(self, first: int, second: int, row: Row, advice: str) -> UsageError:
+    def conflict(self, first: int, second: int, row: Row, advice: str) -> UsageError:
         """Return the error for two columns that could serve one purpose, and differ in `row`."""
         return self.error(
             f"the columns `{self.header[first]}` and `{self.header[second]}` could mean the same "
@@ -105,6 +110,7 @@ class Table:
         )
 
     def error(self, cause: str, row: Row | None = None) -> UsageError:
+        """Return an error that names the file, and the row's line if there is one."""
         cause = shorten(cause, 1_000)
         return UsageError(f"`{self.name}`{f', line {row.line}' if row else ''}: {cause}")
 
@@ -136,7 +142,7 @@ def read_table(path: Path, headers: Collection[str], advice: str, name: str = ""
     count, index = _header(rows, known)
     if not count:
         widest = max((row.cells for row in rows[:TITLE_ROWS]), key=_filled, default=[])
-        found = f" It has: {shorten(', '.join(filter(None, widest)), 500)}." * bool(widest)
+        found = f" It has: {shorten(', '.join(filter(None, widest)), 500)}." if widest else ""
         raise UsageError(f"`{name}` has no row of headers that Jeton knows.{found} {advice}")
     return _table(name, rows[index:])
 
@@ -146,6 +152,7 @@ def _filled(cells: list[str]) -> int:
 
 
 def _text_rows(data: bytes, known: set[str], name: str) -> list[Row]:
+    """Return the rows of a CSV file, split on the separator that finds the most known headers."""
     text = from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=10).best()
     if text is None:
         raise UsageError(f"`{name}` is not text that Jeton can read. Save it as CSV UTF-8.")
@@ -166,7 +173,8 @@ def _text_rows(data: bytes, known: set[str], name: str) -> list[Row]:
 
 
 def _split(lines: list[str], separator: str, name: str) -> Iterator[Row]:
-    ending = "\0end"
+    """Yield the rows that hold anything."""
+    ending = "\0end"  # An extra line: if it ends up inside a cell, a quotation was left open.
     reader = csv.reader([*lines, ending], delimiter=separator, skipinitialspace=True)
     line = 1
     for cells in reader:
@@ -182,12 +190,13 @@ def _split(lines: list[str], separator: str, name: str) -> Iterator[Row]:
 
 
 def _header(rows: list[Row], known: set[str]) -> tuple[int, int]:
-    """How many known headers the best row has, and which row that is."""
+    """Return the most known headers that a row has, and the index of the first such row."""
     counts = [len(known.intersection(map(fold, row.cells))) for row in rows[:TITLE_ROWS]]
     return (max(counts), counts.index(max(counts))) if counts else (0, 0)
 
 
 def _table(name: str, rows: list[Row]) -> Table:
+    """Build a table from its header and rows. Drop empty columns and repeated headers."""
     body, header = rows[1:], Row(rows[0].line, rows[0].cells)
     width = len(header.cells)
     table = Table(name, header.cells, [])
@@ -213,6 +222,7 @@ def _table(name: str, rows: list[Row]) -> Table:
 
 
 def _fault(row: Row, column: int) -> str:
+    """Return why a cell cannot be read, or an empty string."""
     if is_error_value(text := row.cells[column]):
         return f"holds the spreadsheet error `{text}`. Write its value, or empty it."
     return row.faults.get(column, "")

@@ -21,7 +21,7 @@ NOT_CALCULATED = "holds a formula with no stored value. Open the file in a sprea
 
 
 def read_sheets(data: bytes, name: str) -> dict[str, list[Row]]:
-    """The filled rows of each visible sheet, by title."""
+    """Return the filled rows of each visible sheet of an xlsx workbook, by title."""
     try:
         with zipfile.ZipFile(io.BytesIO(data)) as archive:
             if may_unpack_past(archive, 5 * MAX_MB):
@@ -39,6 +39,7 @@ def read_sheets(data: bytes, name: str) -> dict[str, list[Row]]:
 
 
 def _rows(sheet: Any, name: str) -> list[Row]:
+    """Return a sheet's filled rows. A merged or uncalculated cell gets a fault."""
     sheet.reset_dimensions()  # Some programs declare a wrong size.
     rows: dict[int, list[str]] = {}
     size = 0
@@ -96,7 +97,7 @@ def _special_cells(sheet: Any) -> tuple[list[tuple[Any, ...]], list[tuple[int, i
 
 
 def _text(cell: Any) -> str:
-    """What the cell shows: a student number has no `.0`, and keeps its leading zeros."""
+    """Return what an xlsx cell shows: a student number keeps leading zeros and has no `.0`."""
     value = cell.value
     if cell.data_type == "e" and not is_error_value(str(value)):
         return "#VALUE!"

@@ -1,4 +1,4 @@
-"""The settings, roster and releases as they are now, read again only when their files change."""
+"""The server's copy of the settings, roster and released labs, renewed when their files change."""
 
 import logging
 import threading
@@ -21,7 +21,7 @@ Value = TypeVar("Value")
 
 
 class OpenLab:
-    """One release of a lab. A later release is another object."""
+    """One release of a lab, with what requests need from it. A later release is a new object."""
 
     def __init__(self, workspace: Workspace, lab: str) -> None:
         self.name = lab
@@ -32,46 +32,51 @@ class OpenLab:
 
 
 class ConfigCache:
-    """A file that staff have broken, or are saving, leaves its last good reading in force."""
+    """Gives the current settings, roster and labs.
+
+    If a file cannot be read, as while staff are editing it, its last good version stays in use.
+    """
 
     def __init__(self, workspace: Workspace) -> None:
         self._opened = workspace
-        self._turn = threading.RLock()
-        self._read: dict[str, tuple[object, Any]] = {}
+        self._lock = threading.RLock()
+        self._entries: dict[str, tuple[object, Any]] = {}
 
     @property
     def workspace(self) -> Workspace:
         root, name = self._opened.root, self._opened.name
-        return self._fresh("settings", root / CONFIG_FILE, lambda: Workspace.open(root, name))
+        return self._current("settings", root / CONFIG_FILE, lambda: Workspace.open(root, name))
 
     @property
     def roster(self) -> Mapping[str, Student]:
         workspace = self.workspace
         path = workspace.root / workspace.cohort.roster
-        return self._fresh("roster", path, lambda: roster_by_id(workspace))
+        return self._current("roster", path, lambda: roster_by_id(workspace))
 
     def labs(self) -> list[str]:
-        """Those that are released."""
+        """Return the names of the released labs."""
         workspace = self.workspace
         return [n for n in workspace.course.labs if surviving_folder(workspace.bundle(n)).exists()]
 
     def lab(self, name: str) -> OpenLab:
+        """Return a lab's current release, or raise a 404 error."""
         if name not in self.labs():
             raise HttpError(404, say("The lab {lab} is not open on this server.", lab=name[:80]))
         workspace = self.workspace
         path = Bundle(surviving_folder(workspace.bundle(name))).manifest_file
-        return self._fresh(f"lab {name}", path, lambda: OpenLab(workspace, name))
+        return self._current(f"lab {name}", path, lambda: OpenLab(workspace, name))
 
-    def _fresh(self, key: str, path: Path, read: Callable[[], Value]) -> Value:
-        stamp = file_version(path)
-        with self._turn:
-            if key not in self._read or self._read[key][0] != stamp:
+    def _current(self, key: str, path: Path, read: Callable[[], Value]) -> Value:
+        """Return the value cached under `key`. Call `read` again if `path` has changed."""
+        version = file_version(path)
+        with self._lock:
+            if key not in self._entries or self._entries[key][0] != version:
                 try:
-                    self._read[key] = stamp, read()
+                    self._entries[key] = version, read()
                 except (JetonError, OSError) as error:
-                    if key not in self._read:
+                    if key not in self._entries:
                         raise
                     logging.getLogger("jeton").warning("%s The server goes on as before.", error)
-                    self._read[key] = stamp, self._read[key][1]
-            value: Value = self._read[key][1]
+                    self._entries[key] = version, self._entries[key][1]
+            value: Value = self._entries[key][1]
         return value

@@ -1,4 +1,4 @@
-"""`jeton doctor`: whether this cohort can be released and graded on this machine."""
+"""`jeton doctor`: check that a cohort's labs can be released and graded on this machine."""
 
 import json
 import shutil
@@ -33,12 +33,15 @@ from jeton.sandbox.launch import ForkServer
 
 @dataclass
 class Diagnosis:
+    """What the checks found, as lines for staff to read."""
+
     fine: list[str] = field(default_factory=list)
     problems: list[str] = field(default_factory=list)
     missing_protections: dict[str, str] = field(default_factory=dict)
 
     @contextmanager
     def noting(self) -> Iterator[None]:
+        """Record an error in the block as a problem, and go on with the next check."""
         try:
             yield
         except JetonError as error:
@@ -47,7 +50,7 @@ class Diagnosis:
 
 
 def examine(workspace: Workspace) -> Diagnosis:
-    """Check all that can be checked, rather than stop at the first problem."""
+    """Check the settings, roster, database, labs, LMS and sandbox. Return every finding."""
     found = Diagnosis([f"settings of the cohort `{workspace.name}`"])
     with found.noting():
         found.fine.append(
@@ -108,7 +111,7 @@ def examine(workspace: Workspace) -> Diagnosis:
 
 
 def check_link(workspace: Workspace, released: list[str], found: Diagnosis) -> None:
-    """Only reads. A lab that is not released may have no assignment yet."""
+    """Check the connection to the LMS, its students and its assignments, changing nothing."""
     site = site_of(workspace)
     with open_link(workspace) as link:
         account, assignments, people = link.account(), link.assignments(), link.people()
@@ -134,6 +137,7 @@ def check_link(workspace: Workspace, released: list[str], found: Diagnosis) -> N
 
 
 def _changed_tokenizers(bundle: Bundle) -> Iterator[str]:
+    """Yield a problem for each tokenizer that is missing or differs from the released one."""
     for name, pin in bundle.settings["tokenizers"].items():
         try:
             folder = bundle.tokenizer_folder(name)
@@ -148,7 +152,7 @@ def _changed_tokenizers(bundle: Bundle) -> Iterator[str]:
 
 
 def _missing_protections(workspace: Workspace) -> dict[str, str]:
-    """Ask a real warm process, for a lab that has nothing in it."""
+    """Start the sandbox on an empty lab. Return the protections it lacks, each with its cause."""
     with tempfile.TemporaryDirectory() as folder:
         shutil.copy(labkit.__file__, Path(folder, "labkit.py"))
         Path(folder, "lab.json").write_text(json.dumps({"tokenizers": {}}), encoding="utf-8")
