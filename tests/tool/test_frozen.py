@@ -91,7 +91,17 @@ def test_points_lost_by_work_on_replaced_data_wait_for_a_person(toy):
         toy.jeton("release", "toy", *later_release)
         assert reviewed(toy) == {"s01": ["my_length"], "s02": [], "s03": []}
     assert toy.status()["s01"]["grade"] is None
-    assert "earlier data" in toy.feedback("s01")
+    assert "given code changed" in toy.feedback("s01")
+
+
+def test_so_do_points_lost_after_given_code_changed_but_not_its_prose(toy):
+    toy.hand_in("s01", toy.notebook("s01", my_length_answer="my_length = 1"))
+    toy.edit("source/toy/toy.ipynb", "MY_TEXT = ", r"# A remark.\nMY_TEXT = ")
+    toy.jeton("release", "toy")
+    assert reviewed(toy) == {"s01": []}
+    toy.edit("source/toy/toy.ipynb", "MY_TEXT = ", "MY_TEXT = 'Un ' + ")
+    toy.jeton("release", "toy")
+    assert reviewed(toy) == {"s01": ["my_length"]}
 
 
 def test_renaming_a_marked_question_is_refused_unless_the_marks_are_dropped(toy):

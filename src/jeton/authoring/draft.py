@@ -14,7 +14,7 @@ from typing import Any
 import nbformat
 
 from jeton.authoring import student_folder
-from jeton.authoring.frozen import frozen_release, record_data_change
+from jeton.authoring.frozen import frozen_release, record_data_id
 from jeton.authoring.hidden import read_hidden
 from jeton.authoring.lint import ReleaseError, lint_checks, lint_notebook
 from jeton.authoring.messages import translate_cell
@@ -112,9 +112,7 @@ def build_draft(
     if frozen:
         frozen.restore(bundle.files)
     student_folder.write_kit(workspace, lab, bundle.files, frozen)
-    if new_data:
-        record_data_change(workspace, lab, bundle.files)
-    if data_id := bundle.settings.get("data_id"):
+    if data_id := record_data_id(workspace, lab, bundle.files, source.solution):
         released.metadata["jeton"]["data_id"] = data_id
     libraries = student_folder.libraries(bundle.files, imports)
     student_folder.write_instructions(workspace, lab, bundle.files, title, libraries)

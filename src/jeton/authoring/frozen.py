@@ -4,6 +4,7 @@ Students' answers depend on them, so a later release takes them from the last on
 `source/`, unless the instructor passes `--new-data`.
 """
 
+import ast
 import json
 import shutil
 import zipfile
@@ -15,12 +16,14 @@ from pathlib import Path
 from typing import Any
 
 from jeton import labkit
+from jeton.authoring.messages import translate_cell
 from jeton.authoring.pins import tokenizer_names
 from jeton.course import Workspace
 from jeton.course.files import surviving_folder, write_file
 from jeton.errors import JetonError
 from jeton.grading.frozen import seal
-from jeton.grading.frozen.bundle import is_released
+from jeton.grading.frozen.bundle import Bundle, is_released
+from jeton.grading.notebook.cells import Cell, read_cells
 
 Files = dict[str, bytes]
 """By path in the students' folder."""
@@ -38,16 +41,6 @@ class Frozen:
     def settings(self) -> dict[str, Any]:
         """Return the content of `lab.json`."""
         return dict(json.loads(self.files[_SETTINGS]))
-
-    def graded_inputs(self) -> dict[str, str]:
-        """Return all that a right answer can depend on: data files, seed and tokenizers."""
-        inputs = {name: seal.hash_of(content) for name, content in _data(self.files).items()}
-        pins = self.settings["tokenizers"]
-        return inputs | {
-            "seed": self.settings["seed"],
-            "variants": str(self.settings["variants"]),
-            "tokenizers": " ".join(pin["fingerprint"] for pin in pins.values()),
-        }
 
     def restore(self, folder: Path) -> None:
         """Put the data and tokenizers over those of a draft's student folder."""
@@ -87,23 +80,51 @@ def frozen_release(workspace: Workspace, lab: str, source: Path) -> Frozen | Non
     return None if stand_ins else frozen
 
 
-def record_data_change(workspace: Workspace, lab: str, files: Path) -> None:
-    """Give the draft in `files` a `data_id` in its `lab.json`, if the lab's data ever changed.
+def record_data_id(workspace: Workspace, lab: str, files: Path, solution: Any) -> str | None:
+    """Return the draft's `data_id`, and write it in the `lab.json` of its folder `files`.
 
-    The released notebook carries that id too. When a notebook without it loses points, a person
-    reviews them, because its student may have worked on the earlier data.
+    There is none until a release changes something that students' results depend on. From then
+    on the released notebook carries the id. When a notebook without it loses points, a person
+    reviews them, because its student may have worked on the earlier version.
     """
     draft = Frozen(_in_folder(files))
-    inputs = draft.graded_inputs()
+    inputs = _inputs(draft) | _given_code(solution)
     data_id: str | None = seal.hash_of(json.dumps(inputs, sort_keys=True).encode())[:16]
     with suppress(JetonError):  # If the earlier data is lost, assume that it differs.
         earlier = frozen_release(workspace, lab, files)
         if earlier is None:
-            return
-        if earlier.graded_inputs().items() <= inputs.items():
+            return None
+        earlier_inputs = _inputs(earlier)
+        with suppress(seal.Damage, KeyError):
+            bundle = Bundle(surviving_folder(workspace.bundle(lab)))
+            earlier_inputs |= _given_code(seal.read_object(bundle.folder, bundle.solution.name))
+        if earlier_inputs.items() <= inputs.items():
             data_id = earlier.settings.get("data_id")
     if data_id:
         write_file(files / _SETTINGS, json.dumps(draft.settings | {"data_id": data_id}, indent=1))
+    return data_id
+
+
+def _inputs(frozen: Frozen) -> dict[str, object]:
+    """Return the data's hashes, the seed, the tokenizers and the pinned libraries' versions."""
+    settings = frozen.settings
+    return {
+        **{name: seal.hash_of(content) for name, content in _data(frozen.files).items()},
+        **{name: version for name, version in settings.get("packages", {}).items() if version},
+        "seed": settings["seed"],
+        "variants": settings["variants"],
+        "tokenizer files": [pin["fingerprint"] for pin in settings["tokenizers"].values()],
+    }
+
+
+def _given_code(solution: Any) -> dict[str, str]:
+    """Return the syntax tree of each read-only code cell, without its prose. Skip displays."""
+    trees = {}
+    for cell in read_cells(solution):
+        if cell.code and cell.role == "locked" and "display" not in cell.metadata.get("tags", []):
+            without_prose = Cell(True, translate_cell(cell, lambda _: ""))
+            trees[f"cell {cell.id}"] = ast.dump(without_prose.tree)
+    return trees
 
 
 def _undamaged_files(workspace: Workspace, lab: str, source: Path) -> Files:

@@ -33,8 +33,8 @@ REASONS = {
         "right one."
     ),
     "earlier_data": N_(
-        "This notebook may have been written on the lab's earlier data. It was run on the new "
-        "data. If that costs points, a person will review it."
+        "This notebook may come from before the lab's data or given code changed. It was run on "
+        "the new version. If that costs points, a person will review it."
     ),
     "empty_file": N_("{file} is empty."),
     "other_kind_of_file": N_("{file} is a {kind} file under a notebook's name."),

@@ -102,7 +102,7 @@ def _rebuild(
         if _ran_without_error(saved)
     }
     origin = section(section(notebook, "metadata"), "jeton")
-    # Only a release that replaced the lab's data has a `data_id`.
+    # Only a lab whose data or given code changed after its first release has a `data_id`.
     data_id = section(section(template.notebook, "metadata"), "jeton").get("data_id")
     if data_id and origin.get("data_id") != data_id:
         work.doubtful.update(work.code)
