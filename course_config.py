@@ -1,4 +1,4 @@
-"""The course's settings: the one file that an instructor edits. See docs/settings.md."""
+"""The course's settings: the one file that an instructor edits. See docs/reference.md."""
 
 from jeton.course import Cohort, Course, FinalGrade, Lab, LatePolicy
 
@@ -36,12 +36,12 @@ course = Course(
             # By lab, then by student: a new deadline, or a number of days.
             extensions={"lab1_bpe": {"e02": "2027-02-17 12:00", "e03": 2}},
             late_policy=LatePolicy(percent_per_day=10, max_percent=50),
-            # The term's policy. See docs/policy.md and docs/groups.md.
+            # The term's policy. See docs/instructor.md and docs/reference.md#groups.
             # final=FinalGrade(weights={"lab1_bpe": 1, "lab2_bytes": 2}, out_of=20),
             # slip_days=3,
             # questions={"lab1_bpe": {"by_hand": "drop"}},
             # groups={"lab4_production": "rosters/pairs.csv"},
-            # Where students fetch and submit, with nbgrader's exchange. See docs/collecting.md.
+            # Where students fetch and submit, with nbgrader's exchange. See docs/lms.md.
             # exchange="/srv/jeton/spring",
         ),
     },

@@ -1,4 +1,4 @@
-"""Behind a real nginx with TLS, set up with the lines of docs/https.md, under a path."""
+"""Behind a real nginx with TLS, set up with the lines of docs/server.md, under a path."""
 
 import os
 import re
@@ -45,7 +45,7 @@ def site(toy, tmp_path):
     public = f"https://127.0.0.1:{port}/cours/jeton"
     toy.edit("course_config.py", "seed=1,", f'seed=1, server="{public}",')
     server = Running(toy)
-    lines = re.search(r"```nginx\n(.*?)```", (REPOSITORY / "docs/https.md").read_text(), re.S)[1]
+    lines = re.search(r"```nginx\n(.*?)```", (REPOSITORY / "docs/server.md").read_text(), re.S)[1]
     lines = lines.replace("8800", str(httpx.URL(server.url).port))
     (tmp_path / "nginx.conf").write_text(CONFIG.format(port=port, lines=lines))
     subprocess.run(CERTIFICATE.split(), cwd=tmp_path, check=True, capture_output=True)

@@ -1,4 +1,4 @@
-"""As a service of a real JupyterHub, set up with the lines of docs/jupyterhub.md."""
+"""As a service of a real JupyterHub, set up with the lines of docs/server.md."""
 
 import json
 import os
@@ -64,7 +64,7 @@ def hub(request, programs, toy, tmp_path):
     host = "jeton--service.hub" if request.param == "subdomains" else "hub"
     url, service = (f"http://{name}.localhost:{ports[0]}" for name in ("hub", host))
     config = re.search(
-        r"```python\n(.*?)```", (REPOSITORY / "docs/jupyterhub.md").read_text(), re.S
+        r"```python\n(access = .*?)```", (REPOSITORY / "docs/server.md").read_text(), re.S
     )[1]
     for ours, theirs in {
         "/srv/course/.venv/bin/jeton": JETON,

@@ -28,7 +28,7 @@ def serve(
     def ready(address: str) -> None:
         output.tell(f"Serving the cohort {workspace.name}. Ctrl-C stops it.")
         if host not in (None, "127.0.0.1", "localhost", "::1"):
-            output.tell("This is plain HTTP. Put it behind HTTPS, as docs/https.md says.")
+            output.tell("This is plain HTTP. Put it behind HTTPS, as docs/server.md says.")
         output.tell("People sign in with the links of `jeton links --out FILE`, or by JupyterHub.")
         output.tell(address)
 

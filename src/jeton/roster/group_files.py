@@ -17,7 +17,7 @@ from jeton.roster.roster import MAX_NAME, read_roster
 from jeton.roster.rows import Row, is_error_value
 from jeton.roster.spreadsheets import Table, fold, read_table, whole, words
 
-ADVICE = "A file of groups has the columns `id` and `group`: see docs/groups.md."
+ADVICE = "A file of groups has the columns `id` and `group`: see docs/reference.md#groups."
 
 # These patterns match text without its case, accents, spaces or punctuation (see `fold`).
 _NO_GROUP = re.compile(

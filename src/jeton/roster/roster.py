@@ -35,7 +35,7 @@ MAX_NAME = 200
 
 ADVICE = (
     "A roster has the columns `id`, `first_name`, `last_name`, `email`. Or name yours, as in "
-    '`Cohort(roster_columns={"id": "HEADER"})`: see docs/rosters.md.'
+    '`Cohort(roster_columns={"id": "HEADER"})`: see docs/reference.md#rosters.'
 )
 
 _ADDRESS = re.compile(r"[^@\s]+@[^@\s]+\.[^@\s]+")

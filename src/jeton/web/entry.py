@@ -21,7 +21,7 @@ from jeton.web.sign_in import Visitor
 COOKIE_DAYS = 30
 NO_SUBDOMAINS = (
     "Marking is closed on this JupyterHub. It has no subdomains, so a page of a student's server "
-    "could act as an assistant. Set `c.JupyterHub.subdomain_host` as docs/jupyterhub.md says, or "
+    "could act as an assistant. Set `c.JupyterHub.subdomain_host` as docs/server.md says, or "
     "mark with `jeton review`."
 )
 _TOKEN = re.compile(r"[\w-]{1,200}", re.ASCII)

@@ -19,13 +19,13 @@ from jeton.workflow.grade import grade
 SEEN = "X-Jeton-Seen"
 _BUTTONS = {
     "assign": "A release must pass the gate. Run `jeton release {lab}{cohort}`.",
-    "release": "Run `jeton release {lab}{cohort}`. For the exchange, see docs/collecting.md.",
+    "release": "Run `jeton release {lab}{cohort}`. For the exchange, see docs/lms.md.",
     "unrelease": "To replace a release, run `jeton release {lab}{cohort}` again.",
     "collect": "Run `jeton collect {lab}{cohort}`, which keeps every attempt.",
     "generate_feedback": "Run `jeton export {lab}{cohort} --out exports/`. It rebuilds the "
     "feedback pages with your marks and comments.",
     "release_feedback": "Run `jeton export {lab}{cohort} --out exports/` first, so that the "
-    "pages hold your marks. For the exchange, see docs/collecting.md.",
+    "pages hold your marks. For the exchange, see docs/lms.md.",
 }
 
 

@@ -34,7 +34,7 @@ class Hub:
         }
         if missing := [f"JUPYTERHUB_{name}" for name in _NEEDED if not given.get(name)]:
             raise UsageError(
-                f"A service of JupyterHub needs `{missing[0]}` set. See docs/jupyterhub.md."
+                f"A service of JupyterHub needs `{missing[0]}` set. See docs/server.md."
             )
         name = given["SERVICE_NAME"]
         self.prefix = given["SERVICE_PREFIX"].rstrip("/")
