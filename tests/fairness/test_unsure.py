@@ -72,6 +72,11 @@ MADE_TO_WORK = {
     "f_string_in_a_module": Work(
         chunks("from outils import n_chunks"), {"outils.py": CEIL + 'A = f"{"a"}"'}
     ),
+    "annotation_that_is_not_defined": Work(chunks(CEIL.replace("(n,", "(n: Count,"))),
+    "module_in_the_current_folder": Work(
+        chunks("import os\nos.chdir('src')\nfrom outils import n_chunks\nos.chdir('..')"),
+        {"src/outils.py": CEIL},
+    ),
     "run_in_place": Work(all_from("%run -i outils.py"), {"outils.py": TOOLS}),
     "run_apart": Work(all_from("%run ./outils"), {"outils.py": TOOLS}),
     "run_in_each_cell": Work(in_each_cell("%run -i outils.py"), {"outils.py": TOOLS}),

@@ -90,7 +90,7 @@ def _call_check(
         if result is not None:  # A coroutine or a generator: nothing was checked.
             raise TypeError("a check must be a plain function that returns nothing")
 
-    notebook_run.run_check(run, check.uses)
+    notebook_run.run_check(run, check.question, check.uses)
 
 
 def _compares_itself(got: object, error: BaseException) -> bool:

@@ -42,7 +42,7 @@ def run_child(connection: socket.socket, shell: Shell, confinement: Confinement)
     os.environ["MPLCONFIGDIR"] = orders["scratch"]
     # `shutil.copy` would fail at its last step: no process here may change a mode or a date.
     shutil.copymode = shutil.copystat = lambda *_, **__: None
-    sys.path.append(orders["folder"])  # Last, so that no file there hides a library.
+    sys.path.append("")  # The current folder comes last, so that no file there hides a library.
     sys.dont_write_bytecode = True
     _seed_everything()
     outputs.room = orders["output"]

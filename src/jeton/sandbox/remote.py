@@ -132,9 +132,9 @@ class Peer:
     def _call(self, function: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> object:
         """Return the result, and the arguments' new contents if the call changed any."""
         arguments = [*args, *kwargs.values()]
-        before = self.write(arguments)
+        before = repr(arguments)
         result = function(*args, **kwargs)
-        return result, arguments if self.write(arguments) != before else []
+        return result, arguments if repr(arguments) != before else []
 
     def _refer(self, value: object) -> codec.Tagged:
         if isinstance(value, Remote):

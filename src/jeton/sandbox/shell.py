@@ -4,6 +4,8 @@ It collects their outputs, and skips the commands and magics that would install,
 something.
 """
 
+import __future__
+
 import re
 import sys
 from collections.abc import Callable, Collection, Iterable
@@ -208,6 +210,7 @@ def new_shell() -> Shell:
         colors="nocolor",
         display_page=True,
     )
+    shell.compile.flags |= __future__.annotations.compiler_flag  # Python 3.14 does not run them.
     shell.compile.own_number = lambda: shell.own_cell.number if shell.own_cell else None
     if "matplotlib" in sys.modules:
         show_inline(shell)

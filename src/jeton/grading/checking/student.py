@@ -68,6 +68,7 @@ class StudentSide(Side):
         self.fetched: set[str] = set()
         self.stop: Message | None = None
         """Why the process was ended, if it was."""
+        self.timed_out = False
         self._replies: list[bytes | str] = []
         self._further: list[bytes | str] = []
         self._calls: dict[str, set[type | None]] = {}
@@ -140,6 +141,7 @@ class StudentSide(Side):
             raise self._failure(code, operation, error) from None
         except Stopped as stop:
             self._replies.append(stop.cause)
+            self.timed_out = stop.cause == "time"
             self.out_of_time |= stop.cause == "budget"
             self.stop = explain_stop(stop, str(code))
             raise StudentFailure(self.stop, stopped=True) from None

@@ -17,7 +17,7 @@ from typing import Self
 
 from jeton import labkit
 from jeton.course import Limits
-from jeton.course.messages import reason
+from jeton.course.messages import Message, reason
 from jeton.grading.checking.compare import same
 from jeton.grading.checking.display import spell
 from jeton.grading.checking.proxy import FORM_ERRORS, Code, StudentFailure
@@ -85,7 +85,8 @@ class NotebookRun(ExitStack):
         """By check that has passed, what it asked of the notebook and got."""
         self._student_id = student_id
         self._suspects: set[str] = set()
-        self._endless: set[str] = set()
+        self._endless: dict[str, Message] = {}
+        """By question, how a call was stopped at the time limit."""
         self._references: dict[int, ReferenceSide] = first._references if first else {}
         self._owner: NotebookRun = first or self
         self.session: Session = self._session(first.session.meter if first else None, work.files)
@@ -149,7 +150,7 @@ class NotebookRun(ExitStack):
         found = (reference.new_answers for reference in self._references.values())
         return dict(ChainMap(*found))
 
-    def run_check(self, check: Callable[[], object], uses: Sequence[str]) -> None:
+    def run_check(self, check: Callable[[], object], question: str, uses: Sequence[str]) -> None:
         """Run a check. If a helper that has already cost points may be the cause, try with ours."""
         current_student.set(self.student)
         if self.investigating:
@@ -157,9 +158,11 @@ class NotebookRun(ExitStack):
             return
         helpers = [name for name in uses if name in self._suspects]
         self.checked_with, self.broke_with_stand_in = [], False
+        if stop := self._endless_helper(question):
+            raise StudentFailure(stop, stopped=True)
         trials = [[], helpers] if helpers else [[]]
         failures: dict[bool, StudentFailure] = {}
-        for lent in trials[:: -1 if self._endless.intersection(helpers) else 1]:
+        for lent in trials:
             try:
                 self._attempt(check, lent)
             except StudentFailure as failure:
@@ -174,8 +177,24 @@ class NotebookRun(ExitStack):
                 failures[False].raised or failures[False].stopped or not failures[False].attempted
             )
         self._suspects |= self.student.fetched
-        self._endless |= self.student.fetched if own.stopped else set()
+        if self.student.timed_out and self.student.stop:
+            self._endless.setdefault(question, self.student.stop)
         raise own
+
+    def _endless_helper(self, question: str) -> Message | None:
+        """Return how an earlier answer that this one relies on was stopped, in a first run.
+
+        To wait for it again would take minutes. The second run decides, with a stand-in for it.
+        """
+        if self._owner is not self or self.lent or not self._endless:
+            return None
+        needs = self.dependencies.needs[question]
+        for earlier, names in self.context.template.questions.items():
+            if earlier == question:
+                break
+            if earlier in self._endless and names & needs:
+                return self._endless[earlier]
+        return None
 
     def _investigate(self, check: Callable[[], object], uses: Sequence[str]) -> None:
         """Fail on a helper that passed its own checks but is the cause, or on a smaller input."""

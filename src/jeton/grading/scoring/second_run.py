@@ -106,8 +106,9 @@ class SecondRun:
             self._replaced |= names
             notebook_run.lend(names)
             for position, result in notebook_run.execution.results.items():
-                if result.error and self._steps[position].cell.id == question:
-                    notebook_run.execution.run(position)  # Later cells may use what it defines.
+                cell = self._steps[position].cell
+                if result.error and cell.id == question and cell.names & relied_on:
+                    notebook_run.execution.run(position)
         elif self._graph.needs[question] & notebook_run.lent and functions:
             # This answer is judged. Ours is quicker from here on: it has its helpers at hand.
             notebook_run.lend(functions)
