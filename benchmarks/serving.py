@@ -19,6 +19,8 @@ import psutil
 from classroom import LAB, course_with_class, released_course
 from stock import stock_seconds
 
+from jeton.authoring.samples import SampleNotebooks
+from jeton.grading.frozen.bundle import open_bundle
 from jeton.web.links import write_links
 
 
@@ -32,10 +34,14 @@ class Crowd:
         limits = httpx.Limits(max_connections=None)
         self._http = httpx.Client(base_url=url, timeout=300, trust_env=False, limits=limits)
 
-    def send(self, route: str, number: int) -> float:
+    def send(self, route: str, number: int, code: str = "") -> float:
         name = self.names[number % len(self.names)]
         notebook = json.loads(self._notebooks[name])
-        extra = {"cell_type": "code", "metadata": {}, "source": f"sending = {next(self._serial)}"}
+        extra = {
+            "cell_type": "code",
+            "metadata": {},
+            "source": f"sending = {next(self._serial)}\n{code}",
+        }
         body = json.dumps(notebook | {"cells": [*notebook["cells"], extra]})
         headers = {"Authorization": f"Bearer {self.tokens[name]}"}
         start = time.perf_counter()
@@ -61,7 +67,6 @@ def megabytes(server: psutil.Process) -> float:
 
 
 def measure(crowd: Crowd, server: psutil.Process, sizes: argparse.Namespace) -> list[float]:
-    crowd.send("checks", 0)  # It waits for the grader to start.
     alone = [crowd.send("checks", number) for number in range(sizes.checks)]
     print(f"{sizes.checks} checks, one at a time: {spread(alone)}", flush=True)
     with ThreadPoolExecutor(2) as pool:
@@ -76,6 +81,22 @@ def measure(crowd: Crowd, server: psutil.Process, sizes: argparse.Namespace) -> 
             sent.append(pool.submit(crowd.send, "submissions", number))
     print(f"{len(sent)} receipts in {sizes.seconds} s: {spread([s.result() for s in sent])}")
     return alone
+
+
+def beside_loops(crowd: Crowd, rounds: int) -> None:
+    """Time the first student's right check on an idle server, then while six others loop."""
+    idle = [crowd.send("checks", 0) for _ in range(rounds)]
+    with ThreadPoolExecutor(6) as pool:
+        loops = [
+            pool.submit(crowd.send, "checks", number, "while True: pass") for number in range(1, 7)
+        ]
+        time.sleep(3)
+        busy = []
+        while len(busy) < rounds and not any(loop.done() for loop in loops):
+            busy.append(crowd.send("checks", 0))
+    ratio = statistics.median(busy) / statistics.median(idle)
+    print(f"A right check, idle: {spread(idle)}")
+    print(f"{len(busy)} beside six endless loops: {spread(busy)}; {ratio:.1f} times the median.")
 
 
 def main() -> None:
@@ -95,6 +116,8 @@ def main() -> None:
             student: (workspace.submitted(student, LAB) / f"{LAB}.ipynb").read_text("utf-8")
             for student in workspace.submitters(LAB)
         }
+        first, samples = next(iter(notebooks)), SampleNotebooks(open_bundle(workspace, LAB))
+        notebooks[first] = json.dumps(samples.notebook(first, samples.solution))
         shutil.rmtree(workspace.folder("submitted"))
         config = workspace.root / "course_config.py"
         config.write_text(config.read_text().replace("seed=314,", "seed=314, checks_per_day=9999,"))
@@ -104,6 +127,8 @@ def main() -> None:
             try:
                 url = next(line for line in server.stdout if line.startswith(b"http")).decode()
                 crowd = Crowd(scratch / "links.csv", notebooks, url.strip())
+                crowd.send("checks", 0)  # It waits for the grader to start.
+                beside_loops(crowd, rounds=15)
                 alone = measure(crowd, psutil.Process(server.pid), sizes)
             finally:
                 server.terminate()
