@@ -71,6 +71,7 @@ def tr(message: str) -> str:
 
 
 def _say(message: str, **values: object) -> str:
+    """Return a message in the lab's language, with its fields filled in."""
     translations = settings()["messages"] if (HERE / "lab.json").is_file() else {}
     return str(translations.get(message, message)).format(**values)
 
@@ -119,7 +120,7 @@ def variant(student_id: object) -> Variant:
 
 
 def _is_in_use(student_id: object) -> bool:
-    """False if the data were drawn for another id."""
+    """Return False if the data was drawn for another id."""
     return declared_id is None or plain_id(student_id) == plain_id(declared_id)
 
 
@@ -138,6 +139,7 @@ def local_folder(name: str, lab: Path = HERE) -> Path:
 
 
 def _hub_cause(error: BaseException, file: str, status: int | None) -> str:
+    """Return why the Hugging Face hub did not give a file, and what to do about it."""
     from huggingface_hub import constants, errors
 
     hub = urlsplit(constants.ENDPOINT).hostname
@@ -334,12 +336,14 @@ def _display(markup: str, plain: str) -> None:
 
 
 def _spell(token: object) -> str:
+    """Return a token as text, with its white space made visible."""
     if isinstance(token, bytes):
         token = token.decode(errors="backslashreplace")
     return str(token).translate(str.maketrans(" \n\t\u00a0\u202f", "␣⏎⇥⍽⍽")) or "∅"
 
 
 def _chip(piece: str, colour: str) -> str:
+    """Return one token as HTML, on a coloured background."""
     return (
         f'<span style="background-color:{colour};color:#111;padding:0 3px;margin:1px;'
         f'border-radius:3px;display:inline-block">{html.escape(piece)}</span>'
@@ -395,7 +399,10 @@ def copy_tokenizer(source: Path, folder: Path) -> None:
 
 
 def __getattr__(name: str) -> Any:
-    """A release joins the kit to this file, in the place of this. Until then it is looked up."""
+    """Give the server's functions, such as `check`, to those who import `jeton.labkit`.
+
+    The single file that students receive has them directly, and leaves this function out.
+    """
     if name not in ("check", "hand_in", "sign_in", "sign_out"):
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
     return getattr(__import__("jeton.labkit.sending", fromlist=[name]), name)

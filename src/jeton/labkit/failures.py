@@ -1,4 +1,8 @@
-"""Wording what went wrong in a read-only cell: the call, what it gave and what was expected."""
+"""Explain to a student why a read-only cell failed: the call, what it gave and what was expected.
+
+The facts come from a `_Watch`, which recorded the cell as it ran. A message is a list of rows, each
+a label and a text.
+"""
 
 from __future__ import annotations
 
@@ -20,6 +24,7 @@ _Row = tuple[str, str]
 
 
 def _brief(value: object, longest: int = 300) -> str:
+    """Return a value's `repr`, cut short."""
     try:
         written = repr(value)
     except Exception:
@@ -28,15 +33,18 @@ def _brief(value: object, longest: int = 300) -> str:
 
 
 def _failure(error: BaseException, watch: _Watch, names: dict[str, Any], check: bool) -> str:
-    """The whole message for a cell that `error` ended. `names` is the notebook's namespace."""
+    """Return the message for a cell that `error` ended.
+
+    `names` is the notebook's namespace, and `check` says whether the cell is a test cell.
+    """
     own = [
         (frame.f_code, line)
         for frame, line in traceback.walk_tb(error.__traceback__)
         if frame.f_globals is names and not _is_given(frame.f_code.co_filename)
     ]
-    refused = isinstance(error, AssertionError) and not own
-    rows = list(_seen(watch, names, refused))
-    if not refused:
+    assert_failed = isinstance(error, AssertionError) and not own
+    rows = list(_observed_rows(watch, names, assert_failed))
+    if not assert_failed:
         rows.append(
             (_say("Error"), f"{type(error).__name__}: {str(error)[:300]}".removesuffix(": "))
         )
@@ -50,7 +58,7 @@ def _failure(error: BaseException, watch: _Watch, names: dict[str, Any], check: 
         else _say("✗ This given cell stopped. If a check above fails, start there."),
         *(f"  {label:<{width}}  {content}" for label, content in rows),
     ]
-    if refused and str(error):
+    if assert_failed and str(error):
         lines.append(str(error))
     if watch.call and watch.result is None and not _has_return(watch.function):
         lines.append(_say("A function gives None if it has no `return`. `print` is not `return`."))
@@ -58,7 +66,7 @@ def _failure(error: BaseException, watch: _Watch, names: dict[str, Any], check: 
 
 
 def _has_return(function: Any) -> bool:
-    """Whether it returns a value anywhere, its inner functions aside."""
+    """Return whether a function's own body has a `return` with a value."""
     try:
         waiting: list[ast.AST] = [
             *ast.iter_child_nodes(ast.parse(textwrap.dedent(inspect.getsource(function))).body[0])
@@ -73,14 +81,18 @@ def _has_return(function: Any) -> bool:
     return False
 
 
-def _seen(watch: _Watch, names: dict[str, Any], refused: bool) -> Iterator[_Row]:
+def _observed_rows(watch: _Watch, names: dict[str, Any], assert_failed: bool) -> Iterator[_Row]:
+    """Yield the rows on the failed call or comparison.
+
+   
+    """
     test = watch.test
     code = ast.unparse(test) if test else ""
     equality = _sides(test)
     compared = equality is not None and equality[0] in watch.values
-    if watch.call and (watch.call not in code or not (refused and watch.values)):
+    if watch.call and (watch.call not in code or not (assert_failed and watch.values)):
         yield _say("Call"), watch.call
-        if watch.result is not _UNFINISHED and not (refused and test and watch.call not in code):
+        if watch.result is not _UNFINISHED and not (assert_failed and test and watch.call not in code):
             yield _say("Gave"), _brief(watch.result)
     if equality and compared:
         yield _say("Call") if watch.call and watch.call in code else _say("Value"), equality[0]
@@ -89,7 +101,7 @@ def _seen(watch: _Watch, names: dict[str, Any], refused: bool) -> Iterator[_Row]
         yield _say("Expected"), code
     if equality and (compared or (watch.call and watch.call in code)):
         with suppress(Exception):  # If the left side raised, the right one has not run yet.
-            wanted = watch.values[equality[1]] if refused else eval(equality[1], names)
+            wanted = watch.values[equality[1]] if assert_failed else eval(equality[1], names)
             yield _say("Expected"), _brief(wanted)
             yield from _difference(watch.values[equality[0]], wanted)
     elif test:
@@ -97,14 +109,14 @@ def _seen(watch: _Watch, names: dict[str, Any], refused: bool) -> Iterator[_Row]
 
 
 def _sides(test: ast.expr | None) -> tuple[str, str] | None:
-    """The code on each side of an `==` or an `is`."""
+    """Return the code on each side of an `==` or an `is`, or None for any other condition."""
     if isinstance(test, ast.Compare) and [type(op) for op in test.ops] in ([ast.Eq], [ast.Is]):
         return ast.unparse(test.left), ast.unparse(test.comparators[0])
     return None
 
 
 def _operands(test: ast.expr, watch: _Watch, names: dict[str, Any]) -> Iterator[_Row]:
-    """The values that a condition read, except those that its code spells out."""
+    """Yield a row for each value that a condition read, unless its code spells it out."""
     variables = {n.id for n in ast.walk(test) if isinstance(n, ast.Name)} & names.keys()
     bound = {
         n.id for n in ast.walk(test) if isinstance(n, ast.Name) and isinstance(n.ctx, ast.Store)
@@ -117,7 +129,7 @@ def _operands(test: ast.expr, watch: _Watch, names: dict[str, Any]) -> Iterator[
 
 
 def _difference(got: Any, wanted: Any) -> Iterator[_Row]:
-    """Where two containers first differ, which a long one would hide."""
+    """Yield a row that says where two containers first differ, or that their types do."""
     path = ""
     while True:
         if isinstance(got, dict) and isinstance(wanted, dict):

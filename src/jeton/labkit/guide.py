@@ -1,4 +1,7 @@
-"""What a live kernel says after each cell: it passes, it fails, or it is not done yet."""
+"""Tell the student after each cell whether it passes, fails, or needs an exercise not yet done.
+
+`labkit.start()` installs these hooks in the notebook's kernel.
+"""
 
 from __future__ import annotations
 
@@ -15,7 +18,7 @@ from jeton.labkit.watch import _WATCH, _Rewriter, _Watch
 
 
 class _Guide(ast.NodeTransformer):
-    """Hooks into IPython. An exercise that is not done is the only error that it takes back."""
+    """Hooks into IPython. The error of an unfinished exercise is cancelled, so Run All goes on."""
 
     def __init__(self, shell: Any) -> None:
         self.shell = shell
@@ -27,12 +30,14 @@ class _Guide(ast.NodeTransformer):
         shell.set_custom_exc((Exception, KeyboardInterrupt), lambda _, *e, **__: self.caught(*e))
 
     def before(self, info: Any = None) -> None:
+        """Reset what is known of the cell. IPython calls this before each cell."""
         self.role: str | None = None
         self.sets: set[str] = set()
         self.not_done = False
         self.watch = self.shell.user_ns[_WATCH] = _Watch()
 
     def visit_Module(self, tree: ast.Module) -> ast.Module:
+        """Note the names that the cell sets. Make a read-only one record its calls."""
         nodes = (node for node in ast.walk(tree) if isinstance(node, ast.Name))
         self.sets |= {node.id for node in nodes if isinstance(node.ctx, ast.Store)}
         self.sets |= {node.name for node in tree.body if isinstance(node, ast.FunctionDef)}
@@ -42,6 +47,7 @@ class _Guide(ast.NodeTransformer):
         return tree
 
     def caught(self, kind: type[BaseException], error: BaseException, trace: Any) -> None:
+        """Show an error: as "not done yet", as an explained failure, or as Python's traceback."""
         exercise = self._exercise(error)
         if exercise is None and not self.role:
             self.shell.showtraceback((kind, error, trace))
@@ -62,7 +68,7 @@ class _Guide(ast.NodeTransformer):
         _notice(_BLUE, message)
 
     def _exercise(self, error: BaseException) -> str | None:
-        """The unfinished exercise behind an error: its name, "" for this very cell, or None."""
+        """Return the unfinished exercise behind an error, "" for this cell's own, or None."""
         frames = [frame for frame, _ in traceback.walk_tb(error.__traceback__)]
         if not frames or frames[-1].f_globals is not self.shell.user_ns:
             return None
@@ -75,6 +81,7 @@ class _Guide(ast.NodeTransformer):
         return self.waiting.get(str(name))
 
     def _explain(self, error: BaseException) -> str:
+        """Return the message for an error in a read-only cell."""
         if isinstance(error, (_Stop, _Unavailable)):
             return str(error)
         message = _failure(error, self.watch, self.shell.user_ns, self.role == "test")
@@ -85,6 +92,7 @@ class _Guide(ast.NodeTransformer):
         return message
 
     def after(self, result: Any) -> None:
+        """Say that a test cell passed, and check the id. IPython calls this after each cell."""
         if result is None:
             return
         if self.not_done:
@@ -102,6 +110,7 @@ class _Guide(ast.NodeTransformer):
                 self._check_id()
 
     def _check_id(self) -> None:
+        """Warn if `STUDENT_ID` is not filled in, or has changed since the data was drawn."""
         written = self.shell.user_ns.get("STUDENT_ID")
         if written is None:
             return

@@ -1,4 +1,8 @@
-"""Talking to the course's server. The token stays out of the notebook and of the lab's folder."""
+"""The HTTP client with which a student's notebook reaches the course's server.
+
+The student's token comes from their personal link. It is kept in `~/.config/jeton/`, and never in
+the notebook or the lab's folder.
+"""
 
 from __future__ import annotations
 
@@ -26,7 +30,7 @@ class _Connection:
     token: str = field(repr=False)
 
     def ask(self, path: str, body: bytes | None = None) -> Any:
-        """The server's JSON. While it is busy, this asks where it says to."""
+        """Call the server's API and return its JSON. While it answers 202, poll for the result."""
         status, location, answer = self._once(f"{self.server}/api/v1/{path}", body)
         while status == 202:
             time.sleep(0.1)
@@ -34,6 +38,7 @@ class _Connection:
         return answer
 
     def _once(self, address: str, body: bytes | None) -> tuple[int, str, Any]:
+        """Send one request. Return its status, its `Location` header and its JSON."""
         import ssl  # These are slow to import, and the grader needs none.
         from http.client import HTTPException
         from urllib.error import HTTPError
@@ -79,17 +84,19 @@ def _links_file() -> Path:
 
 
 def _course() -> str:
-    """The same for the labs of one class."""
+    """Return the key under which a link is saved. The labs of one class share it."""
     return f"{settings().get('cohort', '')}/{settings()['seed'].rpartition('/')[0]}"
 
 
 def _links() -> dict[str, Any]:
+    """Return the saved links, by course."""
     with suppress(OSError, ValueError, KeyError, TypeError):
         return dict(json.loads(_links_file().read_bytes())["links"])
     return {}
 
 
 def _remember(connection: _Connection | None) -> None:
+    """Save this course's link, or forget it if `connection` is None."""
     links = {course: link for course, link in _links().items() if course != _course()}
     if connection:
         links[_course()] = {"server": connection.server, "token": connection.token}
@@ -100,12 +107,13 @@ def _remember(connection: _Connection | None) -> None:
 
 
 def _server() -> str:
-    """The address of the course's server, or "" if none is known."""
+    """Return the address of the course's server, or "" if none is known."""
     known = _links().get(_course(), {}).get("server")
     return str(os.environ.get("JETON_URL") or known or settings().get("server") or "").rstrip("/")
 
 
 def _connect() -> _Connection:
+    """Return a connection with the token from the environment, a saved link, or the student."""
     server, token = _server(), os.environ.get("JETON_TOKEN")
     if not token and "/services/" in os.environ.get("JETON_URL", ""):  # The hub has set both.
         token = os.environ.get("JUPYTERHUB_API_TOKEN")
@@ -115,7 +123,7 @@ def _connect() -> _Connection:
 
 
 def _ask_for_link() -> tuple[_Connection, str]:
-    """The connection, which is remembered, and the student's id."""
+    """Ask for the personal link and save it. Return the connection and the student's id."""
     try:
         link = urlsplit(getpass(_say("Paste your personal link, then press Enter: ")).strip())
     except (EOFError, NotImplementedError, ValueError):

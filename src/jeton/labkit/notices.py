@@ -1,4 +1,4 @@
-"""Telling the student something, without a traceback."""
+"""Show the student a coloured message in their notebook, or stop a cell without a traceback."""
 
 import html
 import re
@@ -18,15 +18,16 @@ class _Stop(Exception):
 
 
 def _shell() -> Any:
-    """The running IPython shell, or None."""
+    """Return the running IPython shell, or None."""
     return sys.modules["IPython"].get_ipython() if "IPython" in sys.modules else None
 
 
 def _box(colour: str, message: str) -> str:
-    """The text takes the theme's colour. Backticks mark code."""
+    """Return a message as HTML, with a coloured bar at its left. Backticks mark code."""
     markup = re.sub("`([^`]+)`", r"<code>\1</code>", html.escape(message))
     return f'<div style="border-left:4px solid {colour};padding:2px 10px">{markup}</div>'
 
 
 def _notice(colour: str, message: str) -> None:
+    """Display a message under the cell."""
     _display(_box(colour, message), message)

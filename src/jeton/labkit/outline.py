@@ -1,4 +1,7 @@
-"""Recognising a released cell from its code, since only some editors send a cell's id."""
+"""Recognise the lab's read-only cells by their code, since only some editors send a cell's id.
+
+A release lists the hash of each such cell in `lab.json`.
+"""
 
 import ast
 import hashlib
@@ -9,7 +12,7 @@ from jeton.labkit import settings
 
 
 def _outline(tree: ast.Module) -> str:
-    """A digest of the code's names: the same in each language, and with or without `labkit.tr`."""
+    """Return a hash of a cell's names and statement types. Translation does not change it."""
     names = {
         getattr(node, field, None) for node in ast.walk(tree) for field in ("id", "attr", "name")
     }
@@ -19,14 +22,14 @@ def _outline(tree: ast.Module) -> str:
 
 
 def _role(tree: ast.Module) -> str | None:
-    """A read-only cell is "test" or "locked". The student's own have no role."""
+    """Return "test" or "locked" for a read-only cell, and None for the student's own."""
     role: str | None = settings()["cells"].get(_outline(tree))
     return role
 
 
 @cache
 def _is_given(filename: str) -> bool:
-    """Whether the cell that IPython compiled under this name is a read-only one."""
+    """Return whether the cell that IPython compiled under this name is a read-only one."""
     try:
         return _role(ast.parse("".join(linecache.getlines(filename)))) is not None
     except SyntaxError:

@@ -1,4 +1,4 @@
-"""Finding the student's own files, which are sent with the notebook."""
+"""Find the student's own modules and data files, to send them to the server with the notebook."""
 
 from __future__ import annotations
 

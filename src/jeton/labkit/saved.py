@@ -1,4 +1,8 @@
-"""Getting hold of the notebook as the student sees it, and never of an earlier save."""
+"""Read the notebook that the student has open, in order to send it to the course's server.
+
+A kernel cannot see its notebook. So this asks the editor to save, waits for the file to change, and
+reads that file. An earlier save is never sent.
+"""
 
 from __future__ import annotations
 
@@ -53,7 +57,7 @@ class _Panel:
 
 
 def _places() -> tuple[list[Path], list[Path]]:
-    """The files that the editor says this notebook is, and the others that it may be."""
+    """Return the files that the editor says this notebook is, and the others that it may be."""
     names = getattr(_shell(), "user_ns", {})
     told = [names.get("__vsc_ipynb_file__"), os.environ.get("JPY_SESSION_NAME")]
     own = [Path(name) for name in told if name and Path(name).is_file()]
@@ -61,6 +65,7 @@ def _places() -> tuple[list[Path], list[Path]]:
 
 
 def _stamps() -> dict[Path, int]:
+    """Return the modification time of each file that may be this notebook."""
     stamps = {}
     for path in (path for paths in _places() for path in paths):
         with suppress(OSError):
@@ -69,9 +74,9 @@ def _stamps() -> dict[Path, int]:
 
 
 def _freshly_saved(panel: _Panel) -> tuple[Any, Path]:
-    """Wait for a save. The kernel cannot see what was typed and not run, so nothing less is sure.
+    """Wait for the notebook to be saved, then return its content and its path.
 
-    A mark in this cell's output tells which file the save went to.
+    A random mark in this cell's output tells which file the save went to.
     """
     before, mark = _stamps(), secrets.token_hex(8)
     message = _say("Save first: press Ctrl+S (⌘S on a Mac). Waiting for the save…")
@@ -97,6 +102,7 @@ def _freshly_saved(panel: _Panel) -> tuple[Any, Path]:
 
 
 def _out_of_reach() -> _Stop:
+    """Return the error for a remote kernel, which cannot read the notebook's file."""
     message = _say(
         "Nothing was sent: this kernel cannot read your notebook, as happens when VS Code uses "
         "Colab or another remote kernel. Save the notebook, and upload it on your personal page: "
@@ -107,7 +113,7 @@ def _out_of_reach() -> _Stop:
 
 
 def _as_seen(panel: _Panel) -> tuple[Any, Path]:
-    """The notebook, and the folder where it runs."""
+    """Return the notebook as the student sees it, and the folder where it runs."""
     if "google.colab" in sys.modules:  # It has no file, and gives the page's own content.
         ask: Callable[..., Any] = __import__(
             "google.colab._message"

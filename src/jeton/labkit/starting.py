@@ -1,4 +1,5 @@
-"""A notebook's first cell: is everything there?"""
+"""`labkit.start()`, in a notebook's first cell: check that the student has all that the lab needs.
+"""
 
 from __future__ import annotations
 
@@ -63,7 +64,7 @@ def _check_python() -> bool:
 
 
 def _unsuitable() -> dict[str, str | None]:
-    """Each requirement that is not met, with the version that is there, if any."""
+    """Return each requirement that is not met, with the installed version if there is one."""
     unmet: dict[str, str | None] = {}
     for name, exact in settings()["packages"].items():
         requirement = f"{name}=={exact}" if exact else name
@@ -78,7 +79,10 @@ def _unsuitable() -> dict[str, str | None]:
 
 
 def _check_packages() -> bool:
-    """Only on Colab, whose machines are thrown away, is anything installed unasked."""
+    """Return whether the packages are right. Warn of a wrong one; stop at a missing one.
+
+    On Colab, whose machines are thrown away, install them without asking.
+    """
     if (unmet := _unsuitable()) and "google.colab" in sys.modules:
         _notice(_BLUE, _say("Installing {packages}…", packages=", ".join(unmet)))
         subprocess.run([sys.executable, "-m", "pip", "install", *unmet], capture_output=True)
@@ -113,7 +117,7 @@ def _check_packages() -> bool:
 
 
 def _fetch_tokenizers() -> bool:
-    """A failure only warns: much of a lab can be done without them."""
+    """Download the tokenizers. Only warn on failure: much of a lab works without them."""
     try:
         with redirect_stderr(sys.stdout):  # On red, a progress bar looks like an error.
             for name in settings()["tokenizers"]:

@@ -1,6 +1,7 @@
-"""The merge viewer. It holds no tokenizer: the student's own functions split, count and merge.
+"""`labkit.merge_viewer`: show a student's BPE merges on some words, one step at a time.
 
-Its HTML has no script and no style sheet, so Jupyter keeps it whole in an untrusted notebook.
+The student's own functions split, count and merge. The HTML has no script and no style sheet, so
+Jupyter keeps it whole in an untrusted notebook.
 """
 
 from __future__ import annotations
@@ -21,6 +22,7 @@ _RIVALS = 6  # How many pairs a step lists.
 
 @dataclass
 class _Step:
+    """One merge, with the words before and after it."""
     number: int
     pair: _Symbols | None  # None where the student's merges stop too soon.
     before: list[_Symbols]
@@ -85,7 +87,7 @@ def merge_viewer(
 
 
 def _departure(pairs: list[_Symbols], model: list[_Symbols]) -> int | None:
-    """The number of the first step at which two lists of merges differ."""
+    """Return the number of the first step at which two lists of merges differ, or None."""
     steps = range(1, max(len(pairs), len(model)) + 1)
     return next((n for n in steps if pairs[n - 1 : n] != model[n - 1 : n]), None)
 
@@ -98,7 +100,7 @@ def _replay(
     count: Callable[[dict[_Symbols, int]], Mapping[_Symbols, Any]] | None,
     every: bool,
 ) -> Iterator[_Step]:
-    """The steps that change `words`, or `every` step."""
+    """Apply the merges in turn. Yield the steps that change `words`, or `every` step."""
     for place, pair in enumerate(pairs, 1):
         after = [tuple(merge(word, pair)) for word in words] if pair else words
         if every or after != words:
@@ -112,6 +114,7 @@ def _replay(
 
 
 def _verdict(step: _Step, wanted: _Symbols | None) -> str:
+    """Return the message for a step where the worked example merges `wanted` instead."""
     values = {"step": step.number, "yours": _pair_text(step.pair), "wanted": _pair_text(wanted)}
     if step.pair is None:
         return _say("✗ Step {step}: you stop, and the worked example merges `{wanted}`.", **values)
@@ -146,7 +149,7 @@ def _step_text(step: _Step) -> str:
 
 
 def _words_markup(words: list[_Symbols], before: list[_Symbols]) -> str:
-    """Each symbol that was not there `before` stands out."""
+    """Return words as HTML, highlighting each symbol that was not there `before`."""
     return " ".join(
         '<span style="display:inline-block;margin-right:8px">'
         + "".join(_chip(_spell(symbol), _PLAIN if symbol in old else _NEW) for symbol in word)
@@ -156,6 +159,7 @@ def _words_markup(words: list[_Symbols], before: list[_Symbols]) -> str:
 
 
 def _step_markup(step: _Step, opened: bool, wanted: _Symbols | None) -> str:
+    """Return one step as HTML. It opens to show the counts of pairs, if there are any."""
     count = f" ({step.counts.get(step.pair, 0)})" if step.counts and step.pair else ""
     title = html.escape(f"{step.number}. {_pair_text(step.pair)}{count}")
     line = (
@@ -172,7 +176,7 @@ def _step_markup(step: _Step, opened: bool, wanted: _Symbols | None) -> str:
 
 
 def _counts_markup(step: _Step, wanted: _Symbols | None) -> str:
-    """Bars for the leading pairs. Equals keep the student's order: no tie is decided here."""
+    """Return bars for the commonest pairs. Ties keep the order of the student's counts."""
     ranked = [pair for pair, _ in Counter(step.counts).most_common(_RIVALS)]
     marks = {wanted: (_GREEN, _say("← worked example")), step.pair: (_BLUE, _say("← your merge"))}
     top, lines = max(step.counts.values()), []

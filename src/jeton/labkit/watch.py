@@ -1,4 +1,8 @@
-"""Watching a read-only cell run: its calls to the student's code, and what its asserts compare."""
+"""Record what a read-only cell does, so that a failed `assert` can be explained to the student.
+
+`_Rewriter` changes the cell's syntax tree before it runs. The cell then reports to a `_Watch` each
+call to the student's code, and the values that each `assert` compares.
+"""
 
 from __future__ import annotations
 
@@ -27,20 +31,24 @@ class _Watch:
     passed: set[ast.expr] = field(default_factory=set)
 
     def begin(self, number: int) -> bool:
+        """Note that a condition of an `assert` starts. Return True, so that it goes on."""
         self.test, self.values = self.tests[number], {}
         return True
 
     def end(self) -> bool:
+        """Note that the condition held. Return True, so that the `assert` goes on."""
         if self.test:
             self.passed.add(self.test)
         self.test = None
         return True
 
     def note(self, code: str, value: Any) -> Any:
+        """Record the value of one side of a comparison, and return it."""
         self.values[code] = value
         return value
 
     def calling(self, code: str, function: Callable[..., Any]) -> Callable[..., Any]:
+        """Return `function`, wrapped to record its result if the student wrote it."""
         if getattr(function, "__module__", None) != "__main__":
             return function
         compiled = getattr(inspect.unwrap(function), "__code__", None)
@@ -62,6 +70,7 @@ class _Rewriter(ast.NodeTransformer):
         self.watch = watch
 
     def _report(self, method: str, *arguments: ast.expr | str | int) -> ast.expr:
+        """Return the syntax tree of a call to this method of the `_Watch`."""
         target = ast.Attribute(ast.Name(_WATCH, ast.Load()), method, ast.Load())
         nodes = [a if isinstance(a, ast.expr) else ast.Constant(a) for a in arguments]
         return ast.Call(target, nodes, [])
@@ -88,6 +97,7 @@ class _Rewriter(ast.NodeTransformer):
         return node
 
     def _noted(self, test: ast.expr) -> ast.expr:
+        """Return a condition, rewritten to record each value that it compares."""
         if not isinstance(test, ast.Compare):
             visited: ast.expr = self.visit(test)
             return visited
