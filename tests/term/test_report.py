@@ -12,9 +12,8 @@ from jeton.db.gradebook import Gradebook
 from jeton.errors import UsageError
 from jeton.grading.frozen.bundle import open_bundle
 from jeton.reports.alike import alike_answers
-from jeton.reports.class_report import write_report
+from jeton.reports.class_report import Distribution, write_report
 from jeton.reports.feedback import with_code
-from jeton.reports.overview import Distribution
 from jeton.workflow.grade import grade
 from jeton.workflow.status import standings
 

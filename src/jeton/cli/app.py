@@ -1,14 +1,12 @@
-"""The list of commands. Each imports its workflow when it runs, so that `--help` is quick."""
+"""The list of `jeton`'s commands. Each imports its code when it runs, so that `--help` is quick."""
 
 import typer
 
 from jeton.cli import (
-    audit,
     collect,
     export,
     grade,
     options,
-    publish,
     release,
     report,
     restore,
@@ -17,7 +15,6 @@ from jeton.cli import (
     setup,
     status,
     students,
-    upgrade,
 )
 
 app = typer.Typer(
@@ -28,17 +25,17 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 
-app.callback()(upgrade.version)
+app.callback()(setup.version)
 
 for command in (
     setup.demo,
     setup.init,
-    upgrade.upgrade,
+    setup.upgrade,
     setup.doctor,
     release.new_lab,
     release.prepare,
     release.translate,
-    audit.audit,
+    release.audit,
     release.release,
     serve.links,
     serve.serve,
@@ -51,7 +48,7 @@ for command in (
     students.history,
     export.export,
     serve.feedback,
-    publish.publish,
+    release.publish,
     students.erase,
     restore.restore,
     release.gradescope,

@@ -1,5 +1,9 @@
-"""The instructor's commands for writing and releasing a lab."""
+"""The instructor's commands for a lab: write, translate, audit, release, publish the solution.
 
+Each function is a command, and its docstring is its help. The work is done in `jeton.authoring`.
+"""
+
+from collections import Counter
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
@@ -134,3 +138,67 @@ def gradescope(
 
     points = build_autograder(options.workspace(cohort), lab, out)
     output.tell(f"Wrote {out}. It holds the solution. Set the autograder's points to {points:g}.")
+
+
+def audit(
+    lab: LabName,
+    question: Annotated[
+        list[str] | None, typer.Option(metavar="NAME", help="Only this question; may be repeated.")
+    ] = None,
+    sample: Annotated[
+        int | None, typer.Option(min=1, metavar="N", help="Only N changes, always the same ones.")
+    ] = None,
+    cohort: CohortName = None,
+) -> None:
+    """Grade small changes to the solution, to find weak checks and knock-on losses."""
+    from jeton.authoring.audit import audit
+
+    with output.progress_bar(f"Auditing {lab}") as progress:
+        found = audit(options.workspace(cohort), lab, question or (), sample, progress)
+    for title, changes in [
+        ("Lose nothing, and are listed in `EQUIVALENT`", found.equivalent),
+        ("Lose nothing. Add a check, or list the change in `EQUIVALENT`", found.uncaught),
+        ("Lose points, or need a person, outside their own question", found.spreading),
+        ("Break a check", found.broken),
+    ]:
+        if changes:
+            output.tell(f"{title}:")
+        for change in changes:
+            detail = change.error or ", ".join(change.elsewhere) or change.reason
+            output.tell(f"  {change.question}, line {change.edit.line}: {change.edit.label}")
+            if detail:
+                output.tell(f"      {detail}")
+    lose_nothing = Counter(c.is_free for c in found.changes if not c.elsewhere and not c.error)
+    output.tell(
+        f"{lab}: {len(found.changes)} changes. {lose_nothing[False]} lose points only in their own "
+        f"question, {len(found.spreading)} reach other questions, and {lose_nothing[True]} lose nothing "
+        f"({len(found.equivalent)} of them listed as equivalent)."
+    )
+    raise typer.Exit(0 if found.is_clean else 1)
+
+
+def publish(
+    lab: LabName,
+    force: Annotated[
+        bool, typer.Option("--force", help="Even if a deadline is open, or not set.")
+    ] = False,
+    withdraw: Annotated[
+        bool, typer.Option("--withdraw", help="Take a published solution back.")
+    ] = False,
+    cohort: CohortName = None,
+) -> None:
+    """Write the model solution for students, once every deadline has passed."""
+    from jeton.authoring import publish as workflow
+
+    workspace = options.workspace(cohort)
+    if withdraw:
+        workflow.withdraw(workspace, lab)
+        output.tell(f"The solution of {lab} is no longer published.")
+        return
+    path = workflow.publish(workspace, lab, force)
+    for question, text in workflow.withheld_texts(workspace, lab).items():
+        output.tell(
+            f"`{question}`: the text from {text[:40]!r} on is kept for markers. To publish it, "
+            "put a line `**End of model answer**` below it and release again."
+        )
+    output.tell(f"The solution is in {workspace.shown(path)}. It has no rubric or hidden check.")

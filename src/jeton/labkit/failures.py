@@ -82,17 +82,16 @@ def _has_return(function: Any) -> bool:
 
 
 def _observed_rows(watch: _Watch, names: dict[str, Any], assert_failed: bool) -> Iterator[_Row]:
-    """Yield the rows on the failed call or comparison.
-
-   
-    """
+    """Yield the rows on the failed call or comparison."""
     test = watch.test
     code = ast.unparse(test) if test else ""
     equality = _sides(test)
     compared = equality is not None and equality[0] in watch.values
     if watch.call and (watch.call not in code or not (assert_failed and watch.values)):
         yield _say("Call"), watch.call
-        if watch.result is not _UNFINISHED and not (assert_failed and test and watch.call not in code):
+        if watch.result is not _UNFINISHED and not (
+            assert_failed and test and watch.call not in code
+        ):
             yield _say("Gave"), _brief(watch.result)
     if equality and compared:
         yield _say("Call") if watch.call and watch.call in code else _say("Value"), equality[0]

@@ -1,5 +1,4 @@
-"""`labkit.start()`, in a notebook's first cell: check that the student has all that the lab needs.
-"""
+"""`labkit.start()`, in a notebook's first cell: check that all that the lab needs is there."""
 
 from __future__ import annotations
 

@@ -23,6 +23,7 @@ _RIVALS = 6  # How many pairs a step lists.
 @dataclass
 class _Step:
     """One merge, with the words before and after it."""
+
     number: int
     pair: _Symbols | None  # None where the student's merges stop too soon.
     before: list[_Symbols]
