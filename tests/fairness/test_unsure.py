@@ -185,6 +185,16 @@ UNSURE = {
         score=6,
         cause="ran without error in your saved notebook",
     ),
+    "slow_on_one_input_and_too_slow_on_another": Work(
+        body("import time", "time.sleep({6: 0.5, 7: 5}.get(n, 0))", "return -(-n // size)"),
+        score=7,
+        cause="may be on the grader's side",
+    ),
+    "too_slow_here_but_ran_in_jupyter": Work(
+        saved_after_a_clean_run(body("import time", "time.sleep(5)", "return -(-n // size)")),
+        score=6,
+        cause="may be on the grader's side",
+    ),
     "table_of_the_hidden_inputs": Work(
         body("return {(5, 2): 3, (7, 3): 3, (6, 3): 2}[n, size]"), {}, 6, "own inputs"
     ),

@@ -100,6 +100,11 @@ class Meter:
             with suppress(psutil.Error):
                 self._check_holdings(files=not brief)
 
+    @property
+    def step_seconds(self) -> float:
+        """The time that the present or the last step has been charged."""
+        return self._step
+
     def cpu_seconds(self) -> float:
         """Return the CPU time of the present child."""
         times = self._process.cpu_times()

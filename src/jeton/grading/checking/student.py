@@ -69,6 +69,8 @@ class StudentSide(Side):
         self.stop: Message | None = None
         """Why the process was ended, if it was."""
         self.timed_out = False
+        self.longest_call = 0.0
+        """The seconds of the slowest request that came to its end."""
         self._replies: list[bytes | str] = []
         self._further: list[bytes | str] = []
         self._calls: dict[str, set[type | None]] = {}
@@ -145,6 +147,7 @@ class StudentSide(Side):
             self.out_of_time |= stop.cause == "budget"
             self.stop = explain_stop(stop, str(code))
             raise StudentFailure(self.stop, stopped=True) from None
+        self.longest_call = max(self.longest_call, self.session.meter.step_seconds)
         if operation == "get":
             self.fetched.add(str(code))
             self._reads_values |= not isinstance(value, Handle)

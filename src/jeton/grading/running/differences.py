@@ -27,6 +27,8 @@ def differences(run: NotebookRun, question: str, failed: Collection[str]) -> lis
     cells = [position for position in graph.cells_of(question) if position not in others]
     found = [message for position in cells for message in restrictions(execution, position)]
     found += _against_the_saved_run(run, question, cells)
+    if run.may_only_be_slow(question):
+        found.append(reason("maybe_our_fault"))  # A faster machine might have let it end.
     skipped = [graph.steps[position].cell for position in others]
     if uses := execution.outside.behind(run.context.template.questions[question], skipped):
         names = ", ".join(use[:60] for use in uses[:_MOST_NAMED])
@@ -37,16 +39,20 @@ def differences(run: NotebookRun, question: str, failed: Collection[str]) -> lis
 
 
 def _against_the_saved_run(run: NotebookRun, question: str, cells: list[int]) -> Iterator[Message]:
-    """Name a cell that raises here, though the saved notebook shows that it ran without error.
+    """Name a cell that fails here, though the saved notebook shows that it ran without error.
 
     This finds a difference of any kind, known or not. Saved outputs never earn a point.
     """
     for position, result in run.execution.results.items():
         step = run.execution.steps[position]
         behind = position in cells or step.cell.id == question
-        if behind and isinstance(result.error, Raised) and step.cell.text in run.work.ran_there:
+        if not behind or not result.error or step.cell.text not in run.work.ran_there:
+            continue
+        if isinstance(result.error, Raised):
             yield reason("ran_in_jupyter", cell=cell_name(step), error=result.error)
-            return
+        else:
+            yield reason("maybe_our_fault")
+        return
 
 
 def _other_files(run: NotebookRun) -> Iterator[Message]:

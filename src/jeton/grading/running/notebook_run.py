@@ -39,6 +39,7 @@ from jeton.sandbox.session import Raised, Session
 current_student: ContextVar[StudentSide] = ContextVar("current_student")
 
 _MAX_COMPARED = 300
+_SLOW_SHARE = 0.1
 
 
 @dataclass(frozen=True)
@@ -87,6 +88,8 @@ class NotebookRun(ExitStack):
         self._suspects: set[str] = set()
         self._endless: dict[str, Message] = {}
         """By question, how a call was stopped at the time limit."""
+        self._slow: set[str] = set()
+        """The questions with a call that ended, after more than `_SLOW_SHARE` of the limit."""
         self._references: dict[int, ReferenceSide] = first._references if first else {}
         self._owner: NotebookRun = first or self
         self.session: Session = self._session(first.session.meter if first else None, work.files)
@@ -138,11 +141,12 @@ class NotebookRun(ExitStack):
         with suppress(Raised, Stopped):  # The student's own then stay, and are judged as they are.
             self.session.lend(self.solution.offer(names))
 
-    def stand_ins_may_be_at_fault(self, failure: StudentFailure) -> bool:
+    def stand_ins_may_be_at_fault(self, question: str, failure: StudentFailure) -> bool:
         """Tell whether a check may have failed because a stand-in runs in another process."""
         if not self.session.relay:
             return False
-        return failure.stopped or not self.solution.is_faithful()
+        stopped = any(self.execution.left_out[p] for p in self.dependencies.cells_of(question))
+        return stopped or failure.stopped or not self.solution.is_faithful()
 
     @property
     def new_answers(self) -> dict[str, dict[str, str]]:
@@ -170,6 +174,9 @@ class NotebookRun(ExitStack):
             else:
                 self.checked_with = lent
                 return
+            finally:
+                if self.student.longest_call > _SLOW_SHARE * self.context.limits.cpu_seconds:
+                    self._slow.add(question)
         own, aided = failures[False], failures.get(True)
         if aided:
             self.checked_with, own = helpers, aided
@@ -180,6 +187,10 @@ class NotebookRun(ExitStack):
         if self.student.timed_out and self.student.stop:
             self._endless.setdefault(question, self.student.stop)
         raise own
+
+    def may_only_be_slow(self, question: str) -> bool:
+        """Tell whether a call ran out of time, while others were slow but came to their end."""
+        return question in self._endless and question in self._slow
 
     def _endless_helper(self, question: str) -> Message | None:
         """Return how an earlier answer that this one relies on was stopped, in a first run.

@@ -28,7 +28,7 @@ def observe(outcome: Outcome, failure: StudentFailure, notebook_run: NotebookRun
         outcome.raised, outcome.restriction = failure.error.name, execution.explain(failure.error)
     if notebook_run.broke_with_stand_in:
         outcome.doubt = STAND_IN_DOUBT
-    elif failure.doubtful or notebook_run.stand_ins_may_be_at_fault(failure):
+    elif failure.doubtful or notebook_run.stand_ins_may_be_at_fault(outcome.question, failure):
         outcome.doubt = reason("maybe_our_fault")
 
 
