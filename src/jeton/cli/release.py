@@ -3,7 +3,6 @@
 Each function is a command, and its docstring is its help. The work is done in `jeton.authoring`.
 """
 
-from collections import Counter
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
@@ -168,10 +167,11 @@ def audit(
             output.tell(f"  {change.question}, line {change.edit.line}: {change.edit.label}")
             if detail:
                 output.tell(f"      {detail}")
-    lose_nothing = Counter(c.is_free for c in found.changes if not c.elsewhere and not c.error)
+    contained = [change for change in found.changes if not change.elsewhere and not change.error]
+    free = sum(change.is_free for change in contained)
     output.tell(
-        f"{lab}: {len(found.changes)} changes. {lose_nothing[False]} lose points only in their own "
-        f"question, {len(found.spreading)} reach other questions, and {lose_nothing[True]} lose nothing "
+        f"{lab}: {len(found.changes)} changes. {len(contained) - free} lose points only in their "
+        f"own question, {len(found.spreading)} reach other questions, and {free} lose nothing "
         f"({len(found.equivalent)} of them listed as equivalent)."
     )
     raise typer.Exit(0 if found.is_clean else 1)
