@@ -84,7 +84,7 @@ class Draft(Bundle):
     kept_data: bool = False
     """Whether it has the data, seed and tokenizers of an earlier release."""
     unapplied: tuple[str, ...] = ()
-    """Which of those the source and the settings now have otherwise."""
+    """Which of them the instructor has changed since, with no effect on this draft."""
 
 
 def build_draft(

@@ -38,11 +38,13 @@ class Released:
     kept_data: bool
     """Whether the data, seed and tokenizers of an earlier release stay."""
     unapplied: tuple[str, ...] = ()
-    """Which of those the source and the settings now have otherwise."""
+    """Which of them the instructor has changed since, with no effect on this release."""
     replaced_data: bool = False
-    """Whether those of an earlier release gave way."""
+    """Whether `new_data` replaced those of an earlier release."""
     handed_in: int = 0
     """How many students' work is in."""
+    reviews_earlier_work: bool = False
+    """Whether the data or the given code has changed since the lab's first release."""
 
 
 def release(
@@ -97,6 +99,7 @@ def release(
             kept_data=draft.kept_data,
             unapplied=draft.unapplied,
             replaced_data=is_released(workspace, lab) and not draft.kept_data,
+            reviews_earlier_work="data_id" in draft.settings,
             handed_in=len(workspace.submitters(lab)),
         )
         if not dry_run:

@@ -78,8 +78,12 @@ def _tell_of_data(lab: str, done: "Released", dry_run: bool) -> None:
         output.tell(
             f"The data, seed, variants and tokenizers {'would be' if dry_run else 'are'} taken "
             f"anew. All work is then graded on them, the {done.handed_in} already in and any still "
-            "to collect. If they changed, a person reviews each point lost by a notebook from an "
-            "earlier zip. Give students the new zip."
+            "to collect."
+        )
+    if done.reviews_earlier_work:
+        output.tell(
+            "The lab's data or given code has changed since its first release, so a person reviews "
+            "each point lost by a notebook from before that. Give students the new zip."
         )
     if done.handed_in and not dry_run:
         output.tell(f"Work is in: `jeton grade {lab}` regrades it.")
