@@ -13,17 +13,18 @@ import subprocess
 import sys
 import tempfile
 import time
-from contextlib import closing
 from pathlib import Path
 
 from classroom import LAB, course_with_class, released_course
 from playwright.sync_api import sync_playwright
 
 from jeton.course import Workspace
-from jeton.db.gradebook import Gradebook
-from jeton.db.records import Record
+from jeton.db.attempts import insert_attempt, read_attempts
+from jeton.db.connection import transaction
+from jeton.db.gradebook import save_student
+from jeton.db.results import add_result, read_results
 from jeton.grading.frozen.bundle import open_bundle
-from jeton.roster.roster import Student
+from jeton.marking.new_scores import record_scores
 from jeton.workflow.grade import grade
 
 # From the key to the first frame with the next answer.
@@ -39,15 +40,20 @@ def enlarge(workspace: Workspace, size: int) -> str:
     """Copy the one graded student, and give a written question."""
     written = [q for q in open_bundle(workspace, LAB).manifest.questions if q.kind == "written"]
     words, chance = " ".join(q.rubric for q in written).split(), random.Random(0)
-    with closing(Gradebook(workspace, LAB)) as book, book.transaction() as records:
-        model = records.record(LAB, "b0000")
-        for student in (Student(f"b{number:04}") for number in range(1, size)):
-            report = model.report.model_copy(deep=True)
+    manifest = open_bundle(workspace, LAB).manifest
+    with transaction(workspace, write=True) as db:
+        model = read_attempts(db, LAB, "b0000").counted
+        result = read_results(db, LAB, "b0000").latest
+        for student in (f"b{number:04}" for number in range(1, size)):
+            report = result.report.model_copy(deep=True)
             for question in report.questions:
                 if question.kind == "written":
                     question.answer = " ".join(chance.choices(words, k=70))
-            records.save(LAB, student.id, book.record(student, None, report, Record(), False))
-            (path := workspace.autograded(student.id, LAB)).parent.mkdir(parents=True)
+            attempt = insert_attempt(db, model.model_copy(update={"student": student}))
+            save_student(db, student, "", "", "")
+            record_scores(db, manifest, attempt, None, report, None)
+            add_result(db, attempt, result.rules, result.engine, report, "first grading")
+            (path := workspace.autograded(student, LAB)).parent.mkdir(parents=True)
             path.hardlink_to(workspace.autograded("b0000", LAB))
     return written[0].name
 

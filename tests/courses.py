@@ -17,6 +17,9 @@ from forked import run_jeton
 
 from jeton.authoring.samples import SampleNotebooks
 from jeton.course import Workspace
+from jeton.db.attempts import read_attempts
+from jeton.db.connection import transaction
+from jeton.db.results import read_results
 from jeton.grading.frozen.bundle import open_bundle
 from jeton.grading.notebook.cells import read_cells, with_student_id
 
@@ -74,6 +77,27 @@ class CourseFolder:
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_bytes(content if isinstance(content, bytes) else json.dumps(content).encode())
         return path
+
+    def attempts(self, student):
+        with transaction(self.workspace) as db:
+            return read_attempts(db, self.lab, student)
+
+    def results(self, student):
+        with transaction(self.workspace) as db:
+            return read_results(db, self.lab, student)
+
+    def mark(self, student, question, points=None, comment=None, extra=None):
+        """Mark an answer as stock nbgrader does."""
+        from nbgrader.api import Gradebook
+
+        workspace, lab = self.workspace, self.lab
+        with Gradebook(f"sqlite:///{workspace.gradebook}", workspace.name) as book:
+            row = book.find_grade(question, lab, lab, student)
+            row.manual_score, row.extra_credit, row.needs_manual_grade = points, extra, False
+            if comment:
+                cell = question if row.cell_type == "markdown" else f"{question}_answer"
+                book.find_comment(cell, lab, lab, student).manual_comment = comment
+            book.db.commit()
 
     def feedback(self, student):
         return self.workspace.feedback(student, self.lab).read_text(encoding="utf-8")

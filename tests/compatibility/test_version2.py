@@ -43,7 +43,10 @@ def test_exports_status_and_history_are_the_same(course, tmp_path):
         for stored in json.loads((STORED / f"{lab}.json").read_bytes())["students"]:
             assert {key: status[stored["id"]][key] for key in stored} == stored
     history = "".join(course.jeton("history", "--student", f"s0{n}").stdout for n in range(1, 10))
-    assert history == (STORED / "history.txt").read_text(encoding="utf-8")
+    lines = history.splitlines(keepends=True)
+    (request,) = (line for line in lines if "Regrade request" in line)  # 07c1db1 left these out.
+    assert 's02  Regrade request on `why` (open): "I did name what is lost."' in request
+    assert history.replace(request, "") == (STORED / "history.txt").read_text(encoding="utf-8")
 
 
 def test_a_regrade_keeps_the_grades_and_grades_the_waiting_hand_in(course):

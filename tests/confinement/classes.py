@@ -2,8 +2,7 @@
 
 import json
 import re
-
-from jeton.db.records import open_records
+from types import SimpleNamespace
 
 FULL = {"split": 2, "count": 2, "n_chunks": 2, "my_length": 2}
 
@@ -58,8 +57,9 @@ def printed(course, student):
 
 
 def record(course, student):
-    with open_records(course.workspace) as records:
-        return records.record(course.lab, student)
+    """The last report with scores, and any later one without."""
+    results = course.results(student)
+    return SimpleNamespace(report=results.report, problem=results.latest and results.latest.problem)
 
 
 def points(course, student):

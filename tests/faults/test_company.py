@@ -1,8 +1,10 @@
 """Others use the course or the machine while it grades."""
 
+import subprocess
 import sys
 import time
-from contextlib import ExitStack, closing, contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
+from pathlib import Path
 
 import psutil
 import pytest
@@ -11,27 +13,31 @@ from faults.running import STUDENTS, Run, pages, results, wait_until
 from nbgrader.api import Gradebook
 
 from jeton.db.backups import list_backups
-from jeton.db.gradebook import database_url
 from jeton.workflow.grade import grade
+from jeton.workflow.nbgrader_bridge import database_url
 
 
-def test_two_graders_at_once_give_the_results_of_one_with_one_job(ungraded, graded):
+def test_no_command_waits_for_a_grading_run(ungraded, graded, tmp_path):
+    (hold := tmp_path / "temporary/hold").parent.mkdir()
+    hold.touch()
     with Run(ungraded, "--jobs", "6") as first:
-        wait_until(first.family)
-        second = grade(ungraded.workspace, "toy")
+        wait_until(lambda: pages(ungraded) == len(STUDENTS) - 1)
+        ungraded.jeton("export", "toy", "--out", tmp_path / "grades.csv", status=1)
+        ungraded.jeton("collect", "toy", ungraded.workspace.folder("submitted"))
+        assert grade(ungraded.workspace, "toy").graded == 1
+        assert first.poll() is None
+        hold.unlink()
         assert f"Graded {len(STUDENTS)}," in first.finish()
-    assert (second.graded, second.unchanged) == (0, len(STUDENTS))
-    assert pages(ungraded) == len(STUDENTS)
     assert results(ungraded) == results(graded)
 
 
-def test_a_command_that_waits_for_another_says_so(graded):
-    with ExitStack() as other:
-        other.enter_context(graded.workspace.lock())
-        with Run(graded) as run:
-            assert run.stdout.readline() == "Waiting for another command on `demo`.\n"
-            other.close()
-            assert f"unchanged {len(STUDENTS)}" in run.finish()
+def test_a_command_that_waits_for_a_release_says_so(graded):
+    with graded.workspace.lock():
+        command = [Path(sys.executable).with_name("jeton"), "erase", "--student=s01", "--yes"]
+        erase = subprocess.Popen(command, cwd=graded.root, stderr=subprocess.PIPE, text=True)
+        assert erase.stderr.readline() == "Waiting for another command on `demo`.\n"
+    erase.communicate()
+    assert erase.returncode == 0
 
 
 def test_marks_saved_during_a_regrade_are_kept_and_no_report_changes(graded):
@@ -55,6 +61,7 @@ def test_marks_saved_during_a_regrade_are_kept_and_no_report_changes(graded):
 def test_the_grader_waits_for_a_mark_that_is_being_saved(graded):
     toy = graded.workspace
     hand_in(graded, "s02")
+    assert graded.status()["s02"]["state"] == "submitted"
     with closing(Gradebook(database_url(toy), "demo")) as book:
         row = book.find_grade("why", "toy", "toy", "s01")
         row.manual_score, row.needs_manual_grade = 0.5, False

@@ -9,8 +9,8 @@ from term.downloads import LAB, bare_workspace
 
 from jeton.course import Canvas, Moodle
 from jeton.errors import JetonError, UsageError
-from jeton.grades.deadlines import due_at, handed_in_at, lateness
-from jeton.intake.doubts import open_doubts
+from jeton.grades.deadlines import Calendar, due_at, handed_in_at, lateness
+from jeton.grades.doubts import open_doubts
 from jeton.lms.fetch import collect_from_lms
 from jeton.lms.moodle import api as moodle_link
 from jeton.roster.groups import read_groups
@@ -76,7 +76,7 @@ def test_whoever_changes_group_does_not_carry_its_work_along(local_moodle, tmp_p
     result = collect_from_lms(workspace, LAB)
     assert result.outcomes == {"s01": "unchanged", "s04": "new"}
     assert "s03: the work in this folder is that of `Team_2`" in result.refused[0]
-    assert open_doubts(workspace, "s03", LAB, "")
+    assert open_doubts(Calendar(workspace), LAB, "s03")
 
 
 def test_work_whose_deadline_the_token_cannot_see_is_left_out(local_moodle, tmp_path):

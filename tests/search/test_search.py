@@ -8,7 +8,6 @@ import pytest
 from courses import CourseFolder
 
 from jeton.authoring.release import release
-from jeton.db.records import open_records
 from jeton.grading.grader import Grader
 from jeton.reports.class_report import write_report
 from jeton.workflow.grade import grade
@@ -81,8 +80,7 @@ def test_the_search_adds_lines_to_stored_scores_and_changes_none(unsearched, mon
     pages = [course.feedback(student) for student in ANSWERS]
     assert grade(course.workspace, "toy", force=True).graded == len(ANSWERS)
     assert pages == [course.feedback(student) for student in ANSWERS]
-    with open_records(course.workspace) as records:
-        assert len(records.log.entries("toy", "s01")) == 1
+    assert len(course.results("s01").rows) == 1
 
 
 def test_the_class_report_offers_a_mistake_that_passes_the_gate(unsearched):

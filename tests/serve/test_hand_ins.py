@@ -12,12 +12,12 @@ import pytest
 from serve.servers import FLOOR, Running, graded, standing, until
 
 from jeton.course.times import read_timestamp
-from jeton.db.receipts import spool
-from jeton.db.server import ServerStore
+from jeton.db.connection import transaction
+from jeton.grades.class_sheet import find_student
 from jeton.grades.erase import erase
-from jeton.intake.history import history_file, read_history
+from jeton.web.service import Service
 from jeton.workflow.grade import grade
-from jeton.workflow.status import find_student, standings
+from jeton.workflow.status import standings
 
 
 def deadline(days):
@@ -32,8 +32,7 @@ def test_a_hand_in_is_an_ordinary_attempt_and_gets_graded(student):
     folder = course.workspace.submitted(name, "toy")
     assert read_timestamp(folder) == datetime.fromisoformat(receipt["time"])
     assert receipt["late"] is False
-    history = json.loads(history_file(course.workspace, name, "toy").read_text())
-    assert (history["version"], [a["channel"] for a in history["attempts"]]) == (2, ["server"] * 2)
+    assert [attempt.source for attempt in course.attempts(name).rows] == ["server"] * 2
     assert grade(course.workspace, "toy", [name]).unchanged == 1
     kept = student.http.get(f"/labs/toy/receipts/{receipt['receipt']}")
     assert kept.content == student.notebook(n_chunks_answer=FLOOR)
@@ -43,8 +42,8 @@ def test_late_is_by_the_students_own_deadline_and_resending_is_not_late(enrol, s
     early, late, extended = enrol(), enrol(), enrol()
     setting(f'{deadline(-1)}, extensions={{"toy": {{"{extended.name}": 3}}}}')
     body, workspace = early.notebook(), early.course.workspace
-    with closing(ServerStore(workspace)) as store:
-        spool(store, "toy", early.name, {"toy.ipynb": body}, datetime.now(UTC) - timedelta(2), None)
+    with closing(Service(workspace)) as service:
+        service.hand_in("toy", early.name, {"toy.ipynb": body}, datetime.now(UTC) - timedelta(2))
     replies = [early.post("submissions", body), late.hand_in(), extended.hand_in()]
     assert [reply.json()["late"] for reply in replies] == [False, True, False]
     timings = [graded(s.course, s.name).terms.timing for s in (early, late, extended)]
@@ -56,9 +55,9 @@ def test_a_command_that_holds_the_cohort_holds_up_nobody(student):
     with workspace.lock():
         receipt = student.hand_in().json()["receipt"]
         assert student.check().status_code == 200
-        assert not workspace.submitted(student.name, "toy").exists()
+        assert standing(student.course, student.name).state != "absent"
         assert student.http.get(f"/labs/toy/receipts/{receipt}").content == student.notebook()
-        assert grade(workspace, "toy", [student.name]).graded == 1
+        assert graded(student.course, student.name).auto_score == 8
 
 
 def test_broken_settings_lose_no_hand_in(student, setting):
@@ -141,7 +140,7 @@ def test_past_the_rate_the_sender_alone_is_refused(student, enrol):
     assert enrol().hand_in().status_code == 200
 
 
-def test_erase_reaches_links_checks_receipts_and_the_spool(student, enrol):
+def test_erase_reaches_links_checks_and_receipts(student, enrol):
     other, workspace = enrol(), student.course.workspace
     student.check(n_chunks_answer="def n_chunks(n, size): return 'a-trace-of-theirs'")
     with workspace.lock():
@@ -152,9 +151,10 @@ def test_erase_reaches_links_checks_receipts_and_the_spool(student, enrol):
     assert graded(other.course, other.name).auto_score == 8
     files = [path for path in workspace.folder("state").rglob("*") if path.is_file()]
     assert not [path for path in files if b"a-trace-of-theirs" in path.read_bytes()]
-    with closing(ServerStore(workspace)) as store:
-        for table in ("link", "receipt", "upload", "spent_check", "last_check"):
-            assert not store.rows(f"SELECT 1 FROM {table} WHERE student = ?", student.name)
+    with transaction(workspace) as db:
+        for table in ("link", "attempt", "spent_check", "last_check"):
+            query = f"SELECT 1 FROM jeton_{table} WHERE student = ?"
+            assert not db.execute(query, [student.name]).fetchall()
 
 
 def test_killed_in_a_rush_it_loses_no_receipts_work(toy):
@@ -178,13 +178,11 @@ def test_killed_in_a_rush_it_loses_no_receipts_work(toy):
                 server.stop(kill=True)
             server.start()
         names = {name for name, _ in receipts}
-        with closing(ServerStore(toy.workspace)) as store:
-            until(lambda: not store.rows("SELECT 1 FROM receipt WHERE stage < 2"))
+        until(lambda: all(standing(toy, name).report for name in names))
     finally:
         server.stop()
     assert names <= {s.student.id for s in standings(toy.workspace, "toy") if s.auto_score == 8}
     for key, receipt in receipts.items():
-        time, attempts = receipt["time"], read_history(toy.workspace, key[0], "toy").attempts
-        (number,) = (a.number for a in attempts if datetime.fromisoformat(time) in a.times)
-        folder = history_file(toy.workspace, key[0], "toy").with_name(str(number))
-        assert (folder / "toy.ipynb").read_text() == bodies[key]
+        (attempt,) = (a for a in toy.attempts(key[0]).rows if a.receipt == receipt["receipt"])
+        assert attempt.time == datetime.fromisoformat(receipt["time"])
+        assert (attempt.folder(toy.workspace) / "toy.ipynb").read_text() == bodies[key]

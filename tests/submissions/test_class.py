@@ -12,7 +12,8 @@ from submissions.notebooks import ANSWER, QUESTIONS, Notebook
 from submissions.random_edits import damaged, harmless
 
 from jeton.authoring.samples import SampleNotebooks
-from jeton.db.records import open_records
+from jeton.db.connection import transaction
+from jeton.db.results import read_results
 from jeton.grading.frozen.bundle import open_bundle
 
 CASES = cell_cases.CASES | code_cases.CASES | file_cases.CASES
@@ -63,8 +64,8 @@ def workspace(course):
 
 @pytest.fixture(scope="module")
 def reports(workspace, status):
-    with open_records(workspace) as records:
-        return {student: records.record("toy", student).report for student in status}
+    with transaction(workspace) as db:
+        return {student: read_results(db, "toy", student).report for student in status}
 
 
 def feedback(workspace, student):

@@ -2,18 +2,17 @@
 
 import html
 import re
-import sqlite3
-from contextlib import closing
 
 from term.downloads import rows_of
 
+from jeton.db.connection import transaction
 from jeton.workflow.export import export
 from jeton.workflow.status import standings
 
 
 def sql(course, statement, *values):
-    with closing(sqlite3.connect(course.workspace.gradebook)) as connection, connection:
-        return connection.execute(statement, values).fetchall()
+    with transaction(course.workspace, write=True) as db:
+        return db.execute(statement, values).fetchall()
 
 
 def class_of(course):

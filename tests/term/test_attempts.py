@@ -7,9 +7,10 @@ import pytest
 from term.downloads import LAB, bare_workspace, make_folder, make_zip, standing_files, worksheet
 
 from jeton.course.times import format_timestamp
+from jeton.db.attempt_files import attempts_folder
+from jeton.db.connection import transaction
 from jeton.grades.deadlines import handed_in_at
 from jeton.intake import exchange
-from jeton.intake.history import history_file
 from jeton.workflow.collect import collect
 
 
@@ -40,7 +41,7 @@ def standing(workspace):
 
 
 def kept(workspace):
-    folder = history_file(workspace, "s01", LAB).parent
+    folder = attempts_folder(workspace, LAB, "s01")
     return [path.read_text() for path in sorted(folder.glob("*/*.ipynb"))]
 
 
@@ -54,13 +55,13 @@ def kept(workspace):
         ([("A", 1), ("B", 3), ("A", 5)], "replaced", ("A", 1)),
         ([("A", None), ("A", 5)], "dated", ("A", 5)),
         ([("A", 1), ("A", None)], "unchanged", ("A", 1)),
-        ([("A", 5), ("B", None)], "replaced", ("B", None)),
+        ([("A", 5), ("B", None)], "unordered", ("A", 5)),
         ([("A", None), ("B", None), ("A", None)], "unchanged", ("B", None)),
-        ([("B", 5), ("A", None), ("A", 1)], "replaced", ("B", 5)),
-        ([("B", 5), ("C", None), ("A", 1)], "older", ("C", None)),
+        ([("B", 5), ("A", None), ("A", 1)], "older", ("B", 5)),
+        ([("B", 5), ("C", None), ("A", 1)], "older", ("B", 5)),
         # A new zip with the old worksheet, then with the right one.
-        ([("A", 1), ("B", 1)], "replaced", ("B", None)),
-        ([("A", 1), ("B", 1), ("B", 5)], "dated", ("B", 5)),
+        ([("A", 1), ("B", 1)], "unordered", ("A", 1)),
+        ([("A", 1), ("B", 1), ("B", 5)], "replaced", ("B", 5)),
     ],
 )
 def test_which_attempt_stands_and_since_when(workspace, moodle, downloads, outcome, stands):
@@ -82,9 +83,8 @@ def test_collecting_twice_writes_nothing(workspace, moodle):
 
 def test_work_that_we_already_had_does_not_take_a_later_time(workspace, moodle):
     moodle("A")
-    record = history_file(workspace, "s01", LAB)
-    today = f'"collected_at": "{datetime.now(UTC):%Y-%m-%d}'
-    record.write_text(record.read_text().replace(today, '"collected_at": "2026-03-01'))
+    with transaction(workspace, write=True) as db:
+        db.execute("UPDATE jeton_attempt SET collected_at = '2026-03-01T12:00:00Z'")
     moodle("A", 5)
     assert standing(workspace) == ("A", None)
 
@@ -98,7 +98,7 @@ def test_an_older_canvas_download_is_known_by_its_upload_numbers(workspace, tmp_
 def test_work_put_in_by_hand_is_never_lost(workspace, moodle):
     folder = workspace.submitted("s01", LAB)
     make_folder(folder, {"a.ipynb": "by e-mail"})
-    assert moodle("A", 3) == "replaced"
+    assert moodle("A", 3) == "unordered"
     make_folder(folder, {"a.ipynb": "A, mended"})
     assert (moodle("A", 3), moodle("older", 1)) == ("unchanged", "older")
     assert standing(workspace) == ("A, mended", 3)
@@ -119,19 +119,8 @@ def test_a_removed_folder_comes_back(workspace, moodle):
     moodle("A", 1)
     moodle("B", 5)
     shutil.rmtree(workspace.folder("submitted"))
-    assert moodle("A", 1) == "new"
+    assert moodle("A", 1) == "unchanged"
     assert standing(workspace) == ("B", 5)
-
-
-def test_a_record_from_a_newer_version_is_left_alone(workspace, moodle, tmp_path):
-    moodle("A", 1)
-    record = history_file(workspace, "s01", LAB)
-    record.write_text(record.read_text().replace('"version": 1', '"version": 99'))
-    result = collect(
-        workspace, LAB, make_zip(tmp_path / "b.zip", {"s01.ipynb": "B", "s02.zip": ""})
-    )
-    assert "newer Jeton" in result.refused[0]
-    assert (standing(workspace), result.outcomes) == (("A", 1), {"s02": "new"})
 
 
 def submit(workspace, day, text, login="s01", lab=LAB):

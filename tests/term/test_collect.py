@@ -10,7 +10,7 @@ from term.downloads import LAB, bare_workspace, make_folder, make_zip, standing_
 
 from jeton.errors import UsageError
 from jeton.grades.deadlines import handed_in_at
-from jeton.intake.history import read_history
+from jeton.intake.submit import current_attempts
 from jeton.lms.moodle.worksheet import parse_date
 from jeton.workflow.collect import collect
 
@@ -185,7 +185,7 @@ def test_one_bad_entry_is_refused_and_stops_nobody_else(workspace, tmp_path, fil
     result = collect(workspace, LAB, make_zip(tmp_path / "a.zip", files | {f"{ZOE}/a.ipynb": "1"}))
     [refusal] = result.refused
     assert refusal.startswith("s02: ") and cause in refusal
-    assert cause in read_history(workspace, "s02", LAB).refused
+    assert cause in current_attempts(workspace, LAB, "s02").refusal
     assert workspace.submitters(LAB) == ["s01"]
     assert [path.read_text() for path in tmp_path.rglob("*.ipynb")] == ["1", "1"]
 

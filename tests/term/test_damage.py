@@ -2,16 +2,16 @@
 
 import asyncio
 import errno
+import os
 import shutil
 
 import pytest
+from courses import CourseFolder
 from term.downloads import LAB, bare_workspace, make_zip
 from term.stored import class_of, exported, sql
 
 from jeton.db.backups import back_up, list_backups
 from jeton.errors import JetonError
-from jeton.intake.history import history_file
-from jeton.intake.settle import settle
 from jeton.web.serve import repeat
 from jeton.workflow.collect import collect
 from jeton.workflow.grade import grade
@@ -20,8 +20,8 @@ ROWS = {
     "s01": "report = substr(report, 1, 50)",
     "s02": "report = CAST(x'ff00fe' AS TEXT)",
     "s03": "report = '{}'",
-    "s04": "set_aside = '[1'",
-    "s05": "problem = NULL",
+    "s04": "report = NULL",
+    "s05": "report = '[1'",
     "s06": "report = replace(report, 'n_chunks', 'n_chonks')",
 }
 
@@ -39,23 +39,24 @@ def test_damaged_rows_are_graded_again_and_keep_their_marks(marked):
     assert exported(marked)[1] == before
 
 
-@pytest.mark.parametrize("content", [b"", b'{"version": 1, "att', b"\xff\0", b"[]", b"{}"])
-def test_a_damaged_record_of_attempts_holds_one_student(marked, content):
-    before = exported(marked)[1]
-    for student in ("s01", "s03"):
-        history_file(marked.workspace, student, "toy").write_bytes(content)
-    result, scores = exported(marked)
-    assert scores == before | {"s01": "", "s03": ""}
-    assert "s01/attempts.json` is damaged" in result.doubts[0]
+@pytest.mark.parametrize("content", [None, b"", b'{"version": 1, "att', b"\xff\0", b"[]", b"{}"])
+def test_an_old_record_of_attempts_that_is_lost_changes_no_grade(marked, content, tmp_path):
+    whole = CourseFolder(shutil.copytree(marked.root, tmp_path / "whole"), "toy")
+    for record in marked.root.glob("state/demo/attempts/toy/s0[12]/attempts.json"):
+        record.unlink() if content is None else record.write_bytes(content)
+    assert exported(marked)[1] == exported(whole)[1]
+    assert {attempt.number for attempt in marked.attempts("s01").rows} == {1, 2}
 
-    work = (marked.workspace.submitted("s01", "toy") / "toy.ipynb").read_bytes()
-    again = collect(
-        marked.workspace, "toy", make_zip(marked.root / "a.zip", {"s01/toy.ipynb": work})
-    )
-    assert (again.outcomes, again.refused) == ({"s01": "unchanged"}, [])
-    settle(marked.workspace, "toy", ["s03"])
+
+def test_an_attempt_whose_files_are_gone_is_named_until_they_come_back(marked):
+    before = exported(marked)[1]
+    work = (marked.workspace.submitted("s04", "toy") / "toy.ipynb").read_bytes()
+    shutil.rmtree(marked.root / "state/demo/attempts/toy/s04")
+    result, scores = exported(marked)
+    assert scores == before | {"s04": ""}
+    assert "no longer in `state/demo/attempts/toy/s04/1`" in result.doubts[0]
+    collect(marked.workspace, "toy", make_zip(marked.root / "a.zip", {"s04/toy.ipynb": work}))
     assert exported(marked)[1] == before
-    assert list(marked.root.glob("state/demo/attempts/toy/s01.damaged-*/2/toy.ipynb"))
 
 
 def test_marking_is_backed_up_as_it_goes_and_only_when_it_changed(marked):
@@ -76,11 +77,11 @@ def test_a_full_disk_stops_collect_in_plain_words(tmp_path, monkeypatch):
     workspace = bare_workspace(tmp_path / "course")
     download = make_zip(tmp_path / "a.zip", {"s01/a.ipynb": "1", "s01/b.txt": "2"})
 
-    def full(source, target, **_):
-        raise OSError(errno.ENOSPC, "No space left on device", str(target))
+    def full(_):
+        raise OSError(errno.ENOSPC, "No space left on device")
 
     with monkeypatch.context() as patch, pytest.raises(JetonError) as raised:
-        patch.setattr(shutil, "copyfile", full)
+        patch.setattr(os, "fsync", full)
         collect(workspace, LAB, download)
     assert ": No space left on device. What was collected is kept." in str(raised.value)
     assert collect(workspace, LAB, download).outcomes == {"s01": "new"}

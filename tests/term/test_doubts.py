@@ -8,21 +8,18 @@ from term.stored import class_of, exported, has_page, page_text, sql
 
 from jeton.db.engine import ENGINE
 from jeton.errors import UsageError
-from jeton.intake.settle import settle
-from jeton.workflow.collect import collect
+from jeton.workflow.collect import collect, settle
 from jeton.workflow.grade import grade
 
 
 def test_an_older_engines_results_are_graded_again_once_and_keep_their_marks(marked):
     before = class_of(marked)
-    assert sql(marked, "PRAGMA user_version") == [(1,)]
     run = grade(marked.workspace, "toy")
     assert (run.graded, run.unchanged, run.changes, run.doubts) == (6, 0, [], {})
     assert {n: s.marks for n, s in class_of(marked).items()} == {
         n: s.marks for n, s in before.items()
     }
-    assert sql(marked, "PRAGMA user_version") == [(3,)]
-    assert sql(marked, "SELECT DISTINCT engine FROM jeton_result") == [(ENGINE,)]
+    assert {marked.results(f"s0{n}").latest.engine for n in range(1, 8)} == {ENGINE}
     assert grade(marked.workspace, "toy").unchanged == 7
 
 
@@ -57,7 +54,7 @@ def test_a_refused_newer_upload_holds_the_grade_until_it_is_settled(marked):
         "7.5",
     )
     assert "refused work" in result.doubts[0]
-    assert "This may not be your latest work" in page_text(marked, "s01")
+    assert "A person must first check which work counts" in page_text(marked, "s01")
 
     marked.jeton("collect", "toy", "--settle", "s01")
     assert not upload(marked, "new").refused  # The same download again.
@@ -79,14 +76,23 @@ def test_a_mistyped_id_settles_nothing(marked):
 
 
 @pytest.mark.parametrize("on_roster", [True, False])
-def test_graded_work_that_has_gone_is_not_an_absence(marked, on_roster):
+def test_collected_work_outlives_its_folder_in_submitted(marked, on_roster, caplog):
     if not on_roster:
         marked.edit("rosters/demo.csv", "s04,", "s33,")
-    shutil.rmtree(marked.workspace.submitted("s04", "toy"))
-    result, scores = exported(marked)
-    assert (class_of(marked)["s04"].state, scores["s04"]) == ("unreadable", "")
-    assert "s04: The work that was graded is no longer in `submitted/`" in result.refused[0]
-    assert not has_page(marked, "s04")
-    settle(marked.workspace, "toy", ["s04"])
+    shutil.rmtree(folder := marked.workspace.submitted("s04", "toy"))
+    assert exported(marked)[1]["s04"] == "7"
+    assert (folder / "toy.ipynb").is_file() and "--attempt s04=NUMBER" in caplog.text
+    marked.jeton("collect", "toy", "--attempt", "s04=none")
     after = class_of(marked)
     assert after["s04"].state == "absent" if on_roster else "s04" not in after
+    assert not folder.exists() and not has_page(marked, "s04")
+
+
+def test_work_that_was_put_in_by_hand_and_has_gone_is_not_an_absence(marked):
+    folder = marked.hand_in("s08").parent
+    assert class_of(marked)["s08"].state == "submitted"
+    shutil.rmtree(folder)
+    result, scores = exported(marked)
+    assert scores["s08"] == "" and "s08: The work that was collected is no" in result.refused[0]
+    settle(marked.workspace, "toy", ["s08"])
+    assert class_of(marked)["s08"].state == "absent"

@@ -14,9 +14,10 @@ from term.stored import class_of, exported, page_text, sql
 
 from jeton.db.marks import MarkInput, MarkLog, SavedMark
 from jeton.errors import UsageError
+from jeton.grades.deadlines import Calendar
 from jeton.grades.erase_mentions import Mentions
 from jeton.reports.findings import borrowed_ids
-from jeton.roster.groups import Group, counted_work, read_groups
+from jeton.roster.groups import Group, read_groups
 from jeton.roster.roster import Student
 from jeton.workflow.grade import grade
 
@@ -88,7 +89,7 @@ def test_when_both_hand_in(tmp_path, second, owner, day, passed_over):
     first = {"a.ipynb": "same", "timestamp.txt": "2027-01-02 10:00"}
     for student, files in [("s01", first), ("s02", second)]:
         make_folder(workspace.submitted(student, LAB), files)
-    work = counted_work(workspace, LAB, "s02")
+    work = Calendar(workspace).work("s02", LAB)
     assert (work.owner, work.handed_in.day, work.passed_over) == (owner, day, passed_over)
 
 
@@ -125,7 +126,7 @@ def test_a_second_notebook_and_a_changed_group_are_told(pairs):
     stamp.write_text("2026-10-01 10:00 +0200")
     assert exported(pairs)[1]["s08"] == "7.44"
     assert "That of s02 counts (the latest), not that of s08" in jeton(pairs, "status", "toy")
-    shutil.rmtree(pairs.workspace.submitted("s08", "toy"))
+    jeton(pairs, "collect", "toy", "--attempt", "s08=none")
     set_groups(pairs, A="s02 s09", B="s11 s12")
     notes = grade(pairs.workspace, "toy", ["s09"]).notes
     assert "changed after hand-in, from s02, s08 to s02, s09" in notes[0]

@@ -10,12 +10,12 @@ from term.stored import class_of, exported, page_text
 
 from jeton.course import FinalGrade, LatePolicy
 from jeton.db.adjustments import Adjustment, add_adjustments, read_adjustments, record_lms_extension
+from jeton.db.connection import transaction
 from jeton.grades.deadlines import Lateness, due_at, timing_of
 from jeton.grades.final import term_result
 from jeton.grades.policy import final_grade
 from jeton.grades.tables import Grade
 from jeton.grading.frozen.bundle import open_bundle
-from jeton.marking.answer import transaction
 from jeton.marking.queues import Queues
 from jeton.workflow.export import export
 

@@ -2,13 +2,11 @@
 
 import re
 import shutil
-from contextlib import closing
 from dataclasses import replace
 
 import pytest
 from playwright.sync_api import sync_playwright
 
-from jeton.db.gradebook import Gradebook
 from jeton.errors import UsageError
 from jeton.grading.frozen.bundle import open_bundle
 from jeton.reports.alike import alike_answers
@@ -53,9 +51,8 @@ def course(new_toy):
     course.hand_in("s06", b"")
     grade(course.workspace, "toy")
     course.hand_in("s07")
-    with closing(Gradebook(course.workspace, "toy")) as book, book.transaction():
-        book.mark("s01", "why", 2, "")
-        book.mark("s03", "why", 0.5, "")
+    course.mark("s01", "why", 2, "")
+    course.mark("s03", "why", 0.5, "")
     return course
 
 

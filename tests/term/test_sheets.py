@@ -9,9 +9,10 @@ import openpyxl
 import pytest
 from term.downloads import LAB, rows_of, worksheet
 
+from jeton.db.gradebook import Mark
 from jeton.errors import UsageError
 from jeton.grades.deadlines import Lateness
-from jeton.grades.standing import Mark, Standing
+from jeton.grades.standing import Standing
 from jeton.grades.tables import Grade, lab_table, term_table
 from jeton.lms.canvas.gradebook import CanvasSheet
 from jeton.lms.moodle.worksheet import Worksheet

@@ -13,8 +13,7 @@ from courses import REPOSITORY, CourseFolder
 from term.commands import adjust, grades, jeton, set_groups
 from term.downloads import make_folder, make_zip, rows_of, worksheet
 
-from jeton.db.receipts import spool
-from jeton.db.server import ServerStore
+from jeton.web.service import Service
 
 UNCLEAR = ["07/10/2026 09:00", "", "soon", "2026-10-07", "2026-10-07 09:00 IST", "2026-10-05 23:30"]
 
@@ -176,10 +175,11 @@ def test_canvas_is_not_given_two_grades_for_one_group(marked):
     assert (found["s04"], found["s08"]) == ("7", "8")
 
 
-def test_a_receipt_calls_a_changed_module_late(toy):
-    closes, late = datetime(2026, 10, 5, tzinfo=UTC), []
-    with closing(ServerStore(toy.workspace)) as store:
-        for day, module in [(4, b"a"), (6, b"a"), (6, b"b")]:
+def test_a_receipt_calls_a_changed_module_late(marked):
+    late = []
+    with closing(Service(marked.workspace)) as service:
+        for day, module in [(4, b"a"), (7, b"a"), (7, b"b")]:
             files = {"toy.ipynb": b"{}", "outils.py": module}
-            late.append(spool(store, "toy", "s01", files, closes.replace(day=day), closes).late)
+            came = datetime(2026, 10, day, tzinfo=UTC)
+            late.append(service.hand_in("toy", "s08", files, came).late)
     assert late == [False, False, True]

@@ -1,12 +1,10 @@
 """Grading reads the release as it was published, whatever happens to the sources."""
 
 import zipfile
-from contextlib import closing
 
 import pytest
 
 from jeton.authoring.release import release
-from jeton.db.gradebook import Gradebook
 from jeton.errors import JetonError
 from jeton.workflow.grade import grade
 from jeton.workflow.status import standings
@@ -107,8 +105,7 @@ def test_so_do_points_lost_after_given_code_changed_but_not_its_prose(toy):
 def test_renaming_a_marked_question_is_refused_unless_the_marks_are_dropped(toy):
     toy.hand_in("s01")
     grade(toy.workspace, "toy")
-    with closing(Gradebook(toy.workspace, "toy")) as gradebook, gradebook.transaction():
-        gradebook.mark("s01", "why", 0, "Not quite.")
+    toy.mark("s01", "why", 0, "Not quite.")
     toy.edit("source/toy/toy.ipynb", '"grade_id": "why"', '"grade_id": "reason"')
     with pytest.raises(JetonError, match="the mark or override of s01"):
         release(toy.workspace, "toy", dry_run=True)

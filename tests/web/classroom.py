@@ -4,7 +4,8 @@ import json
 
 from playwright.sync_api import expect
 
-from jeton.marking.answer import answer_ids, transaction
+from jeton.db.connection import transaction
+from jeton.db.gradebook import answer_ids
 from jeton.workflow.status import standings
 
 TOKEN, PREFIX = "a-token-for-tests", "/services/jeton"

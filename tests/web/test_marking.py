@@ -22,13 +22,13 @@ from web.classroom import (
 )
 
 from jeton.authoring.release import release, translate
+from jeton.db.connection import transaction
 from jeton.db.marks import mark_changes
 from jeton.errors import JetonError
 from jeton.grading.frozen.rubric import read_items
-from jeton.marking.answer import transaction
 from jeton.marking.formgrader_saves import seen_of
 from jeton.marking.rules import MarkRefused, read_points
-from jeton.marking.service import Form, MarkingService, ask_to_look_again
+from jeton.marking.service import Form, MarkingService, request_regrade
 from jeton.workflow.drawing import is_undrawn
 from jeton.workflow.grade import grade
 from jeton.workflow.status import standings
@@ -158,7 +158,8 @@ def test_a_stale_page_overwrites_nothing_and_loses_nothing(course, sign_in):
     expect(bob.get_by_role("alert")).to_contain_text("replaced or regraded")
     expect(bob.locator(".reading")).to_contain_text("changed after it was marked 1.5")
     mark = mark_of(course, "s04")
-    assert (mark.points, mark.comment) == (None, "Hm")  # The item's sentence left with the mark.
+    assert (mark.points, mark.comment) == (None, "")  # The comment left with the mark.
+    expect(bob.locator(".reading")).to_contain_text("Hm")
     press(ada, "u")
     expect(ada.get_by_role("alert")).to_contain_text("cannot be undone")
     bob.get_by_text("Put mine back").click()
@@ -166,9 +167,9 @@ def test_a_stale_page_overwrites_nothing_and_loses_nothing(course, sign_in):
 
 
 def test_a_request_joins_the_flagged_queue_with_the_code_and_what_failed(course, sign_in):
-    ask_to_look_again(course.workspace, "toy", "s04", "n_chunks", f"Please {SCRIPT}")
+    request_regrade(course.workspace, "toy", "s04", "n_chunks", f"Please {SCRIPT}")
     with pytest.raises(MarkRefused, match="no graded question"):
-        ask_to_look_again(course.workspace, "toy", "s09", "n_chunks", "Please")
+        request_regrade(course.workspace, "toy", "s09", "n_chunks", "Please")
     page = sign_in()
     open_queue(page, "%2Bflagged")
     for text in (f"Please {SCRIPT}", "n_tokens // size", "Your code rounds down."):

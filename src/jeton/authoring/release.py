@@ -19,7 +19,8 @@ from jeton.authoring.texts import text_faults
 from jeton.authoring.translation import catalogue_path, update_catalogue
 from jeton.authoring.trial_cache import CachingGrader
 from jeton.course import Workspace
-from jeton.db.records import open_records
+from jeton.db.connection import has_database, transaction
+from jeton.db.gradebook import has_submissions
 from jeton.errors import JetonError
 from jeton.grades.flags import check_new_release
 from jeton.grading.frozen.bundle import is_released
@@ -109,10 +110,10 @@ def release(
 
 
 def _may_have_marks(workspace: Workspace, lab: str) -> bool:
-    if not workspace.gradebook.exists():
+    if not has_database(workspace):
         return False
-    with open_records(workspace) as records:
-        return records.has_submissions(lab)
+    with transaction(workspace) as db:
+        return has_submissions(db, lab)
 
 
 def prepare(workspace: Workspace, lab: str) -> Path:

@@ -36,6 +36,7 @@ OUTCOMES = {
     "new": "new",
     "replaced": "replaced by later work",
     "dated": "now dated",
+    "unordered": "kept, but in no known order with their other work",
     "older": "kept, but later work stands",
 }
 
@@ -59,8 +60,8 @@ def collect(
         list[str] | None,
         typer.Option(
             metavar="ID",
-            help="Collect nothing, and accept this student's folder in submitted/, or its absence, "
-            "when it is in doubt. May be repeated.",
+            help="Collect nothing, and accept this student's work as it is, or its absence, when "
+            "it is in doubt. The key of unmatched work says that it is nobody's. May be repeated.",
         ),
     ] = None,
     sheet_timezone: SheetZone = None,
@@ -73,17 +74,33 @@ def collect(
             "--write-roster", help="With --from-lms, first add the course's students to the roster."
         ),
     ] = False,
+    attempt: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="ID=NUMBER",
+            help="Collect nothing, and count this attempt of a student, or ID=none to count them "
+            "absent. `jeton history` gives the numbers. May be repeated.",
+        ),
+    ] = None,
 ) -> None:
     """Bring students' work into submitted/, keeping every attempt."""
     from jeton.intake.matches import ADVICE
-    from jeton.intake.settle import settle as settle_students
     from jeton.workflow import collect as workflow
 
-    if settle:
-        if path or sheet or match or from_lms or write_roster:
-            raise UsageError("`--settle` collects nothing. Run it by itself, after collecting.")
-        settle_students(workspace(cohort), lab, settle)
-        tell(f"{lab}: settled for {', '.join(settle)}. What is in `submitted/` counts.")
+    if settle or attempt:
+        if path or sheet or match or from_lms or write_roster or (settle and attempt):
+            option = "--settle" if settle else "--attempt"
+            raise UsageError(f"`{option}` collects nothing. Run it by itself, after collecting.")
+        if settle:
+            workflow.settle(workspace(cohort), lab, settle)
+            tell(f"{lab}: settled for {', '.join(settle)}. What is in `submitted/` counts.")
+        else:
+            numbers = _read_numbers(attempt or [])
+            workflow.choose(workspace(cohort), lab, numbers)
+            for student, number in numbers.items():
+                chosen = "no attempt" if number is None else f"attempt {number}"
+                tell(f"{lab}, {student}: {chosen} counts.")
+            tell(f"Run `jeton grade {lab}`.")
         return
     if from_lms:
         from jeton.lms.fetch import collect_from_lms
@@ -120,6 +137,17 @@ def read_matches(options: list[str] | None) -> dict[str, str]:
             raise UsageError(f"`--match {option}` should be like `--match 1234=s07`.")
         matches[key.strip()] = student_id.strip()
     return matches
+
+
+def _read_numbers(options: list[str]) -> dict[str, int | None]:
+    """Return, by student, the attempt that `--attempt ID=NUMBER` chooses."""
+    numbers = {}
+    for option in options:
+        student, _, number = (part.strip() for part in option.rpartition("="))
+        if not student or not (number == "none" or number.isdecimal()):
+            raise UsageError(f"`--attempt {option}` should be like `s07=2` or `s07=none`.")
+        numbers[student] = None if number == "none" else int(number)
+    return numbers
 
 
 def tell_ids(title: str, ids: list[str]) -> None:

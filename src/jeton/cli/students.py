@@ -82,8 +82,8 @@ def history(
     cohort: CohortName = None,
 ) -> None:
     """Show one student's attempts, scores, marks and adjustments, with who and when."""
+    from jeton.grades.class_sheet import find_student
     from jeton.grades.history import student_history
-    from jeton.workflow.status import find_student
 
     workspace = options.workspace(cohort)
     person = find_student(workspace, student)
@@ -123,7 +123,7 @@ def erase(
 ) -> None:
     """Remove one person's work, marks and name from a cohort, backups included."""
     from jeton.grades import erase as workflow
-    from jeton.workflow.status import find_student
+    from jeton.grades.class_sheet import find_student
 
     workspace = options.workspace(cohort)
     person = find_student(workspace, student)

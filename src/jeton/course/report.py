@@ -90,8 +90,6 @@ class Report(BaseModel):
     """The cause of a grader error. For staff alone, as it may quote a check."""
     declared_id: str | None = None
     variant: int | None = None
-    files: str = ""
-    """A digest of every file handed in, if the notebook came with any other."""
 
     @property
     def auto_score(self) -> float:

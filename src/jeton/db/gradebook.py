@@ -1,175 +1,222 @@
-"""Writing to nbgrader's gradebook, through its own API and one transaction at a time."""
+"""nbgrader's own tables, in plain SQL: a lab's cells, and each student's grade and comment rows.
 
+The rows hold the scores and marks of the answers that were last graded. Stock nbgrader can read and
+write them too. Importing nbgrader takes seconds, so its classes are not used here.
+"""
+
+import json
 import sqlite3
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
-from dataclasses import replace
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
-from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any
+from uuid import uuid4
 
-from nbgrader import api
-from sqlalchemy import URL, select, text
-from sqlalchemy.exc import DBAPIError
+from jeton.errors import JetonError
 
-from jeton.course.report import QuestionResult, Report
-from jeton.course.workspace import Workspace
-from jeton.db.connection import explain, transaction
-from jeton.db.records import BUSY_SECONDS, Record, Records
-from jeton.roster.roster import Student
-
-_SAVE_STUDENT = text(
-    "INSERT INTO student (id, first_name, last_name, email) "
-    "VALUES (:id, :first_name, :last_name, :email) ON CONFLICT (id) "
-    "DO UPDATE SET first_name = :first_name, last_name = :last_name, email = :email"
-)
-_FIND_SUBMISSION = text(
-    "SELECT id FROM submitted_assignment "
-    "WHERE assignment_id = :assignment_id AND student_id = :student_id"
-)
+_ROWS = """
+FROM assignment a
+CROSS JOIN notebook n ON n.assignment_id = a.id
+CROSS JOIN submitted_assignment sa ON sa.assignment_id = a.id {of_student}
+CROSS JOIN submitted_notebook sn ON sn.notebook_id = n.id AND sn.assignment_id = sa.id
+CROSS JOIN base_cell cell ON cell.notebook_id = n.id
+CROSS JOIN {table} t ON t.cell_id = cell.id AND t.notebook_id = sn.id
+WHERE a.name = :lab"""
+_GRADES = _ROWS.format(table="grade", of_student="AND sa.student_id = :student")
+_COMMENTS = _ROWS.format(table="comment", of_student="AND sa.student_id = :student")
+_KINDS = {"GradeCell": ("grade_cells", "grade"), "SolutionCell": ("solution_cells", "comment")}
+"""For each type of cell: its table, and the table that has a row for each student's copy of it."""
 
 
-class _Layout(NamedTuple):
-    """The ids of a lab's rows."""
+@dataclass(frozen=True)
+class Mark:
+    """The scores and the comment of one student's question."""
 
-    assignment: str
-    notebook: str
-    questions: dict[str, str]
-    """The name of each graded cell."""
-    answers: list[str]
+    auto: float | None = None
+    manual: float | None = None
+    extra: float | None = None
+    pending: bool = False
+    """Whether it waits for a person."""
+    comment: str = ""
+
+    @property
+    def points(self) -> float | None:
+        """Return a person's mark if there is one, else the automatic one, plus extra credit."""
+        base = self.auto if self.manual is None else self.manual
+        return None if base is None else round(base + (self.extra or 0), 6)
 
 
-def database_url(workspace: Workspace) -> str:
-    return URL.create(
-        "sqlite", database=str(workspace.gradebook), query={"timeout": str(BUSY_SECONDS)}
-    ).render_as_string()
-
-
-class Gradebook:
-    """One lab's part of the cohort's gradebook, which is created if need be."""
-
-    def __init__(self, workspace: Workspace, lab: str) -> None:
-        self._workspace = workspace
-        self._lab = lab
-        with transaction(workspace, write=True):  # Create, check and migrate the file.
-            pass
-        try:
-            self._book = api.Gradebook(database_url(workspace), workspace.name)
-        except DBAPIError as error:
-            raise explain(workspace, error.orig) from error
-        self.db: Any = self._book.db
-
-    def close(self) -> None:
-        self._book.close()
-
-    @contextmanager
-    def transaction(self) -> Iterator[Records]:
-        """All or nothing. Formgrader waits meanwhile, so a mark that it saves is never lost."""
-        try:
-            self.db.execute(text("BEGIN IMMEDIATE"))
-            yield Records(self.db.connection().connection.driver_connection)
-            self.db.commit()
-        except (DBAPIError, sqlite3.Error) as error:
-            raise explain(self._workspace, getattr(error, "orig", error)) from error
-        finally:
-            self.db.rollback()
-
-    def record(
-        self,
-        student: Student,
-        handed_in: datetime | None,
-        report: Report,
-        before: Record,
-        same_work: bool,
-    ) -> Record:
-        """In a transaction, write the scores. A person's mark stays unless its question changed."""
-        row = {name: getattr(student, name) for name in ("id", "first_name", "last_name", "email")}
-        self.db.execute(_SAVE_STUDENT, row)
-        timestamp = handed_in.astimezone(UTC).replace(tzinfo=None) if handed_in else None
-        key = {"assignment_id": self._layout.assignment, "student_id": student.id}
-        if (found := self.db.scalar(_FIND_SUBMISSION, key)) is None:
-            self._add(key | {"timestamp": timestamp}, report)
-            return replace(before, report=report, problem=None, set_aside={})
-        submission = self.db.get(api.SubmittedAssignment, found)
-        submission.timestamp = timestamp
-        grades = self._grades(submission)
-        # Where the report was lost, the same work with the same score is taken to be unchanged.
-        known = report if before.damaged and same_work else before.report
-        earlier = {question.name: question for question in known.questions} if known else {}
-        set_aside = dict(before.set_aside)
-        for question in report.questions:
-            grade = grades[question.name]
-            was = earlier.get(question.name)
-            if was and _unchanged(was, question, same_work) and grade.auto_score == question.points:
-                if grade.manual_score is None and was.review != question.review:
-                    grade.needs_manual_grade = question.review or (
-                        grade.needs_manual_grade and question.name in set_aside
-                    )
-                continue
-            if grade.manual_score is not None:
-                set_aside[question.name] = grade.manual_score
-            elif not grade.needs_manual_grade:
-                set_aside.pop(question.name, None)
-            grade.auto_score, grade.manual_score = question.points, None
-            grade.needs_manual_grade = question.review or question.name in set_aside
-        self.db.flush()
-        return replace(before, report=report, problem=None, set_aside=set_aside)
-
-    def mark(self, student: str, question: str, points: float, comment: str) -> None:
-        """Mark a written answer, as formgrader does."""
-        grade = self._book.find_grade(question, self._lab, self._lab, student)
-        grade.manual_score, grade.needs_manual_grade = points, False
-        self._book.find_comment(question, self._lab, self._lab, student).manual_comment = comment
-
-    @cached_property
-    def _layout(self) -> _Layout:
-        notebook = self._book.find_notebook(self._lab, self._lab)
-        questions = {cell.id: cell.name for cell in notebook.grade_cells}
-        answers = [cell.id for cell in notebook.solution_cells]
-        return _Layout(notebook.assignment_id, notebook.id, questions, answers)
-
-    def _add(self, submission: Mapping[str, object], report: Report) -> None:
-        """Insert a first submission table by table, several times as fast as object by object."""
-        layout, results = self._layout, {question.name: question for question in report.questions}
-        assignment, notebook = api.new_uuid(), api.new_uuid()
-        rows: dict[Any, list[dict[str, object]]] = {
-            api.SubmittedAssignment: [{"id": assignment, **submission}],
-            api.SubmittedNotebook: [
-                {"id": notebook, "assignment_id": assignment, "notebook_id": layout.notebook}
-            ],
-            api.Grade: [
-                {"notebook_id": notebook, "cell_id": cell}
-                | {"auto_score": results[name].points, "needs_manual_grade": results[name].review}
-                for cell, name in layout.questions.items()
-            ],
-            api.Comment: [{"notebook_id": notebook, "cell_id": cell} for cell in layout.answers],
-        }
-        for kind, values in rows.items():
-            if values:
-                self.db.execute(kind.__table__.insert(), values)
-
-    def _grades(self, submission: Any) -> dict[str, Any]:
-        """Its grade rows, by question."""
-        questions = self._layout.questions
-        owner = self.db.scalar(
-            select(api.SubmittedNotebook).filter_by(
-                assignment_id=submission.id, notebook_id=self._layout.notebook
-            )
+def read_marks(
+    db: sqlite3.Connection, lab: str, student: str, cells: Mapping[str, Sequence[str]]
+) -> dict[str, Mark]:
+    """Return the mark of each question in `cells`, which gives the ids of its answer cells."""
+    key = {"lab": lab, "student": student}
+    columns = "cell.name, auto_score, manual_score, extra_credit, needs_manual_grade"
+    grades = {
+        name: Mark(auto, manual, extra, bool(pending))
+        for name, auto, manual, extra, pending in db.execute(f"SELECT {columns} {_GRADES}", key)
+    }
+    query = f"SELECT cell.name, manual_comment {_COMMENTS} AND manual_comment != ''"
+    comments = dict(db.execute(query, key))
+    return {
+        question: replace(
+            grades.get(question, Mark()),
+            comment="\n".join(comments[name] for name in names if name in comments),
         )
-        own = select(api.Grade).filter_by(notebook_id=owner.id)
-        grades = self.db.scalars(own.where(api.Grade.cell_id.in_(questions)))
-        return {questions[grade.cell_id]: grade for grade in grades}
+        for question, names in cells.items()
+    }
 
 
-def _unchanged(before: QuestionResult, now: QuestionResult, same_work: bool) -> bool:
-    """Whether a person who marked `before` would have seen all that matters of `now`."""
-    if (before.points, before.max_points) != (now.points, now.max_points):
-        return False
-    if same_work:
-        return True
-    answer_is_elsewhere = now.review and not now.answer
-    return (
-        before.answer.split() == now.answer.split()
-        and before.review == now.review
-        and not answer_is_elsewhere
+def answer_ids(db: sqlite3.Connection, lab: str, student: str) -> dict[str, str]:
+    """Return the id of a student's grade row for each question. It tells nothing of the student."""
+    return dict(db.execute(f"SELECT cell.name, t.id {_GRADES}", {"lab": lab, "student": student}))
+
+
+def save_student(db: sqlite3.Connection, student: str, first: str, last: str, email: str) -> None:
+    """Add a student, or update their name and address."""
+    db.execute(
+        "INSERT INTO student (id, first_name, last_name, email) VALUES (?1, ?2, ?3, ?4) "
+        "ON CONFLICT (id) DO UPDATE SET first_name = ?2, last_name = ?3, email = ?4",
+        (student, first, last, email),
     )
+
+
+def saved_student(db: sqlite3.Connection, student: str) -> tuple[str, ...] | None:
+    """Return the id, first name, last name and address that a student had when last graded."""
+    query = "SELECT id, first_name, last_name, email FROM student WHERE id = ? COLLATE NOCASE"
+    row = db.execute(query, (student,)).fetchone()
+    return tuple(value or "" for value in row) if row else None
+
+
+def save_submission(db: sqlite3.Connection, lab: str, student: str, time: datetime | None) -> bool:
+    """Store the time of a student's submission. Add its empty rows if it is new, and say so."""
+    query = "SELECT assignment_id, id FROM notebook WHERE name = ?"
+    if not (found := db.execute(query, (lab,)).fetchone()):
+        raise JetonError(f"The gradebook does not have `{lab}`. Run `jeton release {lab}` again.")
+    assignment, notebook = found
+    timestamp = f"{time.astimezone(UTC):%Y-%m-%d %H:%M:%S.%f}" if time else None
+    update = "UPDATE submitted_assignment SET timestamp = ? WHERE assignment_id = ?"
+    if db.execute(f"{update} AND student_id = ?", (timestamp, assignment, student)).rowcount:
+        return False
+    values = {"assignment_id": assignment, "student_id": student, "timestamp": timestamp}
+    submission = _insert(db, "submitted_assignment", **values)
+    values = {"assignment_id": submission, "notebook_id": notebook, "flagged": False}
+    submitted = _insert(db, "submitted_notebook", **values)
+    query = "SELECT id, type FROM base_cell WHERE notebook_id = ?"
+    for cell, kind in db.execute(query, (notebook,)).fetchall():
+        _add_row(db, kind, cell, submitted)
+    return True
+
+
+def has_submissions(db: sqlite3.Connection, lab: str) -> bool:
+    """Return whether anyone has rows for this lab."""
+    query = "SELECT 1 FROM submitted_notebook JOIN notebook n ON n.id = notebook_id WHERE name = ?"
+    return db.execute(query, (lab,)).fetchone() is not None
+
+
+def refuse_lost_marks(
+    db: sqlite3.Connection, cohort: str, lab: str, released: dict[str, Any]
+) -> None:
+    """Refuse to release a notebook that lacks a cell on which a marker has worked."""
+    if losses := list(_losses(db, lab, released)):
+        lines = [
+            f"`source/{lab}/{lab}.ipynb` no longer has these cells, so releasing it would delete "
+            "what markers entered. Nothing was published.",
+            *losses,
+            "Give each cell its id back; its title and text may change. To delete them on "
+            f"purpose, run `jeton release {lab} --cohort {cohort} --drop-marks`.",
+        ]
+        raise JetonError("\n".join(lines))
+
+
+def _losses(db: sqlite3.Connection, lab: str, released: dict[str, Any]) -> Iterator[str]:
+    """Yield a line for each cell that has marks or comments and is not in `released`."""
+    cells = [cell["metadata"].get("nbgrader", {}) for cell in released["cells"]]
+    for what, role, table, entered in [
+        ("the mark or override", "grade", "grade", "manual_score NOT NULL OR extra_credit != 0"),
+        ("the comment", "solution", "comment", "manual_comment != ''"),
+    ]:
+        kept = {marks["grade_id"] for marks in cells if marks.get(role)}
+        rows = _ROWS.format(table=table, of_student="")
+        query = f"SELECT cell.name, sa.student_id {rows} AND ({entered}) ORDER BY 1, 2"
+        students: dict[str, list[str]] = {}
+        for name, student in db.execute(query, {"lab": lab}):
+            if name not in kept:
+                students.setdefault(name, []).append(student)
+        for name, ids in students.items():
+            more = f" and {len(ids) - 10} more" if len(ids) > 10 else ""
+            yield f"- `{name}`: {what} of {', '.join(ids[:10])}{more}"
+
+
+def register(db: sqlite3.Connection, cohort: str, lab: str, released: dict[str, Any]) -> None:
+    """Make a lab's cells those of the released notebook, even with work in, unlike nbgrader."""
+    notebook = _notebook_id(db, cohort, lab)
+    kernel = json.dumps(released["metadata"].get("kernelspec", {}))
+    db.execute("UPDATE notebook SET kernelspec = ? WHERE id = ?", (kernel, notebook))
+    db.execute("DELETE FROM source_cell WHERE notebook_id = ?", (notebook,))
+    wanted: dict[tuple[str, str], dict[str, object]] = {}
+    for cell in released["cells"]:
+        if marks := cell["metadata"].get("nbgrader"):
+            name, cell_type = marks["grade_id"], cell["cell_type"]
+            _insert(
+                db,
+                "source_cell",
+                name=name,
+                notebook_id=notebook,
+                cell_type=cell_type,
+                locked=marks["locked"],
+                source="".join(cell["source"]),
+                checksum=marks.get("checksum"),
+            )
+            if marks["grade"]:
+                wanted[name, "GradeCell"] = {"max_score": marks["points"], "cell_type": cell_type}
+            if marks["solution"]:
+                wanted[name, "SolutionCell"] = {}
+    _replace_cells(db, notebook, wanted)
+
+
+def _notebook_id(db: sqlite3.Connection, cohort: str, lab: str) -> str:
+    """Return the id of a lab's one notebook, which is added with its assignment if need be."""
+    if found := db.execute("SELECT id FROM notebook WHERE name = ?", (lab,)).fetchone():
+        return str(found[0])
+    found = db.execute("SELECT id FROM assignment WHERE name = ?", (lab,)).fetchone()
+    assignment = found[0] if found else _insert(db, "assignment", name=lab, course_id=cohort)
+    return _insert(db, "notebook", name=lab, assignment_id=assignment)
+
+
+def _replace_cells(
+    db: sqlite3.Connection, notebook: str, wanted: dict[tuple[str, str], dict[str, object]]
+) -> None:
+    """Add, update and remove cells, by name and type, with each student's rows for them."""
+    query = "SELECT name, type, id FROM base_cell WHERE notebook_id = ?"
+    present = {(name, kind): cell for name, kind, cell in db.execute(query, (notebook,))}
+    for (name, kind), cell in present.items():
+        cells, rows = _KINDS[kind]
+        db.execute(f"DELETE FROM {cells} WHERE id = ?", (cell,))
+        if (name, kind) not in wanted:
+            db.execute(f"DELETE FROM {rows} WHERE cell_id = ?", (cell,))
+            db.execute("DELETE FROM base_cell WHERE id = ?", (cell,))
+    query = "SELECT id FROM submitted_notebook WHERE notebook_id = ?"
+    submissions = db.execute(query, (notebook,)).fetchall()
+    for (name, kind), values in wanted.items():
+        if (cell := present.get((name, kind))) is None:
+            cell = _insert(db, "base_cell", name=name, notebook_id=notebook, type=kind)
+            for (submitted,) in submissions:
+                _add_row(db, kind, cell, submitted)
+        _insert(db, _KINDS[kind][0], id=cell, **values)
+
+
+def _add_row(db: sqlite3.Connection, kind: str, cell: str, submitted: str) -> None:
+    """Add a student's empty grade row or comment row for a cell."""
+    if kind == "GradeCell":
+        _insert(db, "grade", cell_id=cell, notebook_id=submitted, needs_manual_grade=True)
+    else:
+        _insert(db, "comment", cell_id=cell, notebook_id=submitted)
+
+
+def _insert(db: sqlite3.Connection, table: str, **values: object) -> str:
+    """Insert a row, with a new id unless one is given, and return its id."""
+    row = {"id": uuid4().hex, **values}
+    places = ", ".join(f":{name}" for name in row)
+    db.execute(f"INSERT INTO {table} ({', '.join(row)}) VALUES ({places})", row)
+    return str(row["id"])

@@ -1,30 +1,24 @@
-"""Students' requests to have a question looked at again. Each is open until a mark is saved."""
+"""Students' regrade requests. Each is open until a marker saves a mark on its question."""
 
 import sqlite3
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
-from jeton.db.marks import GradeRow, MarkLog, has_table
-from jeton.errors import JetonError
+from jeton.db.marks import GradeRow
 
 REQUESTS_VERSION = 1
 
-_TABLE = """
-CREATE TABLE IF NOT EXISTS jeton_request (
-    id INTEGER PRIMARY KEY, version INTEGER NOT NULL, lab TEXT, student TEXT, question TEXT,
-    time TEXT, text TEXT, grade_row TEXT, after_mark INTEGER
-)"""
 _REQUESTS = """
-SELECT version, student, question, time, text, grade_row, NOT EXISTS (
+SELECT student, question, time, text, grade_row, NOT EXISTS (
     SELECT 1 FROM jeton_mark m
     WHERE m.grade_row = r.grade_row AND m.id > r.after_mark AND m.kind IN ('mark', 'formgrader')
     AND NOT EXISTS (SELECT 1 FROM jeton_mark u WHERE u.batch = m.batch AND u.kind = 'undo'))
-FROM jeton_request r WHERE lab = ? ORDER BY id"""
+FROM jeton_request r WHERE lab = :lab"""
 
 
 @dataclass(frozen=True)
 class RegradeRequest:
-    """One request."""
+    """A student's request to have one question looked at again."""
 
     student: str
     question: str
@@ -34,28 +28,23 @@ class RegradeRequest:
     open: bool
 
 
-def second_looks(connection: sqlite3.Connection, lab: str) -> list[RegradeRequest]:
-    """All of a lab's requests, oldest first."""
-    if not has_table(connection, "jeton_request"):
-        return []
-    rows = connection.execute(_REQUESTS, (lab,)).fetchall()
-    if any(row[0] > REQUESTS_VERSION for row in rows):
-        raise JetonError("These requests were stored by a newer Jeton. Upgrade Jeton.")
+def read_requests(
+    db: sqlite3.Connection, lab: str, student: str | None = None
+) -> list[RegradeRequest]:
+    """Return the requests of one student, or of all, oldest first."""
+    query = _REQUESTS if student is None else f"{_REQUESTS} AND student = :student"
+    rows = db.execute(f"{query} ORDER BY id", {"lab": lab, "student": student})
     return [
-        RegradeRequest(r[1], r[2], datetime.fromisoformat(r[3]), r[4], r[5], bool(r[6]))
-        for r in rows
+        RegradeRequest(who, question, datetime.fromisoformat(time), text, grade_row, bool(is_open))
+        for who, question, time, text, grade_row, is_open in rows
     ]
 
 
-def add_second_look(connection: sqlite3.Connection, row: GradeRow, text: str) -> None:
-    """In a transaction, store a request. It changes no grade."""
-    MarkLog(connection).create()
-    connection.execute(_TABLE)
-    connection.execute(
+def add_request(db: sqlite3.Connection, row: GradeRow, text: str) -> None:
+    """Store a request. It changes no grade."""
+    now = datetime.now(UTC).isoformat()
+    db.execute(
         "INSERT INTO jeton_request VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, "
         "(SELECT coalesce(max(id), 0) FROM jeton_mark))",
-        (
-            *(REQUESTS_VERSION, row.lab, row.student, row.question),
-            *(datetime.now(UTC).isoformat(), text, row.id),
-        ),
+        (REQUESTS_VERSION, row.lab, row.student, row.question, now, text, row.id),
     )

@@ -6,13 +6,12 @@ from dataclasses import dataclass
 from jeton.course import Workspace
 from jeton.course.text import readable
 from jeton.db.adjustments import Adjustment, Kind, add_adjustments, adjustments_of, in_force
-from jeton.db.records import open_records
 from jeton.errors import UsageError
+from jeton.grades.class_sheet import ClassSheet, find_student, released_labs
 from jeton.grades.deadlines import Timing, timing_of
 from jeton.grades.standing import Standing
-from jeton.reports.feedback_files import is_stale, write_feedback
+from jeton.reports.feedback_files import refresh_feedback
 from jeton.roster.roster import Student
-from jeton.workflow.status import ClassSheet, find_student, released_labs
 
 MAX_REASON = 1_000
 
@@ -80,8 +79,7 @@ def _check(
 
 def _standing(workspace: Workspace, lab: str, student: Student, renew: bool = False) -> Standing:
     sheet = ClassSheet(workspace, lab)
-    with open_records(workspace) as records:
-        standing = sheet.standing(records, student, sheet.work_digest(student.id))
-    if renew and is_stale(workspace, lab, standing):
-        write_feedback(workspace, sheet.bundle, standing)
+    standing = sheet.standing(student)
+    if renew:
+        refresh_feedback(workspace, sheet.bundle, standing)
     return standing

@@ -3,17 +3,17 @@
 import math
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime, timedelta, tzinfo
-from functools import cache
+from functools import cache, partial
 
-from jeton.course.settings import LatePolicy as LatePolicy  # Its place in release 0.1.
 from jeton.course.text import readable
 from jeton.course.times import TIMESTAMP_FILE, parse_timestamp
 from jeton.course.workspace import Workspace
-from jeton.db.adjustments import Adjustment, in_force, read_adjustments
-from jeton.roster.groups import CountedWork, counted_work, read_groups
-
-DOCUMENTS = (".pdf", ".html", ".md", ".doc", ".docx", ".odt", ".png", ".jpg", ".jpeg")
-"""Adding or changing such a file does not make the work beside it late."""
+from jeton.db.adjustments import Adjustment, adjustments_of, in_force
+from jeton.db.attempts import Attempts, CountedWork, counted_work
+from jeton.db.connection import transaction
+from jeton.db.results import has_result
+from jeton.intake.submit import current_attempts
+from jeton.roster.groups import Groups, read_groups
 
 
 @dataclass(frozen=True)
@@ -49,21 +49,37 @@ class Timing:
 
 
 class Calendar:
-    """Everyone's dates. It reads the adjustments and each file of groups once."""
+    """Works out each student's dates. It reads each fact once, when it is first needed."""
 
     def __init__(self, workspace: Workspace) -> None:
-        self._workspace = workspace
+        self.workspace = workspace
         self._cohort = cohort = workspace.cohort
-        self._entries = read_adjustments(workspace)
-        self.groups = cache(lambda lab: read_groups(workspace, lab))
+        self._groups = cache(partial(read_groups, workspace))
+        self._adjustments = cache(partial(adjustments_of, workspace))
+        self._attempts = cache(partial(current_attempts, workspace))
         dues = {lab: in_zone(due, cohort.zone).timestamp() for lab, due in cohort.deadlines.items()}
         self._order = sorted(dues, key=lambda lab: (dues[lab], lab))
 
+    def groups(self, lab: str) -> Groups:
+        return self._groups(lab)
+
     def adjustments(self, student: str, lab: str) -> tuple[Adjustment, ...]:
-        return in_force(self._entries.get((lab, student.casefold()), ()))
+        """Return the student's adjustments that were not undone."""
+        return in_force(self._adjustments(lab, student))
+
+    def attempts(self, student: str, lab: str) -> Attempts:
+        """Return the student's own attempts, with any edit made in `submitted/`."""
+        return self._attempts(lab, student)
 
     def work(self, student: str, lab: str) -> CountedWork:
-        return counted_work(self._workspace, lab, student, self.groups(lab))
+        """Return the work that counts for the student: their own, or a partner's."""
+        members = [self.attempts(member, lab) for member in self.groups(lab).members(student)]
+        submitters = [own.student for own in members if own.counted]
+        if len(submitters) < 2:
+            return counted_work(student, members)
+        with transaction(self.workspace) as db:
+            graded = [member for member in submitters if has_result(db, lab, member)]
+        return counted_work(student, members, graded)
 
     def due(self, student: str | None, lab: str) -> datetime | None:
         """The latest of the settings' deadlines and the LMS's, plus the days of `jeton adjust`."""
@@ -123,7 +139,7 @@ def due_at(workspace: Workspace, lab: str, student_id: str | None = None) -> dat
 
 def handed_in_at(workspace: Workspace, student_id: str, lab: str) -> datetime | None:
     """When the work that counts was handed in, in the cohort's zone, if that is known."""
-    time = counted_work(workspace, lab, student_id).handed_in
+    time = Calendar(workspace).work(student_id, lab).handed_in
     return time.astimezone(workspace.cohort.zone) if time else None
 
 

@@ -11,19 +11,19 @@ from pathlib import Path
 
 from jeton import labkit
 from jeton.course import Workspace
+from jeton.course.entries import folder_entries
 from jeton.course.files import write_file
+from jeton.db.attempt_files import digests_of
+from jeton.grades.class_sheet import released_labs
 from jeton.grades.deadlines import Calendar
 from jeton.grades.erase_databases import Erasure, erase_from, is_database
 from jeton.grades.erase_exports import erase_export, loose_files
 from jeton.grades.erase_mentions import Mentions
 from jeton.grading.frozen.bundle import Bundle, open_bundle
-from jeton.grading.notebook.files import submission_digest
-from jeton.intake.attempts import Attempts
-from jeton.intake.entries import folder_entries
 from jeton.intake.handins import HandIn, screen
+from jeton.intake.submit import submit
 from jeton.roster.groups import ERASED
 from jeton.roster.roster import Student, read_roster
-from jeton.workflow.status import released_labs
 
 _WORK = ("submitted", "autograded", "feedback")
 
@@ -101,7 +101,7 @@ def _heirs(workspace: Workspace, student: str) -> dict[str, str]:
 
 
 def _digest(workspace: Workspace, student: str, lab: str) -> str:
-    return submission_digest(workspace.submitted(student, lab), workspace.course.limits)
+    return digests_of(workspace.submitted(student, lab))["work"]
 
 
 def _scrub_work(
@@ -135,7 +135,8 @@ def _pass_on(workspace: Workspace, lab: str, student: str, heir: str) -> None:
     """The group's notebook becomes the heir's latest attempt, with its time."""
     time = Calendar(workspace).work(student, lab).handed_in
     handin = HandIn(heir, "", list(folder_entries(workspace.submitted(student, lab))), time)
-    Attempts(workspace, heir, lab).take(handin, screen(handin, workspace.course.limits)[0], "hand")
+    handin.entries = screen(handin, workspace.course.limits)[0]
+    submit(workspace, lab, heir, handin, "hand")
     if (graded := workspace.autograded(student, lab)).is_file():
         write_file(workspace.autograded(heir, lab), graded.read_bytes())
 

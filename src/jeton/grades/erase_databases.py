@@ -6,11 +6,11 @@ from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
 
-from jeton.db.records import BUSY_SECONDS
+from jeton.db.connection import BUSY_SECONDS
 from jeton.grades.erase_mentions import Mentions
 from jeton.roster.roster import Student
 
-_SHARED = ("jeton_result", "jeton_grading", "jeton_mark")
+_SHARED = ("jeton_result", "jeton_mark")
 """The tables about a notebook rather than a person."""
 _RELEASED = ("source_cell", "base_cell", "notebook", "assignment", "course", "student")
 _KEYS = ("id", "lab", "student", "student_id", "question", "work", "rules", "time")

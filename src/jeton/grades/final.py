@@ -4,8 +4,11 @@ from collections.abc import Mapping
 from datetime import UTC, datetime
 
 from jeton.course import FinalGrade, Workspace
+from jeton.db.attempts import students_with_attempts
+from jeton.db.connection import transaction
 from jeton.grades.policy import final_grade
 from jeton.grades.tables import Grade, TermResult
+from jeton.intake.unmatched import unmatched_keys
 from jeton.roster.roster import read_roster
 
 
@@ -17,18 +20,38 @@ def final_grades(
         return None
     labs = [lab for lab in policy.weights or grades if policy.weight(lab)]
     enrolled = {student.id for student in read_roster(workspace)}
+    gaps = collection_gaps(workspace, labs)
     return {
-        student.id: term_result(labs, by_lab, policy, now or datetime.now(UTC))
+        student.id: term_result(labs, by_lab, policy, now or datetime.now(UTC), gaps)
         if student.id in enrolled
         else TermResult(None, notes=("not on the roster, so no final grade",))
         for student, by_lab in Grade.by_student(grades).items()
     }
 
 
+def collection_gaps(workspace: Workspace, labs: list[str]) -> dict[str, str]:
+    """Return, by lab, why a student with no work in it may have handed in all the same."""
+    gaps = {}
+    with transaction(workspace) as db:
+        for lab in labs:
+            if unmatched_keys(db, lab):
+                gaps[lab] = "some work is unmatched"
+            elif not students_with_attempts(db, lab):
+                gaps[lab] = "never collected"
+    return gaps
+
+
 def term_result(
-    labs: list[str], grades: Mapping[str, Grade], policy: FinalGrade, now: datetime
+    labs: list[str],
+    grades: Mapping[str, Grade],
+    policy: FinalGrade,
+    now: datetime,
+    gaps: Mapping[str, str] | None = None,
 ) -> TermResult:
-    """An excused lab is left out. Any other without a grade is awaited, unless it is a zero."""
+    """Return one student's final grade, or what it waits for.
+
+    An excused lab is left out. A lab with no work is a zero once it is due, unless it has `gaps`.
+    """
     shares, zeros, awaited = dict[str, float](), [], []
     for lab in labs:
         grade = grades.get(lab)
@@ -44,6 +67,8 @@ def term_result(
             awaited.append(f"{lab} (no deadline)")
         elif now < closes:
             awaited.append(f"{lab} (still open)")
+        elif gaps and lab in gaps:
+            awaited.append(f"{lab} ({gaps[lab]})")
         else:
             shares[lab] = 0
             zeros.append(lab)

@@ -11,11 +11,12 @@ from jeton.course.report import Report
 from jeton.course.settings import CONFIG_FILE, QuestionRule
 from jeton.course.wrong_settings import at_line, nearest
 from jeton.db.adjustments import Adjustment
+from jeton.db.attempts import CountedWork
 from jeton.errors import UsageError
 from jeton.grades.deadlines import in_zone
 from jeton.grades.policy import Terms
 from jeton.grading.frozen.bundle import is_released
-from jeton.roster.groups import ERASED, CountedWork, Group
+from jeton.roster.groups import ERASED, Group
 from jeton.roster.roster import Student
 
 
@@ -122,9 +123,10 @@ def policy_flags(terms: Terms) -> Iterator[str]:
 
 def rival_hand_ins(work: CountedWork | None) -> Iterator[str]:
     if work and work.passed_over and not work.unordered:
+        why = "as staff chose" if work.chosen else "the latest"
         yield (
             f"Members of one group handed in different notebooks. That of {work.owner} counts "
-            f"(the latest), not that of {', '.join(work.passed_over)}."
+            f"({why}), not that of {', '.join(work.passed_over)}."
         )
 
 

@@ -5,29 +5,13 @@ from functools import cached_property
 from typing import Any, Literal
 
 from jeton.course.report import Report
-from jeton.db.gradings import Moved
+from jeton.db.gradebook import Mark
+from jeton.db.results import Moved
 from jeton.grades.policy import Breakdown, Terms, lab_grade
 from jeton.roster.groups import Group
 from jeton.roster.roster import Student
 
 State = Literal["absent", "submitted", "unreadable", "grader_error", "needs_review", "graded"]
-
-
-@dataclass(frozen=True)
-class Mark:
-    """One question's row in nbgrader's gradebook."""
-
-    auto: float | None = None
-    manual: float | None = None
-    extra: float | None = None
-    pending: bool = False
-    comment: str = ""
-
-    @property
-    def points(self) -> float | None:
-        """A person's mark if there is one, else the automatic one."""
-        base = self.auto if self.manual is None else self.manual
-        return None if base is None else round(base + (self.extra or 0), 6)
 
 
 @dataclass(frozen=True)

@@ -14,7 +14,7 @@ from jeton.course.messages import Message, reason
 from jeton.course.report import QuestionResult, Report
 from jeton.grading.hints.search import Search, search_key
 from jeton.grading.notebook.choice import find_work
-from jeton.grading.notebook.files import Unreadable, submission_digest
+from jeton.grading.notebook.files import Unreadable
 from jeton.grading.running.differences import differences
 from jeton.grading.running.explanations import cell_notes
 from jeton.grading.running.notebook_run import GradingContext, NotebookRun
@@ -92,8 +92,6 @@ def grade_submission(
         declared_id=second.declared_id[:100].encode(errors="replace").decode(),
         variant=variant,
     )
-    if work.files.contents:
-        report.files = submission_digest(folder, context.limits, every_file=True)
     results = notebook_run.execution.results
     return Graded(
         report=report,

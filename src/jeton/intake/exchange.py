@@ -9,12 +9,12 @@ from itertools import islice
 from pathlib import Path
 
 from jeton.course import Workspace
+from jeton.course.entries import path_entries
 from jeton.course.files import write_file
 from jeton.course.times import TIMESTAMP_FILE, parse_timestamp
+from jeton.db.attempt_files import SECRET_FILE
 from jeton.errors import UsageError
 from jeton.grades.deadlines import days_late, due_at
-from jeton.intake.attempts import SECRET_FILE
-from jeton.intake.entries import path_entries
 from jeton.intake.handins import Delivery, HandIn
 from jeton.roster.matching import Person
 

@@ -6,8 +6,8 @@ from collections.abc import Collection
 from pathlib import PurePosixPath
 from zoneinfo import ZoneInfo
 
+from jeton.course.entries import Entry, Refused
 from jeton.course.times import TIMESTAMP_FILE, parse_timestamp
-from jeton.intake.entries import Entry, Refused
 from jeton.intake.handins import Delivery, HandIn
 from jeton.roster.matching import Person
 

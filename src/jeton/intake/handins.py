@@ -3,15 +3,12 @@
 from dataclasses import dataclass, field
 from datetime import datetime
 from pathlib import PurePosixPath
-from typing import Literal
 
+from jeton.course.entries import Entry, Refused
 from jeton.course.settings import Limits
 from jeton.course.times import TIMESTAMP_FILE
-from jeton.intake.entries import Entry, Refused
+from jeton.db.attempts import DoubtKind, Source
 from jeton.roster.matching import Person
-
-Origin = Literal["folder", "moodle", "canvas", "exchange", "hand", "server"]
-DoubtKind = Literal["name", "group", "undated", "backdated"]
 
 
 @dataclass
@@ -35,6 +32,7 @@ class HandIn:
     """The content of the `timestamp.txt` that `time` was read from."""
     doubts: dict[DoubtKind, str] = field(default_factory=dict)
     """Why this work may be someone else's, or later than it seems."""
+    receipt: str | None = None
 
 
 @dataclass(frozen=True)
@@ -52,7 +50,7 @@ class Team:
 class Delivery:
     """Everything that one zip, folder or exchange holds for a lab."""
 
-    channel: Origin
+    channel: Source
     handins: list[HandIn] = field(default_factory=list)
     people: dict[str, Person] = field(default_factory=dict)
     """Those who handed in, and those who did not but may share a name with them."""

@@ -7,10 +7,10 @@ import re
 from collections.abc import Collection, Mapping
 
 from jeton.course import Workspace
+from jeton.course.entries import Entry
+from jeton.db.attempts import Source
 from jeton.db.connection import transaction
 from jeton.errors import UsageError
-from jeton.intake.entries import Entry
-from jeton.intake.handins import Origin
 from jeton.roster.known_ids import id_key
 from jeton.roster.matching import NOBODY, Identity, Person, match_people
 from jeton.roster.roster import Student
@@ -22,7 +22,7 @@ _DECLARED_ID = re.compile(r"""STUDENT_ID *= *(?:\\"|')? *([\w.@+-][\w.@'+-]*(?<!
 def identify(
     workspace: Workspace,
     lab: str,
-    channel: Origin,
+    channel: Source,
     people: Collection[Person],
     roster: list[Student],
     given: Mapping[str, str],

@@ -1,18 +1,26 @@
 """Moving work that was collected under the wrong student, once the match is corrected."""
 
+import shutil
 from collections.abc import Callable, Collection, Mapping
 from contextlib import suppress
+from datetime import UTC, datetime
 
 from jeton.course import Workspace
+from jeton.course.entries import Refused, folder_entries
+from jeton.db.attempt_files import work_digest
+from jeton.db.attempts import (
+    Attempt,
+    Source,
+    add_choice,
+    read_attempts,
+    set_refusal,
+    students_with_attempts,
+)
+from jeton.db.connection import transaction
 from jeton.errors import JetonError
-from jeton.intake.attempts import Attempts, digests_of
-from jeton.intake.doubts import settle_doubts
-from jeton.intake.entries import Refused
-from jeton.intake.handins import Delivery, Origin, screen
-from jeton.intake.history import Attempt, read_history
-from jeton.intake.settle import graded_work
+from jeton.intake.handins import Delivery, HandIn, screen
+from jeton.intake.submit import current_attempts, remove_pages, submit, write_view
 from jeton.intake.teams import known_groups
-from jeton.reports.feedback_files import remove_feedback
 from jeton.roster.matching import Identity
 from jeton.roster.roster import Student
 
@@ -37,7 +45,7 @@ def rematch_delivery(
         # The next file of the same name may be another student's.
         with suppress(Refused):
             entries, _ = screen(handins[attempt.key], workspace.course.limits)
-            return attempt.work == digests_of(entries).work
+            return attempt.work == work_digest(entries)
         return False
 
     sure = {key: found[key] for key in handins if found[key].by in ("id", "staff")}
@@ -49,7 +57,7 @@ def rematch_delivery(
     return notes
 
 
-def labs_sharing_keys(workspace: Workspace, lab: str, channel: Origin, scope: str) -> list[str]:
+def labs_sharing_keys(workspace: Workspace, lab: str, channel: Source, scope: str) -> list[str]:
     """Return the labs in which a key means the same person. Moodle's files number each anew."""
     return [lab] if channel == "moodle" and scope != "moodle" else list(workspace.course.labs)
 
@@ -57,48 +65,72 @@ def labs_sharing_keys(workspace: Workspace, lab: str, channel: Origin, scope: st
 def rematch(
     workspace: Workspace,
     labs: list[str],
-    channel: Origin,
+    channel: Source,
     found: Mapping[str, Identity],
     roster: list[Student],
     is_theirs: Callable[[Attempt], bool] = lambda _: True,
 ) -> list[str]:
     """Move each attempt that came under a key of `found` to that key's student.
 
-    Hold the cohort's lock. Returns notes for staff.
+    Return notes for staff.
     """
-    notes = []
+    notes, holders = [], {student.id for student in roster}
     for lab in labs:
-        for holder in roster:
-            try:
-                attempts = read_history(workspace, holder.id, lab).attempts
-            except JetonError:  # The student's standing says so, and has no grade.
+        with transaction(workspace) as db:
+            students = sorted(holders & students_with_attempts(db, lab))
+            attempts = [a for student in students for a in read_attempts(db, lab, student).rows]
+        for attempt in attempts:
+            if attempt.source != channel or attempt.key not in found:
                 continue
-            for attempt in attempts:
-                if attempt.channel != channel or attempt.key not in found:
-                    continue
-                owner = found[attempt.key].student
-                if owner != holder and is_theirs(attempt):
-                    _move(workspace, lab, attempt, holder, owner)
-                    outcome = f"moves to {owner.id}" if owner else "is set aside"
-                    notes.append(
-                        f"{lab}: the work of `{attempt.key}`, which was filed under {holder.id}, "
-                        f"{outcome}."
-                    )
+            owner = student.id if (student := found[attempt.key].student) else None
+            if owner != attempt.student and is_theirs(attempt):
+                _move(workspace, attempt, owner)
+                outcome = f"moves to {owner}" if owner else "is set aside"
+                notes.append(
+                    f"{lab}: the work of `{attempt.key}`, which was filed under {attempt.student}, "
+                    f"{outcome}."
+                )
     return list(dict.fromkeys(notes))
 
 
-def _move(
-    workspace: Workspace, lab: str, attempt: Attempt, holder: Student, owner: Student | None
-) -> None:
-    groups = known_groups(workspace, lab)
+def _move(workspace: Workspace, attempt: Attempt, owner: str | None) -> None:
+    """Take an attempt's files from the student who has them, and give them to `owner`, if any."""
+    lab, holder, folder = attempt.lab, attempt.student, attempt.folder(workspace)
+    before = current_attempts(workspace, lab, holder)
+    same = [other for other in before.uncorrected if other.number == attempt.number]
+    if not same:
+        return
     for student in filter(None, (holder, owner)):
-        for member in groups.members(student.id):
-            remove_feedback(workspace, member, lab)
-    attempts = Attempts(workspace, holder.id, lab)
-    if attempts.history.standing == attempt.number:
-        workspace.autograded(holder.id, lab).unlink(missing_ok=True)
-    try:
-        attempts.give_away(attempt, Attempts(workspace, owner.id, lab) if owner else None)
-    except Refused as error:
-        raise JetonError(f"The work of `{attempt.key}` cannot be moved: {error}.") from None
-    settle_doubts(workspace, holder.id, lab, graded_work(workspace, lab, holder.id), "gone")
+        remove_pages(workspace, lab, known_groups(workspace, lab).members(student))
+    for other in same if owner and folder.is_dir() else ():
+        assert owner
+        handin = HandIn(
+            other.key,
+            other.label,
+            list(folder_entries(folder)),
+            other.time,
+            other.sequence,
+            other.marked_late,
+            stamp=other.stamp,
+            doubts={kind: cause for kind, cause in other.doubts.items() if kind != "name"},
+        )
+        try:
+            submit(workspace, lab, owner, handin, other.source)
+        except Refused as error:
+            raise JetonError(f"The work of `{attempt.key}` cannot be moved: {error}.") from None
+    with transaction(workspace, write=True) as db:
+        query = "DELETE FROM jeton_attempt WHERE lab = ? AND student = ? AND number = ?"
+        db.execute(query, (lab, holder, attempt.number))
+        after = read_attempts(db, lab, holder)
+        if not after.rows:
+            add_choice(db, lab, holder, None, by_staff=False)
+        if before.received and before.received.number == attempt.number:
+            workspace.autograded(holder, lab).unlink(missing_ok=True)
+            if after.counted and after.counted.source == "hand":
+                cause = "`submitted/` has another person's work, or was changed by hand"
+                set_refusal(db, lab, holder, cause)
+        write_view(workspace, after)
+    if owner:
+        shutil.rmtree(folder, ignore_errors=True)
+    elif folder.exists():
+        folder.rename(f"{folder}.withdrawn-{datetime.now(UTC):%Y%m%dT%H%M%S%f}")

@@ -2,14 +2,13 @@
 
 import re
 from collections import Counter
-from collections.abc import Mapping
-from contextlib import suppress
+from collections.abc import Iterator, Mapping
 
 from jeton.course import Workspace
 from jeton.course.files import write_file
-from jeton.errors import JetonError
-from jeton.intake.handins import Delivery
-from jeton.intake.history import read_history
+from jeton.db.attempts import Attempts
+from jeton.intake.handins import Delivery, Team
+from jeton.intake.submit import current_attempts
 from jeton.roster.csv_writer import csv_text
 from jeton.roster.group_files import is_plain_name
 from jeton.roster.groups import Groups, read_groups, set_lms_groups
@@ -64,20 +63,43 @@ def keep_teams(
     return [f"The {len(set(rows.values()))} group(s) are kept{place}."]
 
 
-def standing_team(workspace: Workspace, lab: str, student: str) -> str:
-    """The key of the team whose work is in this student's folder, if any."""
-    with suppress(JetonError):  # Collecting deals with a damaged record.
-        attempt = read_history(workspace, student, lab).standing_attempt
-        if attempt and TEAM_KEY.fullmatch(attempt.key):
-            return attempt.key if workspace.submitted(student, lab).is_dir() else ""
-    return ""
+def team_owner(
+    workspace: Workspace, lab: str, key: str, team: Team, members: list[str], refused: list[str]
+) -> str | None:
+    """Return the member under whom a team's work is kept. That stays the same, and so do the marks.
 
-
-def keeper(workspace: Workspace, lab: str, key: str, members: list[str]) -> str:
-    """The member under whom a team's work is filed. It stays the same, and so do the marks."""
+    Return None, and add why to `refused`, if the lab's file of groups has other members.
+    """
 
     def rank(member: str) -> tuple[bool, bool, bool]:
-        held = standing_team(workspace, lab, member)
-        return held != key, bool(held), not workspace.submitted(member, lab).is_dir()
+        attempts = current_attempts(workspace, lab, member)
+        held = _team_of(attempts)
+        return held != key, bool(held), attempts.counted is None
 
-    return min(members, key=rank)
+    owner = min(members, key=rank)
+    listed = read_groups(workspace, lab).members(owner)
+    if set(listed) == set(members):
+        return owner
+    refused.append(
+        f"The group `{team.name}` is {', '.join(members)}, but "
+        f"`{workspace.cohort.groups.get(lab)}` makes it {', '.join(listed)}. Its work is not "
+        "collected. Mend that file, or take it out of `groups` to follow the LMS."
+    )
+    return None
+
+
+def former_teams(
+    workspace: Workspace, lab: str, delivery: Delivery, found: Mapping[str, Identity]
+) -> Iterator[tuple[str, Team]]:
+    """Yield each student whose counted attempt is the work of a team that they have left."""
+    teams = team_members(delivery, found)
+    for student in (match.student.id for match in found.values() if match.student) if teams else ():
+        key = _team_of(current_attempts(workspace, lab, student))
+        if key in teams and student not in teams[key] and found[key].by != "staff":
+            yield student, delivery.teams[key]
+
+
+def _team_of(attempts: Attempts) -> str:
+    """Return the key of the team whose work counts for this student, if any."""
+    key = attempts.received.key if attempts.received else ""
+    return key if TEAM_KEY.fullmatch(key) else ""

@@ -56,7 +56,8 @@ def check(question: Any = None) -> None:
 def hand_in() -> None:
     """Hand in this notebook to the course's server, and show your receipt.
 
-    Your latest attempt counts. It does nothing under Run All.
+    Your latest attempt counts. It asks before late work replaces earlier work, and does nothing
+    under Run All.
     """
     _on_request("labkit.hand_in()", _hand_in)
 
@@ -117,7 +118,14 @@ def _on_request(call: str, action: Callable[[_Panel], None], needs_server: bool 
 def _hand_in(panel: _Panel) -> None:
     connection, parcel = _connect(), _parcel(panel)
     panel.tell(_BLUE, _say("Sending…"), final=False)
-    answer = connection.ask(f"labs/{settings()['lab']}/submissions", parcel)
+    address = f"labs/{settings()['lab']}/submissions"
+    answer = connection.ask(f"{address}?ask=1", parcel)
+    if "question" in answer:
+        panel.tell(_AMBER, answer["question"], final=False)
+        if not _agrees(_say("Type yes to hand in all the same: ")):
+            panel.tell(_AMBER, _say("Nothing was handed in. Your earlier work still counts."))
+            return
+        answer = connection.ask(address, parcel)
     when = datetime.fromisoformat(answer["time"])
     message = _say(
         "✓ Handed in for `{student}`: {files}, on {day} at {time}. Your receipt is `{receipt}`.",
@@ -127,8 +135,23 @@ def _hand_in(panel: _Panel) -> None:
         time=when.strftime("%H:%M:%S (%Z)"),
         receipt=answer["receipt"],
     )
-    late = f" {_say('It is late.')}" if answer["late"] else ""
-    panel.tell(_AMBER if late else _GREEN, message + late)
+    warnings = [_say("It is late.")] if answer["late"] else []
+    if answer.get("missing"):
+        lacking = _say(
+            "Your notebook imports {modules}, which you did not send and the grader does not have. "
+            "If that is a file of your own, hand in again with it.",
+            modules=", ".join(f"`{name}`" for name in answer["missing"]),
+        )
+        warnings.append(lacking)
+    panel.tell(_AMBER if warnings else _GREEN, " ".join([message, *warnings]))
+
+
+def _agrees(prompt: str) -> bool:
+    """Ask the student, and return whether they typed yes, in English or in French."""
+    try:
+        return input(prompt).strip().lower() in ("y", "yes", "o", "oui")
+    except (EOFError, NotImplementedError):  # This front end cannot ask.
+        return False
 
 
 def _check(panel: _Panel, only: str) -> None:

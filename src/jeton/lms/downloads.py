@@ -8,9 +8,9 @@ from pathlib import Path
 from zoneinfo import ZoneInfo
 
 from jeton.course import Workspace
+from jeton.course.entries import Entry, folder_entries, path_entries, zip_entries
 from jeton.course.times import named_zone
 from jeton.errors import UsageError
-from jeton.intake.entries import Entry, folder_entries, path_entries, zip_entries
 from jeton.intake.exchange import read_exchange
 from jeton.intake.folders import read_folder
 from jeton.intake.handins import Delivery

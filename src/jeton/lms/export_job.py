@@ -1,15 +1,15 @@
 """Giving each row of an LMS's sheet the grade of the right student."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from zoneinfo import ZoneInfo
 
 from jeton.course import Workspace
+from jeton.db.attempts import Attempt, Source, read_attempts
+from jeton.db.connection import transaction
 from jeton.errors import JetonError, UsageError
 from jeton.grades.tables import Grade
-from jeton.intake.handins import Origin
-from jeton.intake.history import Attempt, read_history
 from jeton.intake.matches import identify
 from jeton.intake.rematch import labs_sharing_keys, rematch
 from jeton.roster.matching import Person, needs_confirming
@@ -54,7 +54,7 @@ def final_page(job: Job, grade: Grade | None) -> Path | None:
 
 
 def find_students(
-    job: Job, channel: Origin, people: list[Person], output: Output, scope: str = ""
+    job: Job, channel: Source, people: list[Person], output: Output, scope: str = ""
 ) -> dict[str, str]:
     """The student id of each key. Rows without a student and grades without a row are listed."""
     lab = next(iter(job.grades))
@@ -102,12 +102,13 @@ def by_key(grades: list[Grade], students: Mapping[str, str]) -> dict[str, Grade]
     return {key: by_id[who] for key, who in students.items() if who in by_id}
 
 
-def attempts_from(job: Job, channel: Origin) -> Iterator[tuple[str, Attempt]]:
-    """Each student's attempts that came from this LMS, oldest first."""
-    for lab in job.grades:
-        for student in job.roster:
-            try:
-                history = read_history(job.workspace, student.id, lab)
-            except JetonError:  # The student's standing says so, and has no grade.
-                continue
-            yield from ((student.id, a) for a in history.attempts if a.channel == channel)
+def attempts_from(job: Job, channel: Source) -> list[tuple[str, Attempt]]:
+    """Return each student's attempts that came from this LMS, oldest first."""
+    with transaction(job.workspace) as db:
+        return [
+            (student.id, attempt)
+            for lab in job.grades
+            for student in job.roster
+            for attempt in read_attempts(db, lab, student.id).rows
+            if attempt.source == channel
+        ]

@@ -5,8 +5,9 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Protocol
 
+from jeton.db.attempts import Source
 from jeton.errors import JetonError
-from jeton.intake.handins import Delivery, Origin
+from jeton.intake.handins import Delivery
 from jeton.roster.matching import Person
 
 EXCUSED = "excused"
@@ -111,7 +112,7 @@ class GradeUpdate:
 class Link(Protocol):
     """One course. A student is known by the `key` of their `Person`."""
 
-    channel: Origin
+    channel: Source
     excuses: bool
     """Whether a student can be marked as excused."""
 

@@ -2,16 +2,14 @@
 
 import math
 from collections.abc import Callable, Collection, Mapping
-from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 
 from jeton.course import Workspace
-from jeton.errors import JetonError, UsageError
+from jeton.errors import UsageError
 from jeton.grades.flags import check_extensions
 from jeton.grades.tables import Grade
-from jeton.intake.filing import file_waiting
-from jeton.intake.history import read_history
+from jeton.intake.submit import current_attempts
 from jeton.lms.changes import GradeChange, shown
 from jeton.lms.connect import assignment_of, deadline_notes, open_link, site_of
 from jeton.lms.export_job import Job, Output, by_key, final_page, find_students
@@ -113,29 +111,27 @@ def _wanted(
     if (top := assignment.maximum) is None:
         raise UsageError(f"{result.target} is not graded in points. Give it a maximum there.")
     workspace, people, output = job.workspace, link.people(), Output("")
-    with workspace.lock():
-        file_waiting(workspace)
-        job.grades[lab], job.pages[lab] = finish_lab(workspace, lab, result)
-        students = find_students(job, link.channel, people, output, link.channel)
-        changes = []
-        for key, grade in by_key(job.grades[lab], students).items():
-            page = (
-                final_page(job, grade)
-                if assignment.takes_pages and not grade.standing.excused
-                else None
-            )
-            change = GradeChange(
-                grade.standing.student.id,
-                key,
-                _score(grade, top, link, output.notes),
-                page.read_bytes() if page else b"",
-                lab,
-                late_note(grade, workspace.cohort.language),
-                _seconds_late(workspace, grade),
-                _last_collected(workspace, grade),
-                grade.standing.terms.timing.due,
-            )
-            changes.append(change)
+    job.grades[lab], job.pages[lab] = finish_lab(workspace, lab, result)
+    students = find_students(job, link.channel, people, output, link.channel)
+    changes = []
+    for key, grade in by_key(job.grades[lab], students).items():
+        page = (
+            final_page(job, grade)
+            if assignment.takes_pages and not grade.standing.excused
+            else None
+        )
+        change = GradeChange(
+            grade.standing.student.id,
+            key,
+            _score(grade, top, link, output.notes),
+            page.read_bytes() if page else b"",
+            lab,
+            late_note(grade, workspace.cohort.language),
+            _seconds_late(workspace, grade),
+            _last_collected(workspace, grade),
+            grade.standing.terms.timing.due,
+        )
+        changes.append(change)
     result.unmatched = output.unmatched
     result.notes += [*dict.fromkeys(output.notes), *deadline_notes(workspace, lab, assignment)]
     if not assignment.takes_pages:
@@ -183,7 +179,6 @@ def _seconds_late(workspace: Workspace, grade: Grade) -> int | None:
 def _last_collected(workspace: Workspace, grade: Grade) -> datetime | None:
     standing, times = grade.standing, [grade.handed_in] if grade.handed_in else []
     for member in standing.group.members if standing.group else [standing.student.id]:
-        with suppress(JetonError):  # The student's standing says so, and has no grade.
-            attempts = read_history(workspace, member, grade.lab).attempts
-            times += [time for attempt in attempts for time in attempt.times]
+        attempts = current_attempts(workspace, grade.lab, member).uncorrected
+        times += [attempt.time for attempt in attempts if attempt.time]
     return max(times, default=None)

@@ -1,30 +1,24 @@
-"""One student's answer to one question, with its present mark, read in one transaction."""
+"""One student's answer to one question, with its present mark, as a marker sees it."""
 
 import hashlib
 import json
 import sqlite3
 from dataclasses import dataclass
 
-from jeton.course.report import QuestionResult
-from jeton.db.connection import transaction as transaction
-from jeton.db.marks import GradeRow, MarkLog, SavedMark, joined
-from jeton.db.records import Record, Records
+from jeton.course.report import QuestionResult, Report
+from jeton.db.marks import GradeRow, MarkChange, MarkLog, SavedMark, joined, marks_set_aside
+from jeton.db.results import read_results
 from jeton.grading.frozen.bundle import Manifest, Question
 from jeton.marking.rules import Stale
 
-_GRADES = """
-FROM assignment a
-CROSS JOIN notebook n ON n.assignment_id = a.id
-CROSS JOIN base_cell cell ON cell.notebook_id = n.id
-CROSS JOIN submitted_assignment sa ON sa.assignment_id = a.id AND sa.student_id = ?
-CROSS JOIN submitted_notebook sn ON sn.notebook_id = n.id AND sn.assignment_id = sa.id
-CROSS JOIN grade g ON g.cell_id = cell.id AND g.notebook_id = sn.id
-WHERE a.name = ?"""
 
+def answer_digest(result: QuestionResult, work: str) -> str:
+    """Return a digest of all that a marker judges: the answer and its automatic score.
 
-def answer_ids(connection: sqlite3.Connection, lab: str, student: str) -> dict[str, str]:
-    """By question. Empty for a student who was never graded."""
-    return dict(connection.execute(f"SELECT cell.name, g.id {_GRADES}", (student, lab)))
+    If the answer was not found in its cell, the marker reads the whole `work`, so that counts too.
+    """
+    parts = [result.answer.split(), result.points, result.max_points]
+    return _digest(*parts, work) if result.review and not result.answer else _digest(*parts)
 
 
 def _digest(*parts: object) -> str:
@@ -33,20 +27,21 @@ def _digest(*parts: object) -> str:
 
 @dataclass(frozen=True)
 class MarkedAnswer:
+    """An answer, and the mark that it has now."""
+
     row: GradeRow
     question: Question
-    record: Record
+    report: Report
+    """That of the whole notebook."""
     result: QuestionResult
+    digest: str
     present: SavedMark
-
-    @property
-    def digest(self) -> str:
-        """Of what there is to judge."""
-        return _digest(self.result.answer.split(), self.result.points, self.result.max_points)
+    set_aside: MarkChange | None
+    """The mark of an earlier answer, if nobody has marked this one yet."""
 
     @property
     def seen(self) -> str:
-        """What a page sends back with a save: digests of the answer, the mark and the comment."""
+        """Return what a page sends back with a save: digests of the answer, mark and comment."""
         mark = _digest(self.row.manual, self.row.extra or None, self.row.pending)
         return f"{self.digest}.{mark}.{_digest(joined(self.present.comments))}"
 
@@ -60,16 +55,24 @@ class MarkedAnswer:
             raise Stale(f"{name}: someone else marked it.")
 
 
-def read_answer(connection: sqlite3.Connection, manifest: Manifest, key: str) -> MarkedAnswer:
-    log = MarkLog(connection)
+def read_answer(db: sqlite3.Connection, manifest: Manifest, key: str) -> MarkedAnswer:
+    """Return the answer whose grade row has the id `key`, or raise `Stale`."""
+    log = MarkLog(db)
     row = log.row(key)
-    questions = {q.name: q for q in manifest.questions}
+    questions = {question.name: question for question in manifest.questions}
     if row is None or row.lab != manifest.lab or row.question not in questions:
         raise Stale("This answer is no longer in the lab. Reload the page.")
-    record = Records(connection).record(row.lab, row.student)
-    results = {q.name: q for q in record.report.questions} if record.report else {}
-    if row.question not in results:
+    scored = read_results(db, row.lab, row.student).scored
+    results = {q.name: q for q in scored.report.questions} if scored and scored.report else {}
+    if not (scored and scored.report and row.question in results):
         raise Stale(f"This answer is not graded yet. Run `jeton grade {row.lab}`.")
-    question = questions[row.question]
-    present = log.present(row, question.cells)
-    return MarkedAnswer(row, question, record, results[row.question], present)
+    question, result = questions[row.question], results[row.question]
+    return MarkedAnswer(
+        row,
+        question,
+        scored.report,
+        result,
+        answer_digest(result, scored.work),
+        log.present(row, question.cells),
+        marks_set_aside(db, row.lab, row.student).get(row.question),
+    )

@@ -3,8 +3,10 @@
 import sqlite3
 from collections.abc import Mapping
 
+from jeton.db.connection import transaction
+from jeton.db.gradebook import answer_ids
 from jeton.db.marks import MarkLog, joined
-from jeton.marking.answer import MarkedAnswer, answer_ids, read_answer, transaction
+from jeton.marking.answer import MarkedAnswer, read_answer
 from jeton.marking.rules import Stale, read_points, read_text
 from jeton.marking.saving import MarkWriter, decide
 from jeton.marking.service import MarkingService

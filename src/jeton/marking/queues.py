@@ -1,125 +1,189 @@
-"""What there is to mark in one lab: a queue for each written question, and one of flagged ones."""
+"""What there is to mark in one lab: a queue for each written question, and one of flagged code.
+
+Written answers are ordered so that similar ones follow each other.
+"""
 
 import hashlib
+import re
 import sqlite3
 import threading
+from collections import Counter
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+
+import numpy as np
 
 from jeton.course import Workspace
-from jeton.course.settings import QuestionRule
-from jeton.db.records import Records
-from jeton.db.requests import second_looks
-from jeton.grades.deadlines import Calendar
+from jeton.db.attempts import counted_work, read_attempts
+from jeton.db.gradebook import answer_ids
+from jeton.db.requests import read_requests
+from jeton.db.results import has_result, read_results
 from jeton.grading.frozen.bundle import Manifest
-from jeton.marking.answer import answer_ids
-from jeton.marking.order import similar_first
-from jeton.roster.groups import has_groups
+from jeton.roster.groups import Groups, read_groups
 
 FLAGGED = "+flagged"
-"""No cell's id can be this."""
+"""The name of the queue of code questions and regrade requests. No cell's id can be this."""
 
+_MOST_WORDS = 1000
 _CELLS = """
 SELECT cell.name, cell.id FROM notebook n JOIN base_cell cell ON cell.notebook_id = n.id
 JOIN grade_cells g ON g.id = cell.id WHERE n.name = ?"""
-# A blank answer has its 0 and waits for nobody.
-_MARKABLE = """
-SELECT id, needs_manual_grade FROM grade
-WHERE cell_id = ? AND (needs_manual_grade OR manual_score IS NOT NULL OR extra_credit)"""
-
-
-class Place(NamedTuple):
-    """An answer in a queue. Those with one `twins` have the same text."""
-
-    id: str
-    waiting: bool
-    twins: str
+_WAITING = "needs_manual_grade = 1"
+# A blank answer has its 0 and waits for nobody, so it is in neither set.
+_MARKED = "needs_manual_grade = 0 AND (manual_score NOT NULL OR extra_credit)"
+_WATCHED_TABLES = ("jeton_result", "jeton_attempt", "jeton_choice")
 
 
 @dataclass(frozen=True)
 class Tally:
+    """How many of a queue's answers are marked."""
+
     done: int
     total: int
 
 
+@dataclass(frozen=True)
+class Queue:
+    """The answers of one queue, by the ids of their grade rows."""
+
+    order: list[str]
+    """All of them, with those that are already marked."""
+    waiting: set[str]
+    texts: Mapping[str, str]
+
+    @property
+    def tally(self) -> Tally:
+        return Tally(len(self.order) - len(self.waiting), len(self.order))
+
+    def duplicates(self, key: str) -> list[str]:
+        """Return the other waiting answers that have the same text as this one."""
+        texts, text = self.texts, self.texts.get(key)
+        return sorted(k for k in self.waiting if texts[k] == text and k != key) if text else []
+
+
 class Queues:
-    """It remembers the answers' texts and their order, and reads the marks afresh each time."""
+    """Remembers the answers' texts and their order, and reads the marks afresh each time."""
 
     def __init__(self, workspace: Workspace) -> None:
         self._workspace = workspace
-        self._superseded: tuple[object, set[str]] = None, set()
         self._lock = threading.Lock()
-        self._stamps: dict[str, int] = {}
+        self._groups: Groups | None = None
+        self._last_rows = dict.fromkeys(_WATCHED_TABLES, 0)
+        self._passed_over: set[str] = set()
+        """The answers of work that does not count, such as when a partner handed in later."""
         self._texts: dict[str, str] = {}
-        """By the id of a written answer, with its white space made plain."""
+        """Each written answer, with its white space made plain."""
         self._ranks: dict[str, dict[str, int]] = {}
+        """By queue, the place of each text."""
 
-    def places(self, connection: sqlite3.Connection, manifest: Manifest, queue: str) -> list[Place]:
-        """The queue in its order, with what is already marked."""
-        rows = self._counted(connection, manifest, queue)
-        if queue == FLAGGED:
-            return [Place(key, waiting, key) for key, waiting in rows.items()]
+    def read(self, db: sqlite3.Connection, manifest: Manifest, name: str) -> Queue:
+        """Return a queue as it is now."""
         with self._lock:
-            self._catch_up(connection, manifest.lab)
-            texts = {key: self._texts[key] for key in rows if key in self._texts}
-            ranks = self._ranks.setdefault(queue, {})
+            self._catch_up(db, manifest.lab)
+            answers, waiting = self._answers(db, manifest, name)
+            if name == FLAGGED:
+                return Queue(list(answers), waiting, {})
+            texts = {key: self._texts[key] for key in answers if key in self._texts}
+            ranks = self._ranks.setdefault(name, {})
             if new := set(texts.values()) - ranks.keys():
                 if 10 * len(new) > len(ranks):  # A few latecomers only go to the end.
                     new = set(texts.values())
                     ranks.clear()
                 shuffled = sorted(new, key=lambda text: hashlib.sha256(text.encode()).digest())
                 ranks |= {text: n for n, text in enumerate(similar_first(shuffled), len(ranks))}
-            ordered = sorted((ranks[text], key) for key, text in texts.items())
-        return [Place(key, rows[key], texts[key] or key) for _, key in ordered]
+            order = sorted(texts, key=lambda key: ranks[texts[key]])
+        return Queue(order, waiting & texts.keys(), texts)
 
-    def tally(self, connection: sqlite3.Connection, manifest: Manifest, queue: str) -> Tally:
-        rows = self._counted(connection, manifest, queue)
-        return Tally(len(rows) - sum(rows.values()), len(rows))
+    def tally(self, db: sqlite3.Connection, manifest: Manifest, name: str) -> Tally:
+        """Return the progress of a queue, without putting it in order."""
+        with self._lock:
+            self._catch_up(db, manifest.lab)
+            answers, waiting = self._answers(db, manifest, name)
+        return Tally(len(answers) - len(waiting), len(answers))
 
-    def _counted(self, db: sqlite3.Connection, manifest: Manifest, queue: str) -> dict[str, bool]:
-        """Without a member's own earlier notebook, once a partner's counts for the group."""
-        lab = manifest.lab
-        stamp = db.execute("SELECT max(rowid) FROM jeton_result").fetchone()
-        if stamp != self._superseded[0] and has_groups(self._workspace, lab):
-            calendar = Calendar(self._workspace)
-            members = calendar.groups(lab).by_student
-            others = [who for who in members if calendar.work(who, lab).owner != who]
-            keys = {key for who in others for key in answer_ids(db, lab, who).values()}
-            self._superseded = stamp, keys
-        rows = _rows(db, manifest, queue, self._workspace.cohort.questions.get(lab, {}))
-        return {key: waits for key, waits in rows.items() if key not in self._superseded[1]}
+    def _answers(
+        self, db: sqlite3.Connection, manifest: Manifest, name: str
+    ) -> tuple[list[str], set[str]]:
+        """Return a queue's answers, and those that wait. None waits in a dropped question."""
+        rules = self._workspace.cohort.questions.get(manifest.lab, {})
+        cells = dict(db.execute(_CELLS, (manifest.lab,)))
+        code = [question.name for question in manifest.questions if question.kind == "code"]
+        answers, waiting = list[str](), set[str]()
+        for question in code if name == FLAGGED else [name]:
+            unmarked = _grade_rows(db, cells.get(question), _WAITING)
+            answers += sorted([*unmarked, *_grade_rows(db, cells.get(question), _MARKED)])
+            if rules.get(question) not in ("drop", "full"):
+                waiting.update(unmarked)
+        if name == FLAGGED:
+            requests = [r for r in read_requests(db, manifest.lab) if r.question in cells]
+            answers = list(dict.fromkeys([*answers, *(r.grade_row for r in requests)]))
+            waiting.update(request.grade_row for request in requests if request.open)
+        passed_over = self._passed_over
+        return [key for key in answers if key not in passed_over], waiting - passed_over
 
-    def _catch_up(self, connection: sqlite3.Connection, lab: str) -> None:
-        """Read the reports that were stored since the last time: each has a new rowid."""
-        query = "SELECT student, rowid FROM jeton_result WHERE lab = ?"
-        stamps, records = dict(connection.execute(query, (lab,))), Records(connection)
-        for student, _ in stamps.items() - self._stamps.items():
-            report, ids = records.record(lab, student).report, answer_ids(connection, lab, student)
-            for key in ids.values():
-                self._texts.pop(key, None)
-            for question in report.questions if report else []:
-                if question.kind == "written" and question.name in ids:
-                    self._texts[ids[question.name]] = " ".join(question.answer.split())
-        self._stamps = stamps
+    def _catch_up(self, db: sqlite3.Connection, lab: str) -> None:
+        """Read the students who have a new attempt or result, or all if the groups changed."""
+        groups = read_groups(self._workspace, lab)
+        if groups != self._groups:
+            self._groups, self._last_rows = groups, dict.fromkeys(_WATCHED_TABLES, 0)
+        changed, last_rows = set[str](), dict(self._last_rows)
+        for table, last in self._last_rows.items():
+            query = f"SELECT rowid, lab, student FROM {table} WHERE rowid > ? ORDER BY rowid"
+            for row, its_lab, student in db.execute(query, (last,)):
+                last_rows[table] = row
+                if its_lab == lab:
+                    changed.add(student)
+        for members in {groups.members(student) for student in changed}:
+            graded = [member for member in members if has_result(db, lab, member)]
+            work = counted_work(members[0], [read_attempts(db, lab, m) for m in members], graded)
+            for member in graded:
+                self._read_student(db, lab, member, bool(work.attempt) and work.owner == member)
+        self._last_rows = last_rows
+
+    def _read_student(self, db: sqlite3.Connection, lab: str, student: str, counts: bool) -> None:
+        ids, report = answer_ids(db, lab, student), read_results(db, lab, student).report
+        for key in ids.values():
+            self._texts.pop(key, None)
+        if counts:
+            self._passed_over.difference_update(ids.values())
+        else:
+            self._passed_over.update(ids.values())
+        for question in report.questions if report else []:
+            if question.kind == "written" and question.name in ids:
+                self._texts[ids[question.name]] = " ".join(question.answer.split())
 
 
 def queue_names(manifest: Manifest) -> list[str]:
+    """Return the names of a lab's queues."""
     return [*(q.name for q in manifest.questions if q.kind == "written"), FLAGGED]
 
 
-def _rows(
-    connection: sqlite3.Connection, manifest: Manifest, queue: str, rules: dict[str, QuestionRule]
-) -> dict[str, bool]:
-    """By answer, whether it waits. None waits for a mark that the cohort's rules set aside."""
-    cells = dict(connection.execute(_CELLS, (manifest.lab,)))
-    code = [question.name for question in manifest.questions if question.kind == "code"]
-    rows = {
-        key: bool(waiting) and rules.get(name) not in ("drop", "full")
-        for name in (code if queue == FLAGGED else [queue])
-        for key, waiting in sorted(connection.execute(_MARKABLE, (cells.get(name),)))
-    }
-    if queue == FLAGGED:
-        for look in second_looks(connection, manifest.lab):
-            if look.question in cells:
-                rows[look.grade_row] = rows.get(look.grade_row, False) or look.open
-    return rows
+def _grade_rows(db: sqlite3.Connection, cell: str | None, condition: str) -> list[str]:
+    """Return the ids of a question's grade rows. One text is far quicker to fetch than many."""
+    query = f"SELECT group_concat(id, ' ') FROM grade WHERE cell_id = ? AND {condition}"
+    ids: str | None = db.execute(query, (cell,)).fetchone()[0]
+    return ids.split() if ids else []
+
+
+def similar_first(texts: Sequence[str]) -> list[str]:
+    """Return the texts in a chain: after each comes the nearest that is left, by shared rare words.
+
+    >>> similar_first(["red fox", "blue sea", "red fox cub", "deep blue sea"])
+    ['red fox', 'red fox cub', 'blue sea', 'deep blue sea']
+    """
+    bags = [sorted(set(re.findall(r"\w+", text.casefold()))) for text in texts]
+    counts = Counter(word for bag in bags for word in bag)
+    columns = {word: place for place, (word, _) in enumerate(counts.most_common(_MOST_WORDS))}
+    vectors = np.zeros((len(texts), len(columns)), dtype=np.float32)
+    for place, bag in enumerate(bags):
+        vectors[place, [columns[word] for word in bag if word in columns]] = 1
+    vectors *= np.log((1 + len(texts)) / np.array([counts[word] for word in columns]))
+    vectors /= np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-9)
+    likeness = vectors @ vectors.T
+    used = np.zeros(len(texts), dtype=np.float32)
+    chain, place = [], 0
+    for _ in texts:
+        chain.append(texts[place])
+        used[place] = -np.inf
+        place = int(np.argmax(likeness[place] + used))
+    return chain

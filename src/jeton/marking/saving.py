@@ -79,7 +79,7 @@ class MarkWriter:
 def undo(connection: sqlite3.Connection, manifest: Manifest, batch: str, marker: str) -> str:
     """Put back what one save replaced, unless any of it has changed since. Gives its answer."""
     entries = MarkLog(connection).entries("batch = ? AND lab = ?", batch, manifest.lab)
-    if not entries or any(entry.kind in ("undo", "rubric") for entry in entries):
+    if not entries or any(entry.kind not in ("mark", "formgrader") for entry in entries):
         raise MarkRefused("There is no such mark to undo.")
     pen = MarkWriter(connection, marker, "undo")
     pen.batch = batch

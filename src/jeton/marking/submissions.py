@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from jeton.course import Workspace
-from jeton.marking.answer import transaction
+from jeton.db.connection import transaction
 
 _SUBMISSIONS = """
 FROM submitted_notebook sn

@@ -1,14 +1,10 @@
-"""Who works with whom in a lab, and whose notebook counts for them all."""
+"""Who works with whom in a lab."""
 
-import hashlib
 from collections import defaultdict
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
-from datetime import datetime
-from pathlib import Path
+from dataclasses import dataclass, field
 
 from jeton.course.files import file_version
-from jeton.course.times import read_timestamp
 from jeton.course.workspace import Workspace
 from jeton.db.connection import has_database, transaction
 from jeton.roster.group_files import Memberships, read_memberships
@@ -40,19 +36,6 @@ class Groups:
     def members(self, student: str) -> tuple[str, ...]:
         """The student and any partners."""
         return group.members if (group := self.of(student)) else (student,)
-
-
-@dataclass(frozen=True)
-class CountedWork:
-    """The notebook that counts for a student."""
-
-    owner: str
-    """The id under which it is kept, graded and marked."""
-    handed_in: datetime | None = None
-    passed_over: tuple[str, ...] = ()
-    """The members who handed in something else."""
-    unordered: bool = False
-    """Whether an unknown time hides which of the members' notebooks is the latest."""
 
 
 def has_groups(workspace: Workspace, lab: str) -> bool:
@@ -117,41 +100,3 @@ def _grouped(file: Memberships) -> Groups:
 
 def group_of(workspace: Workspace, lab: str, student: str) -> Group | None:
     return read_groups(workspace, lab).of(student)
-
-
-def counted_work(
-    workspace: Workspace, lab: str, student: str, groups: Groups | None = None
-) -> CountedWork:
-    """The group's latest notebook, as for one student who hands in twice.
-
-    The same notebook from several members has the earliest of their times. Among equals, the one
-    already graded counts, then the first id.
-    """
-    members = (groups or read_groups(workspace, lab)).members(student)
-    folders = {member: workspace.submitted(member, lab) for member in members}
-    zone = workspace.cohort.zone
-    times = {m: read_timestamp(folder, zone) for m, folder in folders.items() if folder.is_dir()}
-    if len(times) < 2:
-        return CountedWork(*next(iter(times.items()), (student, None)))
-    copies = defaultdict(list)
-    for member in sorted(times, key=lambda m: not workspace.autograded(m, lab).is_file()):
-        copies[_notebooks(folders[member])].append(member)
-    works = [
-        CountedWork(
-            same[0],
-            min(filter(None, (times[member] for member in same)), default=None),
-            tuple(member for member in times if member not in same),
-        )
-        for same in copies.values()
-    ]
-    latest = max(works, key=lambda work: work.handed_in.timestamp() if work.handed_in else 0)
-    return replace(latest, unordered=len(works) > 1 and not all(w.handed_in for w in works))
-
-
-def _notebooks(folder: Path) -> frozenset[bytes]:
-    digests = set()
-    for path in folder.rglob("*"):
-        if path.suffix.lower() in (".ipynb", ".zip") and path.is_file() and not path.is_symlink():
-            with path.open("rb") as file:
-                digests.add(hashlib.file_digest(file, "sha256").digest())
-    return frozenset(digests)

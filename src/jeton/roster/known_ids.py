@@ -29,7 +29,8 @@ class KnownIds:
     @cached_property
     def collected(self) -> set[str]:
         """Those that a roster gave: `jeton collect` files work under no other."""
-        return set(map(str.casefold, self._attempts))
+        collected = "(SELECT student FROM jeton_attempt WHERE source != 'hand')"
+        return set(map(str.casefold, _select(self._workspace, collected, "student")))
 
     @cached_property
     def anywhere(self) -> set[str]:

@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 
 from jeton.course import Workspace
+from jeton.db.attempts import solution_downloaded
+from jeton.db.connection import transaction
 from jeton.db.published import is_feedback_open, is_published, set_feedback_open
 from jeton.errors import JetonError
 from jeton.grades.deadlines import Calendar, Timing, in_zone
@@ -45,9 +47,12 @@ def access_of(workspace: Workspace, lab: str, student: str) -> Access:
     # A file of groups that has a fault may have parted this student from the group's work.
     groups = calendar.groups(lab)
     parted = student in groups.unlisted or bool(groups.warnings and not groups.by_student)
-    has_work = parted or any(workspace.submitted(member, lab).is_dir() for member in members)
+    has_work = parted or calendar.work(student, lab).attempt is not None
+    with transaction(workspace) as db:  # An extension does not take back what was downloaded.
+        has_solution = solution_downloaded(db, lab, members) is not None
     shown = solution and not running
-    return Access(timing, members, shown or opened, shown, shown or opened and has_work)
+    closed = shown or has_solution or (opened and has_work)
+    return Access(timing, members, shown or opened, shown, closed)
 
 
 def open_feedback(workspace: Workspace, lab: str, shown: bool = True) -> None:

@@ -8,7 +8,7 @@ from typing import Any
 from jeton.course.messages import say
 from jeton.web.errors import HttpError
 from jeton.web.student_handler import StudentHandler, UploadHandler
-from jeton.web.uploads import read_upload
+from jeton.web.uploads import read_hand_in, read_upload
 
 PATIENCE_SECONDS = 20
 """A request that takes longer is answered with 202, before a proxy gives up on it."""
@@ -72,18 +72,30 @@ class SubmissionCall(UploadHandler):
     pace = "hand-in"
 
     async def post(self, name: str) -> None:
+        service, student = self.service, self.student
         async with self.body() as (body, came):
-            lab = await self.lab(name)
-            upload = await asyncio.to_thread(read_upload, lab, self._limits, body)
-            receipt = await self.service.hand_in(lab, self.student, upload, came)
-        time = receipt.time.astimezone(self.service.present.workspace.cohort.zone)
+            upload, missing = await asyncio.to_thread(read_hand_in, service.present, name, body)
+            files = upload.files
+            may_ask = bool(self.get_query_argument("ask", ""))
+            if may_ask and await asyncio.to_thread(
+                service.would_replace_late, name, student, files
+            ):
+                why = say(
+                    "The deadline has passed. New work is late, and replaces what you handed in "
+                    "before."
+                )
+                self.write({"question": self.worded(why)})
+                return
+            receipt = await asyncio.to_thread(service.hand_in, name, student, files, came)
+        time = receipt.time.astimezone(service.present.workspace.cohort.zone)
         self.write(
             {
                 "receipt": receipt.id,
                 "time": time.isoformat(),
                 "late": receipt.late,
-                "student": self.student,
-                "files": list(upload.files),
+                "student": student,
+                "files": list(files),
+                "missing": missing,
             }
         )
 

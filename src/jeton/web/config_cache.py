@@ -58,10 +58,14 @@ class ConfigCache:
         workspace = self.workspace
         return [n for n in workspace.course.labs if surviving_folder(workspace.bundle(n)).exists()]
 
-    def lab(self, name: str) -> OpenLab:
-        """Return a lab's current release, or raise a 404 error."""
+    def require_released(self, name: str) -> None:
+        """Refuse the name of a lab that students have not received."""
         if name not in self.labs():
             raise HttpError(404, say("The lab {lab} is not open on this server.", lab=name[:80]))
+
+    def lab(self, name: str) -> OpenLab:
+        """Return a lab's current release, or raise a 404 error."""
+        self.require_released(name)
         workspace = self.workspace
         path = Bundle(surviving_folder(workspace.bundle(name))).manifest_file
         return self._current(f"lab {name}", path, lambda: OpenLab(workspace, name))

@@ -14,9 +14,8 @@ from tornado import web
 from traitlets.config import Config, Configurable
 
 from jeton.course import Workspace
-from jeton.db.gradebook import database_url
 from jeton.web import formgrader_handlers as ours
-from jeton.workflow.nbgrader_bridge import point_at
+from jeton.workflow.nbgrader_bridge import database_url, point_at
 
 _TEMPLATES = Path(__file__).with_name("templates") / "formgrader"
 

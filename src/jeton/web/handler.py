@@ -12,7 +12,9 @@ from tornado.httputil import HTTPServerRequest
 from tornado.web import HTTPError, RequestHandler
 
 from jeton.course import Workspace
+from jeton.course.files import file_version
 from jeton.course.messages import Message, say, tool_catalogue
+from jeton.course.settings import CONFIG_FILE
 from jeton.course.templates import templates
 from jeton.course.text import readable
 from jeton.errors import JetonError, UsageError
@@ -37,18 +39,19 @@ class Site:
     opened: Workspace
     sign_in: SignIn
     prefix: str = ""
-    _desks: dict[str, MarkingService] = field(default_factory=dict)
     _painters: dict[str, Renderer] = field(default_factory=dict)
 
     def workspace(self) -> Workspace:
-        """With the settings as they are now."""
-        return Workspace.open(self.opened.root, self.opened.name)
+        """Return the workspace with the settings as they are now."""
+        root, name = self.opened.root, self.opened.name
+        version = file_version(root / CONFIG_FILE)
+        return self.opened.cached("settings", version, lambda: Workspace.open(root, name))
 
     def desk(self, lab: str) -> MarkingService:
-        if lab not in self._desks:
-            (workspace := self.workspace()).lab(lab)
-            self._desks.setdefault(lab, MarkingService(workspace, lab))
-        return self._desks[lab]
+        """Return the lab's marking service, which is made again when the settings change."""
+        workspace = self.workspace()
+        workspace.lab(lab)
+        return workspace.cached(f"marking of {lab}", None, lambda: MarkingService(workspace, lab))
 
     def graded_notebook(self, lab: str, student: str) -> Path:
         """With its plots, which may take a moment to draw."""

@@ -19,9 +19,9 @@ from jeton.course.text import readable
 from jeton.db.connection import transaction
 from jeton.db.exported import note_export
 from jeton.errors import UsageError
+from jeton.grades.class_sheet import find_student
 from jeton.roster.csv_writer import as_text
 from jeton.roster.roster import read_roster
-from jeton.workflow.status import find_student
 
 DEFAULT_PORT = 8800
 TOKEN_START = "jt_"

@@ -6,6 +6,7 @@ from typing import Any, TypeVar
 from pydantic import BaseModel, TypeAdapter, ValidationError
 
 from jeton.errors import JetonError, UsageError
+from jeton.grades.class_sheet import released_labs
 from jeton.grading.frozen.rubric import starting_points, without_items
 from jeton.grading.scoring.wording import remarks
 from jeton.marking.queues import FLAGGED, queue_names
@@ -14,7 +15,6 @@ from jeton.marking.submissions import scripts
 from jeton.reports.class_report import report_page
 from jeton.web.handler import Site, StaffHandler, exact, refusal
 from jeton.web.notebooks import evidence, graded_cells, outline
-from jeton.workflow.status import released_labs
 
 Body = TypeVar("Body")
 

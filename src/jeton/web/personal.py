@@ -12,7 +12,7 @@ from jeton.web import own_work
 from jeton.web.errors import HttpError
 from jeton.web.handler import public_origin
 from jeton.web.student_handler import StudentHandler, UploadHandler
-from jeton.web.uploads import read_upload
+from jeton.web.uploads import read_hand_in
 
 
 class PersonalHandler(StudentHandler):
@@ -35,14 +35,15 @@ class PersonalPage(PersonalHandler):
     async def get(self) -> None:
         present = self.service.present
         zone, form = present.workspace.cohort.zone, TIME_FORMATS[self.language]
+        receipt = self.get_query_argument("receipt", "")
         page = self.page(
             "personal.html",
             student=present.roster[self.student],
-            labs=await asyncio.to_thread(own_work.own_labs, self.service, self.student),
+            labs=await asyncio.to_thread(own_work.own_labs, self.service, self.student, receipt),
             quota=present.workspace.cohort.checks_per_day,
             now=datetime.now(UTC),
             when=lambda time: time.astimezone(zone).strftime(form),
-            new_receipt=self.get_query_argument("receipt", ""),
+            new_receipt=receipt,
         )
         self.write(page)
 
@@ -66,7 +67,7 @@ class UploadForm(UploadHandler, PersonalHandler):
             await self._hand_in(name, body, came)
 
     async def _hand_in(self, name: str, body: bytes, came: datetime) -> None:
-        lab, parts = await self.lab(name), dict[str, list[HTTPFile]]()
+        parts: dict[str, list[HTTPFile]] = {}
         try:
             kind = self.request.headers.get("Content-Type", "")
             await asyncio.to_thread(parse_body_arguments, kind, body, {}, parts)
@@ -79,8 +80,11 @@ class UploadForm(UploadHandler, PersonalHandler):
                 400, say("Choose one notebook, with any files of your own that it uses.")
             )
         own = {file.filename: file.body for file in files if file is not notebooks[0]}
-        upload = await asyncio.to_thread(read_upload, lab, self._limits, notebooks[0].body, own)
-        receipt = await self.service.hand_in(lab, self.student, upload, came)
+        upload, _ = await asyncio.to_thread(
+            read_hand_in, self.service.present, name, notebooks[0].body, notebooks[0].filename, own
+        )
+        hand_in = self.service.hand_in
+        receipt = await asyncio.to_thread(hand_in, name, self.student, upload.files, came)
         self.home(name, f"receipt={receipt.id}")
 
 
@@ -88,9 +92,8 @@ class AttemptDownload(PersonalHandler):
     pace = "download"
 
     async def get(self, name: str, receipt: str) -> None:
-        lab = await self.lab(name)
         content = await asyncio.to_thread(
-            own_work.handed_in_notebook, self.service, lab, self.student, receipt
+            own_work.handed_in_notebook, self.service, name, self.student, receipt
         )
         self.download(f"{name}-{receipt}.ipynb", "application/x-ipynb+json", content)
 

@@ -25,6 +25,7 @@ from tornado.netutil import bind_sockets
 from jeton.course import Workspace
 from jeton.db.backups import back_up, try_to_back_up
 from jeton.errors import JetonError, UsageError
+from jeton.grades.class_sheet import released_labs
 from jeton.web import api, entry, personal
 from jeton.web.app import build_application
 from jeton.web.hub import Hub
@@ -32,7 +33,6 @@ from jeton.web.links import DEFAULT_PORT
 from jeton.web.service import Service
 from jeton.web.sign_in import TokenSignIn
 from jeton.web.student_handler import Uploads
-from jeton.workflow.status import released_labs
 
 LOOPBACK = "127.0.0.1"
 FORM_BYTES = 1_000_000

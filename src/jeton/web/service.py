@@ -1,42 +1,56 @@
-"""Everything that a running server keeps for one cohort."""
+"""Everything that a running server keeps for one cohort, and how it takes a hand-in."""
 
-import asyncio
+import io
 import logging
+import secrets
 import time
 from collections import defaultdict, deque
-from contextlib import suppress
-from datetime import datetime
+from collections.abc import Mapping
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from functools import partial
 
 from jeton.course import Workspace
+from jeton.course.entries import Entry
 from jeton.course.messages import say
-from jeton.db.receipts import Receipt, Stage, receipts_of, spool
-from jeton.db.server import ServerStore
+from jeton.db.attempt_files import work_digest
+from jeton.db.attempts import Attempt, Attempts, read_attempts
+from jeton.db.connection import transaction
 from jeton.errors import JetonError
-from jeton.web.access import access_of
-from jeton.web.config_cache import ConfigCache, OpenLab
+from jeton.intake.handins import HandIn
+from jeton.intake.submit import submit
+from jeton.web.access import Access, access_of
+from jeton.web.config_cache import ConfigCache
 from jeton.web.errors import HttpError
 from jeton.web.grader_pool import GraderPool
 from jeton.web.self_checks import Checker
 from jeton.web.submission_worker import SubmissionWorker
-from jeton.web.uploads import Upload
 
 PER_MINUTE = {"hand-in": 20, "check": 120, "request": 10, "download": 30, "page": 300}
 IDLE_SECONDS = 1_800
-FILING_SECONDS = 0.2
-"""How long a receipt waits for its work to reach `submitted/`. It is on disk before that."""
+
+
+@dataclass(frozen=True)
+class Receipt:
+    """What a student is told of a hand-in."""
+
+    id: str
+    time: datetime
+    late: bool
 
 
 class Service:
+    """The settings, the graders and the background work of one server."""
+
     def __init__(self, workspace: Workspace) -> None:
         self.present = ConfigCache(workspace)
-        self.store = ServerStore(workspace)
         self._graders = GraderPool(self.present)
         self.checker = Checker(self.present, self._graders)
-        self._clerk = SubmissionWorker(self.present, self.store, self._graders)
+        self._worker = SubmissionWorker(self.present, self._graders)
         self._recent: dict[tuple[str, str], deque[float]] = defaultdict(deque)
 
     def start(self) -> None:
-        self._clerk.start()
+        self._worker.start()
 
     def warm_up(self) -> None:
         """Start the grader of the newest lab, so that its first check is quick too."""
@@ -48,11 +62,11 @@ class Service:
             logging.getLogger("jeton").warning("%s\nHand-ins are still taken.", error)
 
     def tidy(self) -> None:
+        """End the graders that have long been idle."""
         self._graders.dismiss_idle(IDLE_SECONDS)
 
     def close(self) -> None:
-        with suppress(JetonError, OSError):
-            self._clerk.stop()
+        self._worker.stop()
         self.checker.close()
         self._graders.close()
 
@@ -66,27 +80,56 @@ class Service:
             raise HttpError(429, why, int(recent[0] + 60 - now) + 1)
         recent.append(now)
 
-    async def hand_in(self, lab: OpenLab, student: str, upload: Upload, came: datetime) -> Receipt:
-        """Once this returns, the work is on disk. It waits for no lock and no grading."""
+    def hand_in(
+        self, lab: str, student: str, files: Mapping[str, bytes], came: datetime
+    ) -> Receipt:
+        """Record files as an attempt, and have it graded. Call it from a thread."""
+        workspace, access = self.present.workspace, self._open_access(lab, student)
+        receipt = "-".join(secrets.token_hex(2) for _ in range(3))
+        handin = HandIn(student, f"receipt {receipt}", _entries(files), came, receipt=receipt)
+        members = access.members if len(access.members) > 1 else ()
+        submit(workspace, lab, student, handin, "server", members)
+        self._worker.add(lab, student)
+        group = self.group_attempts(lab, access)
+        attempt = next(a for own in group for a in own.rows if a.receipt == receipt)
+        return Receipt(receipt, came, is_late(attempt, group, access))
 
-        def keep() -> Receipt:
-            access = access_of(self.present.workspace, lab.name, student)
-            if access.closed:
-                why = say(
-                    "This lab takes no more work, since its feedback or solution is out. Ask your "
-                    "instructor."
-                )
-                raise HttpError(409, why)
-            return spool(self.store, lab.name, student, upload.files, came, access.timing.closes)
+    def would_replace_late(self, lab: str, student: str, files: Mapping[str, bytes]) -> bool:
+        """Return whether these files would be late, and take the place of other work."""
+        access = self._open_access(lab, student)
+        if not access.timing.closes or datetime.now(UTC) < access.timing.closes:
+            return False
+        counted = {own.counted.work for own in self.group_attempts(lab, access) if own.counted}
+        return bool(counted) and work_digest(_entries(files)) not in counted
 
-        def spooled() -> bool:
-            own = receipts_of(self.store, lab.name, [student])
-            return any(r.id == receipt.id and r.stage is Stage.SPOOLED for r in own)
+    def group_attempts(self, lab: str, access: Access) -> list[Attempts]:
+        """Return the attempts of a student and of each partner."""
+        with transaction(self.present.workspace) as db:
+            return [read_attempts(db, lab, member) for member in access.members]
 
-        receipt = await asyncio.to_thread(keep)
-        self._clerk.nudge()
-        until = time.monotonic() + FILING_SECONDS
-        with suppress(JetonError):
-            while time.monotonic() < until and await asyncio.to_thread(spooled):
-                await asyncio.sleep(0.025)
-        return receipt
+    def _open_access(self, lab: str, student: str) -> Access:
+        """Return the student's access to a lab, or refuse if it takes no more of their work."""
+        access = access_of(self.present.workspace, lab, student)
+        if access.closed:
+            why = say(
+                "This lab takes no more work, since its feedback or solution is out. Ask your "
+                "instructor."
+            )
+            raise HttpError(409, why)
+        return access
+
+
+def is_late(attempt: Attempt, group: list[Attempts], access: Access) -> bool:
+    """Return whether an attempt's work was first handed in after the student's deadline."""
+    times = [
+        own.handed_in(attempt) for own in group if any(a.work == attempt.work for a in own.rows)
+    ]
+    first, closes = min(filter(None, times), default=None), access.timing.closes
+    return bool(first and closes and first >= closes)
+
+
+def _entries(files: Mapping[str, bytes]) -> list[Entry]:
+    return [
+        Entry(tuple(name.split("/")), len(content), partial(io.BytesIO, content))
+        for name, content in files.items()
+    ]

@@ -90,6 +90,8 @@ class StudentHandler(SiteHandler):
             if error.retry_seconds:
                 self.set_header("Retry-After", error.retry_seconds)
             message = self.worded(error.why)
+            if self.pace == "hand-in":
+                message += " " + self.worded(say("Nothing was handed in."))
         elif isinstance(error, HTTPError):
             message = error.log_message % error.args if error.log_message else self._reason
         else:

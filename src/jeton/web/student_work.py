@@ -5,15 +5,15 @@ from contextlib import suppress
 from typing import Any
 from urllib.parse import quote, urlencode
 
-from jeton.db.records import open_records
+from jeton.db.connection import transaction
+from jeton.db.gradebook import answer_ids
+from jeton.grades.class_sheet import ClassSheet
 from jeton.grading.scoring.wording import remarks
-from jeton.marking.answer import answer_ids, read_answer, transaction
+from jeton.marking.answer import read_answer
 from jeton.marking.rules import Stale, sentences
 from jeton.marking.submissions import MarkedSubmission, find_script, neighbour, scripts
-from jeton.roster.roster import Student
 from jeton.web.handler import StaffHandler, refusal
 from jeton.web.notebooks import graded_cells, outline
-from jeton.workflow.status import ClassSheet
 
 
 class ScriptHandler(StaffHandler):
@@ -32,9 +32,8 @@ class WorkPage(ScriptHandler):
     def _values(self, script: MarkedSubmission) -> dict[str, Any]:
         workspace, lab = self.site.workspace(), script.lab
         sheet = ClassSheet(workspace, lab)
-        student = sheet.students.get(script.student, Student(script.student))
-        with open_records(workspace) as records:
-            standing = sheet.standing(records, student, sheet.work_digest(student.id))
+        student = sheet.student(script.student)
+        standing = sheet.standing(student)
         answers = {}
         with transaction(workspace) as db:
             ids = answer_ids(db, lab, student.id)

@@ -1,135 +1,131 @@
-"""Behind the receipts: one thread files each hand-in, and another grades it.
+"""Grades the server's hand-ins in the background, several at a time.
 
-The queue is the table of receipts, so a new server takes up whatever a killed one left.
+There is no queue on disk: a new server looks for hand-ins that have no result.
 """
 
 import logging
+import sys
 import threading
 import time
-from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from collections import Counter
 
-from filelock import FileLock, Timeout
-
-from jeton.db.receipts import Receipt, Stage, advance, receipts_at
-from jeton.db.server import ServerStore
+from jeton.db.attempts import ungraded_hand_ins
+from jeton.db.connection import transaction
 from jeton.errors import JetonError
-from jeton.intake.filing import file_spooled
+from jeton.grades.class_sheet import ClassSheet
+from jeton.grading.grader import all_cores
 from jeton.web.config_cache import ConfigCache
 from jeton.web.grader_pool import GraderPool
-from jeton.workflow.grade import grade_resident
+from jeton.workflow.grade import LabGrading
 
-BATCH = 4
-PAUSE_SECONDS = 0.15
-"""Between batches, and long enough for a waiting command to take the cohort's lock."""
+SLOW_SECONDS = 3
+"""A grading that has run for this long, as an endless loop does, lets another start beside it."""
+MOST_AT_ONCE = 32
+GRADER_TRIES = 3
+"""How often a hand-in is graded if the grader itself fails, as when its process is killed."""
 RETRY_SECONDS = 30
+"""The wait after an error that staff must mend, such as a damaged release."""
+
+Job = tuple[str, str]
+"""A lab and a student."""
 
 
 class SubmissionWorker:
-    def __init__(self, present: ConfigCache, store: ServerStore, graders: GraderPool) -> None:
-        self._present, self._store, self._graders = present, store, graders
-        self._to_file, self._to_grade, self._stop = (threading.Event() for _ in range(3))
-        self._filing = threading.Lock()
-        self._grading = False
-        """Whether our own grading holds the cohort's lock, so that no command can."""
-        self._failed: dict[str, float] = {}
-        self._told: set[str] = set()
-        self._threads = [
-            threading.Thread(target=self._repeat, args=task, daemon=True)
-            for task in ((self._to_file, self._file), (self._to_grade, self._grade))
-        ]
+    """Starts a thread for each student whose work is to be graded, one for each core at a time."""
+
+    def __init__(self, config: ConfigCache, graders: GraderPool) -> None:
+        self._config = config
+        self._graders = graders
+        self._changed = threading.Condition()
+        self._waiting: dict[Job, float] = {}
+        """When each may start, oldest first."""
+        self._running: dict[Job, float] = {}
+        """When each started."""
+        self._failures = Counter[Job]()
+        self._warned: set[str] = set()
+        self._stopped = False
 
     def start(self) -> None:
-        for thread in self._threads:
-            thread.start()
-
-    def nudge(self) -> None:
-        self._to_file.set()
+        threading.Thread(target=self._dispatch, daemon=True).start()
 
     def stop(self) -> None:
-        """What is not graded by then is graded by the next server, or by `jeton grade`."""
-        for event in (self._stop, self._to_file, self._to_grade):
-            event.set()
-        if self._threads[0].ident:
-            self._threads[0].join()
-            self._file()
+        """Start no more. What is left is graded by the next server, or by `jeton grade`."""
+        with self._changed:
+            self._stopped = True
+            self._changed.notify()
 
-    def _repeat(self, wake: threading.Event, step: Callable[[], bool]) -> None:
-        while not self._stop.is_set():
-            wake.clear()
+    def add(self, lab: str, student: str, delay: float = 0) -> None:
+        """Grade whatever counts for this student, unless it has a result."""
+        with self._changed:
+            self._waiting[lab, student] = time.monotonic() + delay
+            self._changed.notify()
+
+    def _dispatch(self) -> None:
+        self._add_ungraded()
+        with self._changed:
+            while not self._stopped:
+                if job := self._next_job():
+                    del self._waiting[job]
+                    self._running[job] = time.monotonic()
+                    threading.Thread(target=self._run, args=job, daemon=True).start()
+                else:
+                    self._changed.wait(0.25 if self._waiting else None)
+
+    def _add_ungraded(self) -> None:
+        """Take up the hand-ins that an earlier server left without a result."""
+        for lab in self._config.labs():
             try:
-                if step():
-                    self._stop.wait(PAUSE_SECONDS)
-                    continue
-            except (JetonError, OSError) as error:
+                with transaction(self._config.workspace) as db:
+                    students = ungraded_hand_ins(db, lab)
+            except JetonError as error:
                 self._warn(str(error))
-            except Exception:
+                return
+            for student in students:
+                self.add(lab, student)
+
+    def _next_job(self) -> Job | None:
+        now = time.monotonic()
+        quick = sum(now - started < SLOW_SECONDS for started in self._running.values())
+        if quick >= all_cores() or len(self._running) >= MOST_AT_ONCE:
+            return None
+        ready = (job for job, start in self._waiting.items() if start <= now)
+        return next((job for job in ready if job not in self._running), None)
+
+    def _run(self, lab: str, student: str) -> None:
+        try:
+            self._grade(lab, student)
+        except (JetonError, OSError) as error:
+            self._warn(f"Hand-ins of `{lab}` are kept, and not graded yet: {error}")
+            self._failures[lab, student] += 1  # A grader that was killed is replaced at once.
+            self.add(lab, student, RETRY_SECONDS if self._failures[lab, student] > 1 else 0)
+        except Exception:
+            if not (self._stopped or sys.is_finalizing()):
                 logging.getLogger("jeton").exception("A hand-in waits, and will be tried again.")
-            wake.wait(RETRY_SECONDS)
-
-    def _file(self) -> bool:
-        """True if a command holds the lock, so that this must be tried again soon."""
-        workspace = self._present.workspace
-        if receipts_at(self._store, Stage.SPOOLED):
-            try:
-                with self._filing, nullcontext() if self._grading else self._lock():
-                    for trouble in file_spooled(workspace, self._store):
-                        self._warn(trouble)
-            except Timeout:
-                return True
-        self._to_grade.set()
-        return False
-
-    def _lock(self) -> AbstractContextManager[object]:
-        """That of `Workspace.lock`. Raises `Timeout` at once if a command holds it."""
-        path = self._present.workspace.folder("state") / "lock"
-        return FileLock(path, is_singleton=True).acquire(blocking=False)
-
-    def _grade(self) -> bool:
-        """Grade one batch, and say whether there may be more."""
-        ready = [
-            receipt
-            for receipt in receipts_at(self._store, Stage.FILED)
-            if time.monotonic() >= self._failed.get(receipt.lab, 0)
-        ]
-        if not ready:
-            return False
-        name = ready[0].lab
-        students = list(dict.fromkeys(r.student for r in ready if r.lab == name))[:BATCH]
-        try:
-            self._grade_batch(name, [r for r in ready if r.lab == name and r.student in students])
-        except Timeout:
-            pass
-        except (JetonError, OSError) as error:  # The other labs go on.
-            self._failed[name] = time.monotonic() + RETRY_SECONDS
-            self._warn(f"Hand-ins of `{name}` are kept, and not graded yet: {error}")
-        return True
-
-    def _grade_batch(self, name: str, receipts: list[Receipt]) -> None:
-        lab, workspace = self._present.lab(name), self._present.workspace
-        with self._graders.lend(lab) as grader, self._holding():
-            if self._present.lab(name) is lab:  # Else a release came while the grader started.
-                students = {receipt.student for receipt in receipts}
-                run = grade_resident(workspace, name, students, grader)
-                if not self._stop.is_set():
-                    advance(self._store, receipts, Stage.GRADED)
-                    for student, problem in run.problems.items():
-                        self._warn(f"`{student}` has no grade in `{name}`: {problem!r}")
-
-    @contextmanager
-    def _holding(self) -> Iterator[None]:
-        """The cohort's lock, shared with the thread that files."""
-        with self._filing:
-            (lock := self._lock()).__enter__()
-            self._grading = True
-        try:
-            yield
+            self.add(lab, student, RETRY_SECONDS)
         finally:
-            with self._filing:
-                self._grading = False
-                lock.__exit__(None, None, None)
+            with self._changed:
+                del self._running[lab, student]
+                self._changed.notify()
+
+    def _grade(self, name: str, student: str) -> None:
+        sheet = ClassSheet(self._config.workspace, name)
+        grading, attempt = LabGrading(sheet), sheet.work(student).attempt
+        if attempt is None:
+            return
+        done = grading.is_done(attempt) or grading.reuse_result(attempt)
+        if not done or grading.awaits_search(attempt):
+            with self._graders.lend(self._config.lab(name)) as grader:
+                grading.grade(grader, [] if done else [attempt])
+                grading.search(grader, [attempt])
+        problem = grading.run.problems.get(attempt.student, "")
+        failures = self._failures.pop((name, student), 0) + 1
+        if problem.startswith("grader_error") and failures < GRADER_TRIES:
+            self._failures[name, student] = failures
+            self.add(name, student, delay=failures)
+        elif problem and not done:
+            self._warn(f"`{attempt.student}` has no grade in `{name}`: {problem!r}")
 
     def _warn(self, text: str) -> None:
-        if text not in self._told and not self._stop.is_set():
-            self._told.add(text)
+        if text not in self._warned and not self._stopped:
+            self._warned.add(text)
             logging.getLogger("jeton").warning("%s", text)

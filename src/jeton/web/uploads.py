@@ -3,6 +3,7 @@
 import base64
 import hashlib
 import json
+import logging
 import re
 import tempfile
 from collections.abc import Iterator, Mapping
@@ -13,19 +14,25 @@ from typing import Any
 
 from jeton.course import Limits
 from jeton.course.messages import reason, say
+from jeton.db.attempt_files import SERVER_CALLS
+from jeton.errors import JetonError
 from jeton.grading.frozen.seal import file_names
 from jeton.grading.notebook.cells import Cell, read_cells, section
 from jeton.grading.notebook.choice import find_work, not_json
 from jeton.grading.notebook.files import Unreadable
+from jeton.grading.notebook.own_files import package_of
+from jeton.grading.notebook.rebuild import Rebuilt
 from jeton.labkit.own_files import _MOST_FILE_MB, _MOST_FILES, _NEVER_SENT, _is_plain_path
-from jeton.web.config_cache import OpenLab
+from jeton.sandbox.missing_packages import is_absent
+from jeton.web.config_cache import ConfigCache, OpenLab
 from jeton.web.errors import HttpError
 
 MOST_MB = 20
 MOST_DEPTH = 100
 MOST_PARTS = 500_000
+_ANSWER_ROLES = ("answer", "written")
 _ENCODED = "/base64/"  # Before the name of a file that is stored in base 64.
-_CALLS = re.compile(r"(?:(?:import labkit|labkit\.(?:check|hand_in|sign_in)\([\w\"' ]*\))\n?)*")
+_JSON_STRING = re.compile(rb'"[^"\\]*+(?:\\.[^"\\]*+)*+"?', re.DOTALL)
 _PICTURE = re.compile(r"base64,[A-Za-z0-9+/=]+")
 
 
@@ -34,6 +41,8 @@ class Upload:
     files: dict[str, bytes]
     """The notebook as it came, under the lab's name, then the student's own files by path."""
     cells: list[Cell]
+    claimed_lab: object = None
+    """The lab that the notebook's metadata names."""
 
     def essence(self, lab: str) -> dict[str, str]:
         """Return the files as text for `laid_out`, without the notebook's outputs and pictures."""
@@ -53,7 +62,7 @@ class Upload:
 
     def key(self, *more: str) -> str:
         """The same for notebooks that differ only in outputs, or in cells that call the server."""
-        cells = [(c.code, c.id, c.source) for c in self.cells if not _CALLS.fullmatch(c.text)]
+        cells = [(c.code, c.id, c.source) for c in self.cells if not SERVER_CALLS.fullmatch(c.text)]
         _, *files = self.files.items()
         own = sorted((name, hashlib.sha256(content).digest()) for name, content in files)
         return hashlib.sha256(ascii((cells, own, more)).encode()).hexdigest()
@@ -71,11 +80,60 @@ def too_large(limits: Limits) -> HttpError:
     return HttpError(413, why)
 
 
-def read_upload(
-    lab: OpenLab, limits: Limits, content: bytes, files: Mapping[str, bytes] | None = None
-) -> Upload:
-    """Check a notebook and the student's own files, which may also come in its metadata."""
+def read_upload(lab: OpenLab, limits: Limits, content: bytes) -> Upload:
+    """Return a notebook that is sent for a self-check, with the own files in its metadata."""
     name = f"{lab.name}.ipynb"
+    upload = _read(lab.name, lab.bundle.files, limits, name, content, {})
+    _require_this_lab(lab, limits, name, upload)
+    return upload
+
+
+def read_hand_in(
+    config: ConfigCache,
+    lab_name: str,
+    content: bytes,
+    name: str = "",
+    files: Mapping[str, bytes] | None = None,
+) -> tuple[Upload, list[str]]:
+    """Return work that is handed in, and the modules that it lacks. Refuse work with no answer.
+
+    `name` is what the student called the notebook. A damaged release refuses nothing.
+    """
+    config.require_released(lab_name)
+    workspace, name = config.workspace, name[:80] or f"{lab_name}.ipynb"
+    limits = workspace.course.limits
+    try:
+        lab = config.lab(lab_name)
+    except JetonError as error:
+        logging.getLogger("jeton").warning("%s", error)
+        return _read(lab_name, workspace.release(lab_name), limits, name, content, files or {}), []
+    upload = _read(lab_name, lab.bundle.files, limits, name, content, files or {})
+    _require_this_lab(lab, limits, name, upload)
+    released = {cell.id: cell.text for cell in lab.template.cells if cell.role in _ANSWER_ROLES}
+    untouched = (cell.text in ("", released.get(cell.id, cell.text)) for cell in upload.cells)
+    if released and all(untouched):
+        work = _find_work(lab, limits, name, upload.files)  # The answers may be in other cells.
+        if not work.answered and None not in work.written.values():
+            raise HttpError(400, reason("no_answers", file=name, lab=lab_name))
+    return upload, missing_modules(lab, upload.files)
+
+
+def missing_modules(lab: OpenLab, files: Mapping[str, bytes]) -> list[str]:
+    """Return the modules that a hand-in imports or runs, and that neither it nor the grader has."""
+    cells = read_cells(json.loads(files[f"{lab.name}.ipynb"]))
+    sources = [content for name, content in files.items() if name.endswith(".py")]
+    cells += [Cell(True, source.decode("utf-8-sig", errors="replace")) for source in sources]
+    known = {"google", *lab.template.modules, *map(package_of, files)}  # Colab has `google`.
+    known.update(*(cell.imports for cell in lab.template.cells))
+    imported = {name for cell in cells for name in cell.imports - known if is_absent(name)}
+    run = {package_of(name) for cell in cells for name in cell.run_files if name} - known
+    return sorted(imported | run)[:10]
+
+
+def _read(
+    lab: str, released: Path, limits: Limits, name: str, content: bytes, files: Mapping[str, bytes]
+) -> Upload:
+    """Check a notebook's form and size. `released` is the folder that students got."""
     notebook = _parse(name, content)
     if len(notebook["cells"]) > limits.cells:
         raise HttpError(413, reason("too_many_cells", file=name, limit=limits.cells))
@@ -84,18 +142,28 @@ def read_upload(
     if size > limits.source_kb * 1000:
         raise HttpError(413, reason("too_much_source", file=name, limit=f"{limits.source_kb:g}"))
     ours = section(section(notebook, "metadata"), "jeton")
-    own = _screened(lab, _enclosed(name, ours) | dict(files or {}))
-    upload = Upload({name: content} | own, cells)
+    own = _screened({f"{lab}.ipynb", *file_names(released)}, _enclosed(name, ours) | dict(files))
+    return Upload({f"{lab}.ipynb": content} | own, cells, ours.get("lab"))
+
+
+def _require_this_lab(lab: OpenLab, limits: Limits, name: str, upload: Upload) -> None:
+    """Refuse a notebook that is of another lab, or of none."""
     answers = {lab.template.cells[index].id for index in lab.template.question_of}
-    if ours.get("lab") != lab.name or answers.isdisjoint(cell.id for cell in cells):
-        with laid_out({name: content}) as folder:  # Slower, and rare: the grader's own judgement.
-            try:
-                work = find_work(folder, lab.template, limits)
-            except Unreadable as error:
-                raise HttpError(400, error.cause) from None
+    if upload.claimed_lab != lab.name or answers.isdisjoint(cell.id for cell in upload.cells):
+        notebook = f"{lab.name}.ipynb"
+        work = _find_work(lab, limits, name, {notebook: upload.files[notebook]})
         if answers and len(work.missing) == len(answers):
             raise HttpError(400, reason("no_answers", file=name, lab=lab.name))
-    return upload
+
+
+def _find_work(lab: OpenLab, limits: Limits, name: str, files: Mapping[str, bytes]) -> Rebuilt:
+    """Read the files as the grader would. That is slower, and rarely needed."""
+    with laid_out(files) as folder:
+        try:
+            return find_work(folder, lab.template, limits)
+        except Unreadable as error:
+            values = error.cause.values | {"file": name}
+            raise HttpError(400, error.cause.model_copy(update={"values": values})) from None
 
 
 @contextmanager
@@ -118,7 +186,7 @@ def _parse(name: str, content: bytes) -> dict[str, Any]:
     )
     if not content.strip():
         raise HttpError(400, reason("empty_file", file=name))
-    if content.count(b"{") + content.count(b"[") > MOST_PARTS:
+    if _brackets(content) > MOST_PARTS and _brackets(_JSON_STRING.sub(b"", content)) > MOST_PARTS:
         raise HttpError(400, tangled)
     try:
         notebook = json.loads(content)
@@ -138,6 +206,10 @@ def _parse(name: str, content: bytes) -> dict[str, Any]:
     raise HttpError(400, tangled)
 
 
+def _brackets(content: bytes) -> int:
+    return content.count(b"{") + content.count(b"[")
+
+
 def _enclosed(notebook: str, metadata: dict[str, Any]) -> dict[str, bytes]:
     """Return the files in a notebook's metadata: `modules` as text, and `files` in base 64."""
     modules, files = section(metadata, "modules"), section(metadata, "files")
@@ -148,9 +220,8 @@ def _enclosed(notebook: str, metadata: dict[str, Any]) -> dict[str, bytes]:
         raise HttpError(400, reason("bad_json", file=notebook, error=error)) from None
 
 
-def _screened(lab: OpenLab, files: dict[str, bytes]) -> dict[str, bytes]:
+def _screened(released: set[str], files: dict[str, bytes]) -> dict[str, bytes]:
     """Return the files without the lab's own and clutter. Refuse a bad path, or too much."""
-    released = set(file_names(lab.bundle.files))
     kept: dict[str, bytes] = {}
     room = _MOST_FILE_MB * 1_000_000
     for name, content in files.items():

@@ -1,39 +1,45 @@
-"""`jeton collect`: from a download, a folder or the exchange to `submitted/`."""
+"""`jeton collect`: give each piece of work in a download, a folder or the exchange to its student.
+
+Also its two options that collect nothing: settling a doubt, and choosing the attempt that counts.
+"""
 
 import shlex
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from collections.abc import Collection, Mapping
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
 from datetime import UTC
 from pathlib import Path
+from typing import get_args
 
 from jeton.course import Workspace
-from jeton.errors import JetonError
-from jeton.grades.deadlines import timestamp_fault
-from jeton.intake.attempts import Attempts, Effect
-from jeton.intake.collect_teams import doubt_former_teams, team_owner
-from jeton.intake.doubts import open_doubts
-from jeton.intake.entries import Refused
-from jeton.intake.extensions import keep_deadlines
-from jeton.intake.group_work import note_hand_ins
-from jeton.intake.handins import Delivery, HandIn, Origin, screen
+from jeton.course.entries import Refused
+from jeton.db.adjustments import record_lms_extension
+from jeton.db.attempt_files import work_digest
+from jeton.db.attempts import Attempts, Source, set_refusal, students_with_attempts
+from jeton.db.connection import transaction
+from jeton.errors import JetonError, UsageError
+from jeton.grades.class_sheet import find_student
+from jeton.grades.deadlines import Calendar, timestamp_fault
+from jeton.grades.doubts import open_doubts, settle_doubts
+from jeton.grades.flags import rival_hand_ins
+from jeton.intake.handins import Delivery, HandIn, screen
 from jeton.intake.matches import declares_id, identify
 from jeton.intake.rematch import rematch_delivery
-from jeton.intake.teams import keep_teams, team_members
+from jeton.intake.submit import Effect, choose_attempt, current_attempts, remove_pages, submit
+from jeton.intake.teams import former_teams, keep_teams, team_members, team_owner
+from jeton.intake.unmatched import add_unmatched, dismiss_unmatched, unmatched_keys
 from jeton.lms.downloads import open_download, sheet_zone
 from jeton.lms.link import LinkDown
-from jeton.reports.feedback_files import remove_feedback
 from jeton.roster.groups import read_groups
-from jeton.roster.matching import needs_confirming
+from jeton.roster.matching import Identity, needs_confirming
 from jeton.roster.roster import Student, read_roster
-
-_BY_WEIGHT: tuple[Effect, ...] = ("unchanged", "older", "dated", "replaced", "new")
 
 
 @dataclass
 class Collected:
     """What one run did. `unmatched`, `refused` and `doubts` need a person."""
 
-    channel: Origin
+    channel: Source
     outcomes: dict[str, Effect] = field(default_factory=dict)
     absent: list[str] = field(default_factory=list)
     unmatched: list[str] = field(default_factory=list)
@@ -53,7 +59,7 @@ def collect(
     matches: Mapping[str, str] | None = None,
     sheet_timezone: str | None = None,
 ) -> Collected:
-    """Keep every attempt found at `path`, or in the exchange, and let each student's latest stand.
+    """Record every attempt found at `path`, or in the exchange.
 
     `matches` maps the keys of unmatched people to student ids, and `sheet_timezone` is the zone
     of whoever downloaded Moodle's worksheet.
@@ -71,144 +77,245 @@ def take_delivery(
     roster: list[Student],
     matches: Mapping[str, str],
 ) -> Collected:
+    """Match a delivery's people with the roster, and record their groups, deadlines and work."""
     result = Collected(delivery.channel, notes=list(delivery.notes), source=delivery.source)
-    people = delivery.people
-    with workspace.lock():
-        found = identify(
-            workspace,
-            lab,
-            delivery.channel,
-            people.values(),
-            roster,
-            matches,
-            delivery.scope,
+    people = delivery.people.values()
+    found = identify(workspace, lab, delivery.channel, people, roster, matches, delivery.scope)
+    # A notebook cannot vouch for each member of a group, as it does for one student.
+    members = {key for team in delivery.teams.values() for key in team.people}
+    found |= {key: needs_confirming(found[key]) for key in members if found[key].by == "name"}
+    result.notes += rematch_delivery(workspace, lab, delivery, found, roster, matches)
+    result.notes += keep_teams(workspace, lab, delivery, found)
+    groups = read_groups(workspace, lab)
+    result.notes += [*groups.warnings, *_keep_deadlines(workspace, lab, delivery, found)]
+    teams = team_members(delivery, found)
+    by_key: dict[str, list[HandIn]] = {}
+    for handin in delivery.handins:
+        by_key.setdefault(handin.key, []).append(handin)
+    for key, handins in by_key.items():
+        team = delivery.teams.get(key) if found[key].by != "staff" else None
+        owner = student.id if (student := found[key].student) else None
+        if team and teams[key]:
+            owner = team_owner(workspace, lab, key, team, teams[key], result.refused)
+        keys = [key] if not team or not (team.people or teams[key]) else team.people
+        faults = [f"`{e.name}` {e.fault}" for handin in handins for e in handin.entries if e.fault]
+        unmatched = [person for person in keys if found[person].by is None]
+        for person in unmatched:
+            reasons = "; ".join([found[person].reason, *faults[:1]])
+            result.unmatched.append(f"{delivery.people[person]}: {reasons}.")
+        is_lost = bool(unmatched) or (not owner and found[key].by != "staff")
+        _note_match(workspace, lab, delivery.channel, handins[-1], is_lost)
+        if owner:
+            named = found[key].student if found[key].by == "name" and not team else None
+            _take(workspace, lab, owner, handins, result, named)
+    _doubt_former_teams(workspace, lab, delivery, found, result)
+    _tell_strays(delivery, result)
+    calendar = Calendar(workspace)
+    changed = [s for s, effect in result.outcomes.items() if effect not in ("unchanged", "older")]
+    rivals = (rival_hand_ins(calendar.work(student, lab)) for student in filter(groups.of, changed))
+    result.notes += dict.fromkeys(note for notes in rivals for note in notes)
+    with transaction(workspace) as db:
+        submitters = students_with_attempts(db, lab).union(workspace.submitters(lab))
+    present = {member for student in submitters for member in groups.members(student)}
+    result.absent = [student.id for student in roster if student.id not in present]
+    return result
+
+
+def settle(workspace: Workspace, lab: str, names: Collection[str]) -> None:
+    """Close the doubts on these students' work. A key of unmatched work says it is nobody's."""
+    workspace.lab(lab)
+    calendar = Calendar(workspace)
+    with transaction(workspace) as db:
+        unmatched = set(unmatched_keys(db, lab)).intersection(names)
+    doubts = {name: open_doubts(calendar, lab, name) for name in names if name not in unmatched}
+    for student, found in doubts.items():
+        if not found:
+            raise UsageError(
+                f"`--settle {student}`: no upload or record of `{student}` is in doubt for "
+                f"{lab}. See `jeton status {lab}`. A question is settled in `jeton review`."
+            )
+    with transaction(workspace, write=True) as db:
+        dismiss_unmatched(db, lab, unmatched)
+        for student, found in doubts.items():
+            remove_pages(workspace, lab, calendar.groups(lab).members(student))
+            settle_doubts(workspace, lab, student, found)
+
+
+def choose(workspace: Workspace, lab: str, numbers: Mapping[str, int | None]) -> None:
+    """Make, for each student, the attempt with that number count. None counts them absent."""
+    workspace.lab(lab)
+    chosen = {}
+    for name, number in numbers.items():
+        student = find_student(workspace, name).id
+        attempts = current_attempts(workspace, lab, student)
+        by_number = {attempt.number: attempt for attempt in attempts.versions}
+        if number is not None and number not in by_number:
+            known = ", ".join(map(str, sorted(by_number))) or "none"
+            raise UsageError(
+                f"`{student}` has no attempt {number} in {lab}. Their attempts: {known}. "
+                f"See `jeton history --student {shlex.quote(student)} {lab}`."
+            )
+        chosen[student] = None if number is None else by_number[number]
+    for student, attempt in chosen.items():
+        remove_pages(workspace, lab, read_groups(workspace, lab).members(student))
+        choose_attempt(workspace, lab, student, attempt)
+
+
+def _keep_deadlines(
+    workspace: Workspace, lab: str, delivery: Delivery, found: Mapping[str, Identity]
+) -> list[str]:
+    """Record the deadlines that the LMS grants, and return a note for each that is news."""
+    lms, notes = delivery.channel.title(), []
+    with transaction(workspace, write=True):
+        for key, until in delivery.deadlines.items():
+            student = found[key].student
+            if student and record_lms_extension(workspace, lab, student.id, until, lms):
+                shown = until and f"{until.astimezone(workspace.cohort.zone):%Y-%m-%d %H:%M}"
+                news = f"gives until {shown}" if until else "has withdrawn its extension"
+                notes.append(f"{student.id}: {lms} {news}.")
+    return notes
+
+
+def _note_match(
+    workspace: Workspace, lab: str, source: Source, handin: HandIn, is_lost: bool
+) -> None:
+    """Record that a hand-in is nobody's yet, or that it no longer is."""
+    work = ""
+    if is_lost and source == "folder":  # Staff may rename the file, and collect it again.
+        with suppress(Refused):
+            work = work_digest(screen(handin, workspace.course.limits)[0])
+    with transaction(workspace, write=True) as db:
+        if is_lost:
+            add_unmatched(db, lab, handin.key, work)
+        else:
+            dismiss_unmatched(db, lab, [handin.key])
+
+
+def _take(
+    workspace: Workspace,
+    lab: str,
+    student: str,
+    handins: list[HandIn],
+    result: Collected,
+    named: Student | None,
+) -> None:
+    """Submit one student's hand-ins, oldest first. A refusal that later work made good is dropped.
+
+    `named` is the student, if only their name matched.
+    """
+    groups = read_groups(workspace, lab)
+    members = groups.members(student) if groups.by_student else ()
+    effects: list[Effect] = []
+    for handin in handins:
+        refusal, left_out = "", list[str]()
+        try:
+            screened, left_out = _screened(workspace, lab, student, handin, named)
+            effects.append(submit(workspace, lab, student, screened, result.channel, members))
+        except LinkDown:
+            raise
+        except Refused as error:
+            refusal = str(error)
+        except OSError as error:
+            raise JetonError(
+                f"The work of {student} could not be stored in `{workspace.root}`: "
+                f"{error.strerror or error}. What was collected is kept. Mend the cause and run "
+                "the command again."
+            ) from error
+        result.notes += [f"{student}: {note}" for note in handin.notes]
+    if effects:
+        result.outcomes[student] = min(effects, key=get_args(Effect).index)
+    if refusal:
+        _refuse(workspace, lab, student, handins[-1], refusal, result)
+    elif left_out:
+        result.refused.append(f"{student}: {'; '.join(left_out)}. The rest is collected.")
+    if effects:
+        calendar = Calendar(workspace)
+        of_refusal = calendar.attempts(student, lab).refusal
+        doubts = open_doubts(calendar, lab, student)
+        result.doubts += [f"{student}: {doubt.text}" for doubt in doubts if doubt.key != of_refusal]
+
+
+def _screened(
+    workspace: Workspace, lab: str, student: str, handin: HandIn, named: Student | None
+) -> tuple[HandIn, list[str]]:
+    """Return a hand-in with only its safe files and with its doubts, and why files are left out."""
+    entries, left_out = screen(handin, workspace.course.limits)
+    screened = replace(handin, entries=entries, doubts=dict(handin.doubts))
+    if named and not declares_id(entries, named):
+        screened.doubts["name"] = "only the name matches"
+    if handin.stamp is not None and (
+        fault := timestamp_fault(workspace, student, lab, handin.stamp)
+    ):
+        screened.time, screened.doubts["undated"] = None, fault
+    return screened, left_out
+
+
+def _refuse(
+    workspace: Workspace, lab: str, student: str, handin: HandIn, cause: str, result: Collected
+) -> None:
+    """Put a student's work in doubt for a refused upload, unless later work is known."""
+    attempts = current_attempts(workspace, lab, student)
+    if _precedes_counted(handin, attempts):
+        result.notes.append(f"{student}: {cause}. Later work stands.")
+        return
+    # The size and the time tell this upload from the student's next one, which is a new doubt.
+    upload = f"an upload of {sum(entry.size for entry in handin.entries)} bytes"
+    if handin.time:
+        upload += f", {handin.time.astimezone(UTC):%Y-%m-%d %H:%M} UTC"
+    if not _hold(workspace, lab, student, f"{cause} ({upload})"):
+        result.notes.append(f"{student}: {cause}. This was settled.")
+    elif attempts.counted:
+        result.refused.append(
+            f"{student}: {cause}. Earlier work stands, with no grade until you collect a mended "
+            f"copy or run `jeton collect {lab} --settle {shlex.quote(student)}`."
         )
-        # A notebook cannot vouch for each member of a group, as it does for one student.
-        members = {key for team in delivery.teams.values() for key in team.people}
-        found |= {key: needs_confirming(found[key]) for key in members if found[key].by == "name"}
-        result.notes += rematch_delivery(workspace, lab, delivery, found, roster, matches)
-        result.notes += keep_teams(workspace, lab, delivery, found)
-        groups = read_groups(workspace, lab)
-        result.notes += [*groups.warnings, *keep_deadlines(workspace, lab, delivery, found)]
-        teams = team_members(delivery, found)
-        by_key: dict[str, list[HandIn]] = {}
-        for handin in delivery.handins:
-            by_key.setdefault(handin.key, []).append(handin)
-        for key, handins in by_key.items():
-            team = delivery.teams.get(key) if found[key].by != "staff" else None
-            owner = student.id if (student := found[key].student) else None
-            if team and teams[key]:
-                owner = team_owner(workspace, lab, key, team, teams[key], groups, result.refused)
-            for person in team.people or [key] * (not teams[key]) if team else [key]:
-                if (match := found[person]).by is None:
-                    faults = [
-                        f"`{e.name}` {e.fault}" for h in handins for e in h.entries if e.fault
-                    ]
-                    reasons = "; ".join([match.reason, *faults[:1]])
-                    result.unmatched.append(f"{people[person]}: {reasons}.")
-            if owner:
-                named = found[key].student if found[key].by == "name" and not team else None
-                _store(workspace, lab, owner, handins, result, named)
-        doubt_former_teams(workspace, lab, delivery, found, result.refused)
-        fresh = [s for s, effect in result.outcomes.items() if effect not in ("unchanged", "older")]
-        result.notes += note_hand_ins(workspace, lab, fresh, groups)
+    else:
+        result.refused.append(f"{student}: {cause}. Nothing is collected.")
+
+
+def _hold(workspace: Workspace, lab: str, student: str, cause: str) -> bool:
+    """Hold a student's grade for this cause. Return False if staff have settled it before."""
+    with transaction(workspace, write=True) as db:
+        set_refusal(db, lab, student, cause)
+    calendar = Calendar(workspace)
+    refusal = calendar.attempts(student, lab).refusal
+    if all(doubt.key != refusal for doubt in open_doubts(calendar, lab, student)):
+        return False
+    remove_pages(workspace, lab, calendar.groups(lab).members(student))
+    return True
+
+
+def _precedes_counted(handin: HandIn, attempts: Attempts) -> bool:
+    """Return whether the work that counts is known to have been handed in after this."""
+    if not (counted := attempts.counted):
+        return False
+    if handin.time and counted.time:
+        return handin.time < counted.time
+    return bool(handin.sequence and counted.sequence and handin.sequence < counted.sequence)
+
+
+def _doubt_former_teams(
+    workspace: Workspace,
+    lab: str,
+    delivery: Delivery,
+    found: Mapping[str, Identity],
+    result: Collected,
+) -> None:
+    """Hold the grade of whoever left a group with its work: it would count for their next."""
+    for student, team in former_teams(workspace, lab, delivery, found):
+        cause = f"the work in this folder is that of `{team.name}`, a former group"
+        if _hold(workspace, lab, student, cause):
+            result.refused.append(
+                f"{student}: {cause}. Run `jeton collect {lab} --attempt "
+                f"{shlex.quote(student)}=none`, and collect again."
+            )
+
+
+def _tell_strays(delivery: Delivery, result: Collected) -> None:
+    """List the files that are in nobody's folder."""
     for entry in delivery.strays:
         if entry.fault or entry.suffix in (".ipynb", ".zip"):
             cause = entry.fault or "does not say whose it is. Collect it alone, with `--match`"
             result.refused.append(f"`{entry.name[:200]}` {cause}.")
         else:
             result.notes.append(f"`{entry.name}` is nobody's notebook and is left out.")
-    present = {m for student in workspace.submitters(lab) for m in groups.members(student)}
-    result.absent = [student.id for student in roster if student.id not in present]
-    return result
-
-
-def _store(
-    workspace: Workspace,
-    lab: str,
-    student_id: str,
-    handins: list[HandIn],
-    result: Collected,
-    named: Student | None,
-) -> None:
-    try:
-        _take(workspace, lab, student_id, handins, result, named)
-    except LinkDown:
-        raise
-    except JetonError as error:
-        result.refused.append(f"{student_id}: {error}")
-    except OSError as error:
-        raise JetonError(
-            f"The work of {student_id} could not be stored in `{workspace.root}`: "
-            f"{error.strerror or error}. What was collected is kept. Mend the cause and run the "
-            "command again."
-        ) from error
-
-
-def _take(
-    workspace: Workspace,
-    lab: str,
-    student_id: str,
-    handins: list[HandIn],
-    result: Collected,
-    named: Student | None,
-) -> None:
-    """Take one student's hand-ins, oldest first. A refusal that later work made good is dropped.
-
-    `named` is the student, if only their name matched.
-    """
-    attempts = Attempts(workspace, student_id, lab)
-    outcomes: list[Effect] = []
-    for handin in handins:
-        refusal, left_out = "", list[str]()
-        try:
-            entries, left_out = screen(handin, workspace.course.limits)
-            if named and not declares_id(entries, named):
-                handin.doubts["name"] = "only the name matches"
-            if handin.stamp is not None and (
-                fault := timestamp_fault(workspace, student_id, lab, handin.stamp)
-            ):
-                handin.time, handin.doubts["undated"] = None, fault
-            outcomes.append(attempts.take(handin, entries, result.channel))
-        except Refused as error:
-            refusal = str(error)
-        result.notes += [f"{student_id}: {note}" for note in handin.notes]
-    changed = {"new", "replaced"}.intersection(outcomes)
-    superseded = bool(refusal) and attempts.precedes_standing(handins[-1])
-    if refusal and not superseded:
-        attempts.set_refusal(f"{refusal} ({_upload(handins[-1])})")
-    elif changed:
-        attempts.set_refusal("")
-    doubts = open_doubts(workspace, student_id, lab, "")
-    of_refusal = [doubt for doubt in doubts if doubt.key == attempts.history.refused]
-    in_doubt = bool(refusal and of_refusal) and not superseded
-    if outcomes:
-        result.doubts += [f"{student_id}: {d.text}" for d in doubts if d not in of_refusal]
-    if changed or in_doubt or "dated" in outcomes:
-        remove_feedback(workspace, student_id, lab)
-    if attempts.damaged:
-        (result.refused if "replaced" in outcomes else result.notes).append(
-            f"{student_id}: the record of attempts was damaged, and starts again. The earlier ones "
-            f"are in `{workspace.shown(attempts.damaged)}`: check that none is later work."
-        )
-    if in_doubt:
-        rest = (
-            "Earlier work stands, with no grade until you collect a mended copy or run "
-            f"`jeton collect {lab} --settle {shlex.quote(student_id)}`."
-            if attempts.submitted.is_dir()
-            else "Nothing is collected."
-        )
-        result.refused.append(f"{student_id}: {refusal}. {rest}")
-    elif refusal:
-        why = "Later work stands." if superseded else "This was settled."
-        result.notes.append(f"{student_id}: {refusal}. {why}")
-    elif left_out:
-        result.refused.append(f"{student_id}: {'; '.join(left_out)}. The rest is collected.")
-    if outcomes:
-        result.outcomes[student_id] = max(outcomes, key=_BY_WEIGHT.index)
-
-
-def _upload(handin: HandIn) -> str:
-    """What tells a refused upload from the student's next one, which is a new doubt."""
-    size = f"an upload of {sum(entry.size for entry in handin.entries)} bytes"
-    return f"{size}, {handin.time.astimezone(UTC):%Y-%m-%d %H:%M} UTC" if handin.time else size

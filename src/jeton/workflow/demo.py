@@ -3,7 +3,6 @@
 import random
 import re
 import shutil
-from contextlib import closing
 from dataclasses import replace
 
 from jeton import labkit
@@ -13,10 +12,15 @@ from jeton.authoring.publish import is_demo
 from jeton.authoring.samples import SampleNotebooks
 from jeton.course import FinalGrade, Workspace
 from jeton.db.adjustments import adjustments_of, in_force
-from jeton.db.gradebook import Gradebook
+from jeton.db.attempts import add_choice
+from jeton.db.connection import transaction
+from jeton.db.gradebook import answer_ids
+from jeton.db.marks import MarkInput
 from jeton.errors import UsageError
 from jeton.grades.adjust import adjust
 from jeton.grading.frozen.bundle import open_bundle
+from jeton.marking.answer import read_answer
+from jeton.marking.saving import MarkWriter
 from jeton.roster.roster import read_roster
 
 # What the students do, in the roster's order and then round again.
@@ -24,6 +28,7 @@ PATTERN = ["right", "mistake", "rewritten", "mistake", "mistakes", "mistake", "u
 PATTERN += ["mistake", "blank", "mistake", "rewritten", "mistakes", "mistake", "absent"]
 LEFT_TO_REVIEW = 5
 BONUS_REASON = "An invented bonus, for reporting a misprint in the lab."
+DEMO_COMMENT = "An invented mark, for the demo."
 _MODEL_ANSWER = re.compile(r"Model answer[.*]*(?: \(.*?\)\.?)?")
 
 
@@ -38,8 +43,10 @@ def _require_demo(workspace: Workspace) -> None:
 def dismiss_class(workspace: Workspace, lab: str) -> None:
     """Remove the work of an earlier demo."""
     _require_demo(workspace)
-    for student in read_roster(workspace):
-        shutil.rmtree(workspace.submitted(student.id, lab), ignore_errors=True)
+    for student in workspace.submitters(lab):
+        shutil.rmtree(workspace.submitted(student, lab))
+        with transaction(workspace, write=True) as db:
+            add_choice(db, lab, student, None, by_staff=False)
 
 
 def with_stand_ins(workspace: Workspace, lab: str) -> tuple[Workspace, list[str], str]:
@@ -118,18 +125,13 @@ def with_final(workspace: Workspace) -> Workspace:
 
 def invent_marks(workspace: Workspace, lab: str, students: list[str]) -> None:
     """Mark the written answers as an assistant would, leaving a few for `jeton review`."""
-    with (
-        workspace.lock(),
-        closing(Gradebook(workspace, lab)) as gradebook,
-        gradebook.transaction() as records,
-    ):
+    manifest = open_bundle(workspace, lab).manifest
+    written = [question for question in manifest.questions if question.kind == "written"]
+    with transaction(workspace, write=True) as db:
         for student in students[:-LEFT_TO_REVIEW]:
-            report = records.record(lab, student).report
-            for question in report.questions if report else []:
-                if question.kind == "written" and question.review:
-                    gradebook.mark(
-                        student,
-                        question.name,
-                        question.max_points,
-                        "An invented mark, for the demo.",
-                    )
+            ids = answer_ids(db, lab, student)
+            for question in written if ids else []:
+                answer = read_answer(db, manifest, ids[question.name])
+                if answer.row.pending:
+                    mark = MarkInput(points=question.points, comment=DEMO_COMMENT)
+                    MarkWriter(db, "jeton demo").write(answer, mark)

@@ -11,11 +11,12 @@ from typing import TYPE_CHECKING
 
 from jeton.course import Workspace
 from jeton.course.files import write_file
-from jeton.db.records import open_records
+from jeton.db.attempts import read_attempts
+from jeton.db.connection import transaction
+from jeton.db.results import read_results
 from jeton.errors import JetonError
-from jeton.grading.notebook.files import submission_digest
+from jeton.grades.class_sheet import ClassSheet
 from jeton.grading.protections import require_protections
-from jeton.workflow.status import ClassSheet
 
 if TYPE_CHECKING:
     from jeton.grading.grader import Grader
@@ -29,18 +30,18 @@ def is_undrawn(notebook: Path) -> bool:
 
 
 def draw(sheet: ClassSheet, grader: "Grader", student: str) -> None:
-    """Run a graded notebook again for its outputs alone, unless the work or release has changed."""
+    """Run a graded notebook again for its outputs alone, unless the release has changed."""
     workspace, lab = sheet.workspace, sheet.lab
-    folder, path = workspace.submitted(student, lab), workspace.autograded(student, lab)
+    path = workspace.autograded(student, lab)
     if not is_undrawn(path):
         return
-    with open_records(workspace) as records:
-        record = records.record(lab, student)
-    work = submission_digest(folder, workspace.course.limits)
-    if not record.report or (record.work, record.rules) != (work, sheet.rules):
+    with transaction(workspace) as db:
+        before = path.stat().st_mtime_ns
+        result, attempts = read_results(db, lab, student).scored, read_attempts(db, lab, student)
+    graded = next((a for a in attempts.rows if result and a.files == result.files), None)
+    if not (graded and result and result.report and result.rules == sheet.rules):
         return
-    before = path.stat().st_mtime_ns
-    notebook = grader.draw(folder, student, record.report)
+    notebook = grader.draw(graded.folder(workspace), student, result.report)
     if notebook and path.is_file() and path.stat().st_mtime_ns == before:  # Not regraded since.
         write_file(path, notebook)
 

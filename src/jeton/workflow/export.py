@@ -1,5 +1,6 @@
 """`jeton export`: grades with their late penalties, and feedback with the written marks."""
 
+import shlex
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -7,15 +8,15 @@ from pathlib import Path
 from jeton.course import Workspace
 from jeton.course.files import write_file
 from jeton.course.text import some
+from jeton.db.connection import transaction
 from jeton.db.exported import note_export
-from jeton.db.records import open_records
 from jeton.errors import UsageError
-from jeton.grades.final import final_grades
+from jeton.grades.class_sheet import ClassSheet, released_labs
+from jeton.grades.final import collection_gaps, final_grades
 from jeton.grades.flags import check_extensions
 from jeton.grades.tables import Grade, TermResult, lab_table, term_table
 from jeton.intake.exchange import address_feedback
-from jeton.intake.filing import file_waiting
-from jeton.intake.history import read_history
+from jeton.intake.unmatched import unmatched_keys
 from jeton.lms.canvas.export import to_canvas
 from jeton.lms.downloads import sheet_zone
 from jeton.lms.export_job import Job, Output
@@ -23,7 +24,6 @@ from jeton.lms.moodle.export import to_moodle
 from jeton.reports.feedback_files import write_feedback
 from jeton.roster.csv_writer import csv_text, number
 from jeton.roster.roster import read_roster
-from jeton.workflow.status import ClassSheet, released_labs
 
 FORMATS = ("csv", "moodle", "canvas")
 DIALECTS = {"en": (",", "."), "fr": (";", ",")}
@@ -86,34 +86,51 @@ def export(
     target = _target(workspace, Path(out), f"{workspace.name}-{lab or 'term'}-{format}", sheet)
 
     result = Exported()
-    with workspace.lock():
-        file_waiting(workspace)
-        job = Job(workspace, roster, sheet, matches or {}, zone=sheet_zone(sheet, sheet_timezone))
-        job.no_late_policy, job.individual_grades = no_late_policy, individual_grades
-        for name in labs:
-            job.grades[name], job.pages[name] = finish_lab(workspace, name, result)
-        if format == "moodle":
-            output = to_moodle(job, labs[0])
-        elif format == "canvas":
-            output = to_canvas(job, column)
-        else:
-            result.finals = None if lab else final_grades(workspace, job.grades)
-            table = lab_table(job.grades[lab]) if lab else term_table(job.grades, result.finals)
-            output = Output(csv_text(table, *DIALECTS[language or workspace.cohort.language]))
-        write_file(target, output.table)
-        result.files.append(target)
-        for ending, text in output.others.items():
-            result.files.append(target.with_stem(f"{target.stem}-{ending}"))
-            write_file(result.files[-1], text)
-        if output.feedback:
-            result.files.append(target.with_name(f"{target.stem}-feedback.zip"))
-            write_file(result.files[-1], output.feedback)
-        for path in result.files:
-            note_export(workspace, path)
+    job = Job(workspace, roster, sheet, matches or {}, zone=sheet_zone(sheet, sheet_timezone))
+    job.no_late_policy, job.individual_grades = no_late_policy, individual_grades
+    for name in labs:
+        job.grades[name], job.pages[name] = finish_lab(workspace, name, result)
+    if format == "moodle":
+        output = to_moodle(job, labs[0])
+    elif format == "canvas":
+        output = to_canvas(job, column)
+    else:
+        result.finals = None if lab else final_grades(workspace, job.grades)
+        table = lab_table(job.grades[lab]) if lab else term_table(job.grades, result.finals)
+        output = Output(csv_text(table, *DIALECTS[language or workspace.cohort.language]))
+    write_file(target, output.table)
+    result.files.append(target)
+    for ending, text in output.others.items():
+        result.files.append(target.with_stem(f"{target.stem}-{ending}"))
+        write_file(result.files[-1], text)
+    if output.feedback:
+        result.files.append(target.with_name(f"{target.stem}-feedback.zip"))
+        write_file(result.files[-1], output.feedback)
+    for path in result.files:
+        note_export(workspace, path)
     result.notes += output.notes
     result.unmatched = output.unmatched
     result.doubts += output.held
+    if result.finals is not None:
+        result.doubts += _held_finals(workspace, labs, result.finals)
     return result
+
+
+def _held_finals(workspace: Workspace, labs: list[str], finals: dict[str, TermResult]) -> list[str]:
+    """Return a line for each lab whose zeros are held back, since work may be uncollected."""
+    lines = []
+    for lab, gap in collection_gaps(workspace, labs).items():
+        if any(f"{lab} ({gap})" in note for final in finals.values() for note in final.notes):
+            with transaction(workspace) as db:
+                keys = unmatched_keys(db, lab)
+            advice = (
+                f"Collect it with `--match KEY=ID`, or run `jeton collect {lab} --settle KEY` if "
+                f"it is nobody's. The keys: {some(list(map(shlex.quote, keys)))}."
+                if keys
+                else f"Run `jeton collect {lab}`."
+            )
+            lines.append(f"{lab}: {gap}, so nobody gets a zero for it yet. {advice}")
+    return lines
 
 
 def finish_lab(
@@ -121,9 +138,9 @@ def finish_lab(
 ) -> tuple[list[Grade], dict[str, Path]]:
     """The lab's grades, and each student's feedback page, rebuilt."""
     sheet = ClassSheet(workspace, lab)
-    with open_records(workspace) as records:
-        standings = list(sheet.standings(records))
-    result.notes += [f"{lab}: {note}" for note in sheet.group_notes(standings)]
+    standings = list(sheet.standings())
+    students = [standing.student.id for standing in standings]
+    result.notes += [f"{lab}: {note}" for note in sheet.group_notes(students)]
     grades, pages, undated, marked_late = [], {}, [], []
     for standing in standings:
         grades.append(grade := Grade.of(lab, standing))
@@ -141,7 +158,7 @@ def finish_lab(
             cost = f"less {late.percent:g}%: {change}" if late.percent else "no penalty"
             result.late.append(f"{lab}, {who}: {late.days} day(s) late, {cost}")
         elif time is None and lab in workspace.cohort.deadlines:
-            if read_history(workspace, standing.owner, lab).marked_late:
+            if sheet.calendar.attempts(standing.owner, lab).marked_late:
                 marked_late.append(f"{who} (late for Canvas)")
             else:
                 undated.append(who)

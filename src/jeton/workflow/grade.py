@@ -1,29 +1,40 @@
-"""`jeton grade`: grade what changed, record it and write its feedback."""
+"""`jeton grade`: grade each counted attempt that has no result, and write its feedback.
 
-from collections.abc import Callable, Collection
-from contextlib import ExitStack, closing
-from dataclasses import dataclass, field, replace
+No lock is held meanwhile. Each result is stored in one short transaction, and only if its attempt
+and its release still count by then.
+"""
+
+import sqlite3
+from collections.abc import Callable, Collection, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from jeton.course import Workspace
-from jeton.course.files import write_file
+from jeton.course.files import file_version, surviving_folder, write_file
 from jeton.course.report import Report
+from jeton.db.attempt_files import attempts_folder
+from jeton.db.attempts import Attempt, add_team, read_attempts
 from jeton.db.backups import back_up
+from jeton.db.connection import transaction
 from jeton.db.engine import ENGINE
-from jeton.db.records import Record, Records, open_records
-from jeton.errors import UsageError
-from jeton.grading.notebook.files import submission_digest
+from jeton.db.gradebook import save_student
+from jeton.db.results import Result, Results, add_result, read_results, replace_report
+from jeton.errors import JetonError, UsageError
+from jeton.grades.class_sheet import ClassSheet
+from jeton.grading.frozen.bundle import Bundle, Manifest
 from jeton.grading.protections import require_protections
-from jeton.intake.filing import file_waiting
-from jeton.reports.feedback_files import is_stale, write_feedback, write_pages
+from jeton.marking.new_scores import record_scores
+from jeton.reports.feedback_files import refresh_feedback, write_pages
 from jeton.workflow.drawing import is_undrawn
-from jeton.workflow.searching import awaits_search, search_recorded
-from jeton.workflow.status import ClassSheet
 
 if TYPE_CHECKING:
     from jeton.grading.grader import Grader
-    from jeton.grading.submission import Graded
+
+Progress = Callable[[int, int], None]
+"""Is told how many are done, and of how many."""
 
 
 @dataclass(frozen=True)
@@ -62,221 +73,247 @@ def grade(
     jobs: int | None = None,
     force: bool = False,
     trusted: bool = False,
-    progress: Callable[[int, int], None] = lambda *_: None,
+    progress: Progress = lambda *_: None,
     *,
     draw: bool = False,
-    searching: Callable[[int, int], None] = lambda *_: None,
+    searching: Progress = lambda *_: None,
 ) -> GradingRun:
     """Grade `students`, or everyone who has handed in. `trusted` code may run unprotected.
 
-    With `draw`, displays are drawn now. `searching` is told the progress of the searches.
+    `force` also grades what has a result. With `draw`, plots are drawn now. `searching` is told the
+    progress of the searches for the line at fault, which follow the scores.
     """
-    with workspace.lock():
-        file_waiting(workspace, lab)
-        sheet = ClassSheet(workspace, lab)
-        run = GradingRun()
-        todo, unsearched = _changed_work(sheet, students, force, run, draw)
-        if todo or unsearched:
-            with GradeRecorder(sheet, run, trusted) as marking:
-                marking.grade(todo, jobs, progress, draw)
-                marking.search([*unsearched, *todo], jobs, searching)
-            back_up(workspace)
-        _take_stock(sheet, students, run)
+    sheet = ClassSheet(workspace, lab)
+    grading = LabGrading(sheet)
+    run, attempts = grading.run, _counted_attempts(sheet, students)
+    todo = [attempt for attempt in attempts if force or not grading.is_done(attempt, draw)]
+    run.unchanged = len(attempts) - len(todo)
+    if todo:
+        run.backup = back_up(workspace)
+    if not (force or draw):
+        todo = [attempt for attempt in todo if not grading.reuse_result(attempt)]
+    if todo or any(map(grading.awaits_search, attempts)):
+        with started_grader(sheet, run, trusted) as grader:
+            grading.grade(grader, todo, jobs, progress, draw)
+            grading.search(grader, attempts, jobs, searching)
+    _finish(ClassSheet(workspace, lab), students, run)
     run.changes.sort(key=lambda change: change.student)
     return run
 
 
-def grade_resident(
-    workspace: Workspace, lab: str, students: Collection[str], grader: "Grader"
-) -> GradingRun:
-    """For a server, which holds the cohort's lock, keeps `grader` ready and makes its own backups.
+@contextmanager
+def started_grader(sheet: ClassSheet, run: GradingRun, trusted: bool = False) -> Iterator["Grader"]:
+    """Start the lab's grader. Unless the code is `trusted`, refuse to run it unprotected."""
+    from jeton.grading.grader import Grader  # Slow to import, and often nothing is to be graded.
 
-    The work is graded even if it seems unchanged, since a hand-in can come during a grading.
-    """
-    sheet, run = ClassSheet(workspace, lab), GradingRun()
-    if present := sheet.submitters.intersection(students):
-        todo, _ = _changed_work(sheet, present, True, run)
-        with GradeRecorder(sheet, run, grader=grader) as marking:
-            marking.grade(todo, 1, lambda *_: None, draw=False)
-            marking.search(todo, 1, lambda *_: None)
-        _take_stock(sheet, present, run)
-    return run
+    with Grader(sheet.workspace, sheet.bundle) as grader:
+        grader.ready()
+        run.missing_protections = grader.missing_protections
+        if not trusted:
+            require_protections(sheet.workspace, run.missing_protections)
+        yield grader
 
 
-def _changed_work(
-    sheet: ClassSheet, students: Collection[str], force: bool, run: GradingRun, draw: bool = False
-) -> tuple[dict[str, str], list[str]]:
-    """The digest of each submission to grade, and who else still waits for a search."""
-    owners = {sheet.owner(student) for student in students or sheet.submitters}
-    if absent := owners - sheet.submitters:
-        folder = sheet.workspace.shown(sheet.workspace.submitted(min(absent), sheet.lab))
-        raise UsageError(f"`{min(absent)}` has handed in nothing: there is no `{folder}`.")
-    todo, unsearched = {}, []
-    with open_records(sheet.workspace) as records:
-        for student in sorted(owners):
-            work, record = sheet.work_digest(student) or "", sheet.record(records, student)
-            notebook = sheet.workspace.autograded(student, sheet.lab)
-            done = record.problem or (notebook.is_file() and not (draw and is_undrawn(notebook)))
-            if (
-                force
-                or not done
-                or record.damaged
-                or record.engine < ENGINE
-                or (record.work, record.rules) != (work, sheet.rules)
-                or (record.problem and record.problem.error)
-                or _other_files_changed(sheet, student, record)
-            ):
-                todo[student] = work
-            else:
-                run.unchanged += 1
-                if record.problem:
-                    run.problems[student] = _cause(record.problem)
-                if awaits_search(sheet, record):
-                    unsearched.append(student)
-    return todo, unsearched
+def _counted_attempts(sheet: ClassSheet, students: Collection[str]) -> list[Attempt]:
+    """Return the attempt that counts for each of these students, or for everyone."""
+    attempts = {}
+    for student in sorted(students or sheet.submitters):
+        if attempt := sheet.work(student).attempt:
+            attempts[attempt.student] = attempt
+        elif students:
+            folder = sheet.workspace.shown(sheet.workspace.submitted(student, sheet.lab))
+            raise UsageError(f"`{student}` has handed in nothing: there is no `{folder}`.")
+    return [attempts[owner] for owner in sorted(attempts)]
 
 
-def _other_files_changed(sheet: ClassSheet, student: str, record: Record) -> bool:
-    """Tell whether a data file has changed but kept its size, which the work's digest misses."""
-    if not record.report or not record.report.files or record.problem:
+def _finish(sheet: ClassSheet, students: Collection[str], run: GradingRun) -> None:
+    """Note who needs a person. Rewrite stale feedback pages, and delete those with no result."""
+    named = [member for student in students for member in sheet.groups.members(student)]
+    everyone = list(map(sheet.student, dict.fromkeys(named))) or sheet.students
+    for student in everyone:
+        standing = sheet.standing(student)
+        if standing.doubts and not standing.excused:
+            run.doubts[student.id] = " ".join(standing.doubts)
+        refresh_feedback(sheet.workspace, sheet.bundle, standing)
+    run.notes = sheet.group_notes(student.id for student in everyone)
+
+
+class LabGrading:
+    """Grades attempts at one lab and stores their results. `run` tells what it did."""
+
+    def __init__(self, sheet: ClassSheet) -> None:
+        self.sheet = sheet
+        self.run = GradingRun()
+        self._workspace = sheet.workspace
+
+    def is_done(self, attempt: Attempt, draw: bool = False) -> bool:
+        """Return whether the student's latest result is this attempt's, and needs no retry."""
+        latest = self._results(attempt).latest
+        if not latest or not self._is_final(latest, attempt):
+            return False
+        if latest.problem:
+            self.run.problems[attempt.student] = _cause(latest.problem)
+            return True
+        notebook = self._workspace.autograded(attempt.student, attempt.lab)
+        return notebook.is_file() and not (draw and is_undrawn(notebook))
+
+    def reuse_result(self, attempt: Attempt) -> bool:
+        """Store again an earlier result of the same work, if there is one. Return whether so."""
+        for result in reversed(self._results(attempt).rows):
+            kept = _kept_notebook(self._workspace, attempt, result)
+            if result.report and self._is_final(result, attempt) and kept.is_file():
+                self._record(attempt, result.report, kept.read_bytes())
+                kept.unlink(missing_ok=True)
+                return True
         return False
-    folder, limits = sheet.workspace.submitted(student, sheet.lab), sheet.workspace.course.limits
-    return record.report.files != submission_digest(folder, limits, every_file=True)
 
-
-def _take_stock(sheet: ClassSheet, students: Collection[str], run: GradingRun) -> None:
-    """Note who waits for a person, and leave a true page for those alone who have a result."""
-    named = dict.fromkeys(m for student in students for m in sheet.groups.members(student))
-    notes = sheet.group_notes([])
-    with open_records(sheet.workspace) as records:
-        for name in named or sheet.students:
-            standing = sheet.standing(records, sheet.students[name], sheet.work_digest(name))
-            if standing.doubts and not standing.excused:
-                run.doubts[name] = " ".join(standing.doubts)
-            if is_stale(sheet.workspace, sheet.lab, standing):
-                write_feedback(sheet.workspace, sheet.bundle, standing)
-            notes += sheet.group_notes([standing])
-    run.notes = list(dict.fromkeys(notes))
-
-
-def _why(before: Record, now: Record) -> str:
-    if before.work != now.work:
-        return "new work" if before.work else "first grading"
-    if before.rules != now.rules:
-        return "the release or a limit changed"
-    return "Jeton's grader changed" if before.engine != now.engine else "graded again"
-
-
-def _scored(record: Record) -> Record:
-    """Without what a search adds."""
-    if not record.report:
-        return record
-    blank: dict[str, object] = {"search_key": "", "repair": None, "observations": []}
-    questions = [question.model_copy(update=blank) for question in record.report.questions]
-    return replace(record, report=record.report.model_copy(update={"questions": questions}))
-
-
-def _cause(report: Report) -> str:
-    return f"{report.state}: {report.error or report.notes[0]}"
-
-
-class GradeRecorder(ExitStack):
-    """The grader's processes and the one writer of the gradebook. Hold the cohort's lock."""
-
-    def __init__(
-        self,
-        sheet: ClassSheet,
-        run: GradingRun,
-        trusted: bool = False,
-        grader: "Grader | None" = None,
-    ) -> None:
-        """A `grader` that is given is ready, and stays its owner's."""
-        super().__init__()
-        self._sheet = sheet
-        self._run = run
-        with ExitStack() as stack:
-            from jeton.grading.grader import Grader
-
-            self._grader = grader or stack.enter_context(Grader(sheet.workspace, sheet.bundle))
-            from jeton.db.gradebook import Gradebook  # Slow, so while the grader starts.
-
-            if not grader:
-                self._grader.ready()
-            run.missing_protections = self._grader.missing_protections
-            if not trusted:
-                require_protections(sheet.workspace, run.missing_protections)
-            run.backup = None if grader else back_up(sheet.workspace)
-            self._gradebook = stack.enter_context(closing(Gradebook(sheet.workspace, sheet.lab)))
-            self.push(stack.pop_all())
+    def awaits_search(self, attempt: Attempt) -> Result | None:
+        """Return the attempt's result if the lines at fault in it are yet to be looked for."""
+        latest = self._results(attempt).latest if self._workspace.course.search else None
+        if not (latest and latest.report and self.sheet.fits(latest, attempt)):
+            return None
+        return latest if any(question.search_key for question in latest.report.questions) else None
 
     def grade(
         self,
-        todo: dict[str, str],
-        jobs: int | None,
-        progress: Callable[[int, int], None],
-        draw: bool = True,
+        grader: "Grader",
+        attempts: Collection[Attempt],
+        jobs: int | None = 1,
+        progress: Progress = lambda *_: None,
+        draw: bool = False,
     ) -> None:
-        """Grade and record the students of `todo`, which gives the digest of each one's work."""
+        """Run each attempt from its own folder, and store its result."""
         from jeton.grading.grader import Submission
 
-        workspace, lab = self._sheet.workspace, self._sheet.lab
-        displays = draw or not self._grader.has_displays
-        submissions = (Submission(workspace.submitted(s, lab), s, displays) for s in todo)
-        progress(0, len(todo))
-        for done, (submission, graded) in enumerate(self._grader.grade_all(submissions, jobs), 1):
-            self._record(submission.student, todo[submission.student], graded)
-            progress(done, len(todo))
+        displays = draw or not grader.has_displays
+        submissions = {
+            Submission(attempt.folder(self._workspace), attempt.student, displays): attempt
+            for attempt in attempts
+        }
+        progress(0, len(attempts))
+        for done, (submission, graded) in enumerate(grader.grade_all(submissions, jobs), 1):
+            self._record(submissions[submission], graded.report, graded.notebook)
+            progress(done, len(attempts))
 
     def search(
-        self, students: Collection[str], jobs: int | None, progress: Callable[[int, int], None]
+        self,
+        grader: "Grader",
+        attempts: Collection[Attempt],
+        jobs: int | None = 1,
+        progress: Progress = lambda *_: None,
     ) -> None:
-        """Look for the lines at fault in the work of `students`, which is recorded."""
-        sheet = self._sheet
-        with open_records(sheet.workspace) as records:
-            found = ((student, sheet.record(records, student)) for student in students)
-            todo = [(s, record) for s, record in found if awaits_search(sheet, record)]
-        search_recorded(sheet, self._grader, todo, jobs, progress)
+        """Look for the lines at fault in graded attempts, and add them to results and pages."""
+        from jeton.grading.grader import all_cores
 
-    def _record(self, student_id: str, work: str, graded: "Graded") -> None:
-        """The commit comes last: a student whose files were not all written is graded again."""
-        sheet, report = self._sheet, graded.report
-        workspace, student = sheet.workspace, sheet.students[student_id]
-        members = sheet.groups.members(student_id)
-        with self._gradebook.transaction() as records:
-            before = sheet.record(records, student.id)
+        todo = [(a, result) for a in attempts if (result := self.awaits_search(a))]
+
+        def searched(attempt: Attempt, result: Result) -> tuple[Attempt, Result, Report]:
+            assert result.report
+            folder = attempt.folder(self._workspace)
+            return attempt, result, grader.search_all(folder, result.report)
+
+        pool = ThreadPoolExecutor(jobs or all_cores())
+        try:
+            found = pool.map(lambda job: searched(*job), todo)
+            for done, (attempt, result, report) in enumerate(found, 1):
+                with transaction(self._workspace, write=True) as db:
+                    replace_report(db, result, report)
+                write_pages(self.sheet, attempt.student)
+                progress(done, len(todo))
+        finally:
+            pool.shutdown(wait=False, cancel_futures=True)
+
+    def _results(self, attempt: Attempt) -> Results:
+        with transaction(self._workspace) as db:
+            return read_results(db, attempt.lab, attempt.student)
+
+    def _is_final(self, result: Result, attempt: Attempt) -> bool:
+        """Return whether grading the attempt again would give this result again."""
+        grader_failed = bool(result.problem and result.problem.error)
+        return self.sheet.fits(result, attempt) and result.engine >= ENGINE and not grader_failed
+
+    def _record(self, attempt: Attempt, report: Report, notebook: str | bytes) -> None:
+        """Store a result with its scores and its notebook, then write its pages."""
+        sheet, workspace, student = self.sheet, self._workspace, self.sheet.student(attempt.student)
+        members, handed_in = sheet.groups.members(student.id), sheet.work(student.id).handed_in
+        with transaction(workspace, write=True) as db:
+            manifest = self._unchanged_release()
+            counted = read_attempts(db, sheet.lab, student.id).counted
+            if not counted or counted.work != attempt.work:
+                return  # Other work came meanwhile. Its marks must not be set aside for this.
+            results = read_results(db, sheet.lab, student.id)
             if report.state == "graded":
-                handed_in = sheet.calendar.work(student.id, sheet.lab).handed_in
-                same_work = before.work == work and not before.problem
-                record = self._gradebook.record(student, handed_in, report, before, same_work)
-                write_file(workspace.autograded(student.id, sheet.lab), graded.notebook)
-            else:
-                record = replace(before, problem=report)
-            record = replace(record, work=work, rules=sheet.rules, engine=ENGINE)
-            records.save(sheet.lab, student.id, record)
-            self._log(records, student.id, before, record)
-            write_pages(sheet, records, student.id, work)
+                save_student(db, student.id, student.first_name, student.last_name, student.email)
+                record_scores(db, manifest, attempt, handed_in, report, results.scored)
+                _replace_notebook(workspace, attempt, results.scored, notebook)
+            self._save_result(db, attempt, report, results.latest)
+            add_team(db, sheet.lab, attempt.work, members)
+        write_pages(sheet, student.id)
         if report.state != "graded":
-            self._run.problems[student.id] = _cause(report)
+            self.run.problems[student.id] = _cause(report)
             return
-        self._run.graded += 1
-        if before.report:
-            old, new = (
-                {q.name: q.points for q in r.questions if q.kind == "code"}
-                for r in (before.report, report)
-            )
-            self._run.changes += [
+        self.run.graded += 1
+        if old := results.scored and results.scored.points:
+            new = {q.name: q.points for q in report.questions if q.kind == "code"}
+            self.run.changes += [
                 Change(member, name, old.get(name), new.get(name))
                 for member in members
                 for name in new | old
                 if old.get(name) != new.get(name)
             ]
 
-    def _log(self, records: Records, student: str, before: Record, now: Record) -> None:
-        lab, log, group = self._sheet.lab, records.log, self._sheet.groups.of(student)
-        if (earlier := before.problem or before.report) and not log.entries(lab, student):
-            log.add(lab, student, before.work, earlier, why=None)
-        if _scored(now) != _scored(before) and (report := now.problem or now.report):
-            log.add(lab, student, now.work, report, _why(before, now))
-        log.add_team(
-            lab, now.work, self._sheet.groups.members(student), group.name if group else ""
-        )
+    def _unchanged_release(self) -> Manifest:
+        """Return the release's manifest, with its present rubrics. Refuse if the checks changed."""
+        workspace, lab = self._workspace, self.sheet.lab
+        bundle = Bundle(surviving_folder(workspace.bundle(lab)))
+        version = file_version(bundle.manifest_file)
+        manifest = workspace.cached(f"manifest of {lab}", version, lambda: bundle.manifest)
+        if manifest.digest != self.sheet.bundle.manifest.digest:
+            raise JetonError(f"`{lab}` was released again meanwhile. Run `jeton grade {lab}`.")
+        return manifest
+
+    def _save_result(
+        self, db: sqlite3.Connection, attempt: Attempt, report: Report, latest: Result | None
+    ) -> None:
+        """Add a result with the reason for it, unless it only repeats the latest one."""
+        if latest is None:
+            why = "first grading"
+        elif latest.files != attempt.files:
+            why = "new work"
+        elif latest.rules != self.sheet.rules:
+            why = "the release or a limit changed"
+        elif latest.engine != ENGINE:
+            why = "Jeton's grader changed"
+        elif not latest.report or _without_hints(latest.report) != _without_hints(report):
+            why = "graded again"
+        else:
+            replace_report(db, latest, report)
+            return
+        add_result(db, attempt, self.sheet.rules, ENGINE, report, why)
+
+
+def _kept_notebook(workspace: Workspace, attempt: Attempt, result: Result) -> Path:
+    """Return where a result's executed notebook is kept once other work has replaced it."""
+    return attempts_folder(workspace, attempt.lab, attempt.student) / f"result-{result.id}.ipynb"
+
+
+def _replace_notebook(
+    workspace: Workspace, attempt: Attempt, before: Result | None, notebook: str | bytes
+) -> None:
+    """Write the executed notebook in `autograded/`. Keep that of other work, for `reuse_result`."""
+    path = workspace.autograded(attempt.student, attempt.lab)
+    if before and before.work != attempt.work and path.is_file():
+        kept = _kept_notebook(workspace, attempt, before)
+        if not kept.exists():
+            write_file(kept, path.read_bytes())
+    write_file(path, notebook)
+
+
+def _without_hints(report: Report) -> object:
+    """Return a report's content without what a search for the line at fault adds."""
+    searched = {"search_key", "repair", "observations"}
+    return report.model_dump(exclude={"questions": {"__all__": searched}})
+
+
+def _cause(report: Report) -> str:
+    return f"{report.state}: {report.error or report.notes[0]}"

@@ -13,24 +13,26 @@ from nbgrader.apps.exportapp import ExportApp
 from nbgrader.converters.base import NbGraderException
 from nbgrader.exchange.default import ExchangeReleaseAssignment, ExchangeReleaseFeedback
 from nbgrader.preprocessors import NbGraderPreprocessor
+from sqlalchemy import URL
 from traitlets.config import Application
 
 from jeton.course import Workspace
-from jeton.db.gradebook import database_url
-from jeton.db.records import open_records
+from jeton.db.backups import back_up
+from jeton.db.connection import BUSY_SECONDS, transaction
 from jeton.errors import JetonError
+from jeton.grades.class_sheet import ClassSheet
 from jeton.grading.frozen.bundle import open_bundle
-from jeton.intake.filing import file_waiting
+from jeton.grading.grader import Grader
 from jeton.workflow.export import Exported, finish_lab
 from jeton.workflow.formgrader_totals import hide_totals
-from jeton.workflow.grade import GradeRecorder, GradingRun, grade
-from jeton.workflow.status import ClassSheet
+from jeton.workflow.grade import LabGrading, grade, started_grader
 
 
 def configure(config: Any, root: Path) -> None:
     """Point nbgrader at the cohort that `JETON_COHORT` names, or at the default one."""
     try:
         workspace = Workspace.open(root, os.environ.get("JETON_COHORT"))
+        point_at(config, workspace)
     except JetonError as error:
         raise SystemExit(str(error)) from None  # nbgrader would only log any other exception.
     # A setting would not stop the export, since `--exporter` overrides it.
@@ -40,12 +42,18 @@ def configure(config: Any, root: Path) -> None:
             f"work as 0. Run `jeton export --cohort {workspace.name} --out grades.csv`, with a "
             "lab's name for its details."
         )
-    point_at(config, workspace)
+
+
+def database_url(workspace: Workspace) -> str:
+    """Return the address at which nbgrader opens the cohort's database."""
+    with transaction(workspace, write=True):  # nbgrader would start a lost or missing one afresh.
+        pass
+    query = {"timeout": str(BUSY_SECONDS)}
+    return URL.create("sqlite", database=str(workspace.gradebook), query=query).render_as_string()
 
 
 def point_at(config: Any, workspace: Workspace) -> None:
     """Fill in nbgrader's settings for one cohort."""
-    workspace.folder("state").mkdir(parents=True, exist_ok=True)
     config.CourseDirectory.root = str(workspace.root)
     config.CourseDirectory.course_id = workspace.name
     config.CourseDirectory.db_url = database_url(workspace)
@@ -80,13 +88,11 @@ class ReleaseFeedback(ExchangeReleaseFeedback):  # type: ignore[misc]
         directory, lab = self.coursedir, self.coursedir.assignment_id
         try:
             workspace = Workspace.open(directory.root, directory.course_id)
-            with workspace.lock():
-                file_waiting(workspace, lab)
-                _, pages = finish_lab(workspace, lab, Exported())
-                # The exchange cannot address a member of a group who handed in nothing.
-                partners = sorted(pages.keys() - set(workspace.submitters(lab)))
-                directory.student_id_exclude = ",".join([directory.student_id_exclude, *partners])
-                super().copy_files()
+            _, pages = finish_lab(workspace, lab, Exported())
+            # The exchange cannot address a member of a group who handed in nothing.
+            partners = sorted(pages.keys() - set(workspace.submitters(lab)))
+            directory.student_id_exclude = ",".join([directory.student_id_exclude, *partners])
+            super().copy_files()
         except JetonError as error:
             self.fail(str(error))
 
@@ -125,32 +131,26 @@ class JetonGrade(NbGraderPreprocessor):  # type: ignore[misc]
         directory = self.config.CourseDirectory
         workspace = Workspace.open(directory.root, directory.course_id)
         if isinstance(self.parent.parent.parent, AutogradeApp):  # Exporter, converter, command.
-            sheet, marking, run = _for_the_command(directory.root, directory.course_id, lab)
-            owner = sheet.owner(student)
-            marking.grade({owner: sheet.work_digest(owner) or ""}, 1, lambda *_: None)
-            marking.search([owner], 1, lambda *_: None)
-        else:  # A program that lives on, such as JupyterLab, must not keep the cohort locked.
+            grading, grader = _for_the_command(directory.root, directory.course_id, lab)
+            run, attempt = grading.run, grading.sheet.work(student).attempt
+            grading.grade(grader, [attempt] if attempt else [], draw=True)
+            grading.search(grader, [attempt] if attempt else [])
+        else:  # A program that lives on, such as JupyterLab, must not keep a grader running.
             run = grade(workspace, lab, [student], force=True, draw=True)
-            sheet = ClassSheet(workspace, lab)
-            owner = sheet.owner(student)
-        if owner in run.problems:
-            raise NbGraderException(f"{student}: {run.problems[owner]} See `jeton status {lab}`.")
-        with open_records(workspace) as records:
-            standing = sheet.standing(records, sheet.students[owner], sheet.work_digest(owner))
+        sheet = ClassSheet(workspace, lab)
+        standing = sheet.standing(sheet.student(student))
+        if problem := run.problems.get(standing.owner):
+            raise NbGraderException(f"{student}: {problem} See `jeton status {lab}`.")
         for doubt in standing.doubts:
             self.log.warning("%s has no grade yet. %s", student, doubt)
-        return nbformat.read(workspace.autograded(owner, lab), 4), resources
+        return nbformat.read(workspace.autograded(standing.owner, lab), 4), resources
 
 
 @cache
-def _for_the_command(
-    root: str, cohort: str, lab: str
-) -> tuple[ClassSheet, GradeRecorder, GradingRun]:
-    """The lock, one backup and one grader, which last until `nbgrader autograde` ends."""
-    workspace, run = Workspace.open(root, cohort), GradingRun()
-    with ExitStack() as stack:
-        stack.enter_context(workspace.lock())
-        sheet = ClassSheet(workspace, lab)
-        marking = stack.enter_context(GradeRecorder(sheet, run))
-        atexit.register(stack.pop_all().close)
-    return sheet, marking, run
+def _for_the_command(root: str, cohort: str, lab: str) -> tuple[LabGrading, Grader]:
+    """Make one backup and start one grader, which lasts until `nbgrader autograde` ends."""
+    workspace, stack = Workspace.open(root, cohort), ExitStack()
+    grading = LabGrading(ClassSheet(workspace, lab))
+    back_up(workspace)
+    atexit.register(stack.close)
+    return grading, stack.enter_context(started_grader(grading.sheet, grading.run))

@@ -1,6 +1,5 @@
 """The files of a submission: its notebooks, and the others. Links are never followed."""
 
-import hashlib
 import os
 import re
 import stat
@@ -18,7 +17,6 @@ from jeton.course.messages import Message, reason
 from jeton.sandbox.layout import OwnFiles
 
 _NOTEBOOK = re.compile(r"\.ipynb(\.txt|\.json)?$", re.IGNORECASE)
-_MODULE = re.compile(r"(?:^|/)(?!labkit\.)([^\W\d]\w*)\.py$")
 _CLUTTER = re.compile(
     r"__MACOSX|\.ipynb_checkpoints|\.virtual_documents|\._.*|\.?venv|site-packages|\.git"
     r"|timestamp\.txt"
@@ -40,24 +38,6 @@ class NotebookFile:
     content: bytes
     archive: str = ""
     """The zip that holds it. Its `name` then starts with the zip's."""
-
-
-def submission_digest(folder: Path, limits: Limits, every_file: bool = False) -> str:
-    """Return a digest that changes when the work does, and not when it is only copied again.
-
-    Of a file that is no notebook, zip or module, only the size counts, unless `every_file`.
-    """
-    digest = hashlib.sha256()
-    for name, path, status in islice(_walk(folder), limits.archive_files + 1):
-        digest.update(os.fsencode(f"{name}/{stat.S_IFMT(status.st_mode)}/{status.st_size}/"))
-        wanted = every_file or _NOTEBOOK.search(name) or _is_zip(name) or _MODULE.search(name)
-        if wanted and stat.S_ISREG(status.st_mode) and status.st_size <= limits.archive_mb * 1e6:
-            try:
-                with path.open("rb") as file:
-                    digest.update(hashlib.file_digest(file, "sha256").digest())
-            except PermissionError:
-                digest.update(b"forbidden")
-    return digest.hexdigest()
 
 
 def notebook_files(folder: Path, limits: Limits) -> Iterator[NotebookFile | Unreadable]:

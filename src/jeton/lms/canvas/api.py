@@ -10,8 +10,9 @@ from urllib.parse import unquote_plus
 
 import httpx
 
-from jeton.intake.entries import Entry
-from jeton.intake.handins import HandIn, Origin, Team
+from jeton.course.entries import Entry
+from jeton.db.attempts import Source
+from jeton.intake.handins import HandIn, Team
 from jeton.lms.canvas.file_names import restore_names
 from jeton.lms.http_client import HttpClient
 from jeton.lms.link import (
@@ -30,7 +31,7 @@ from jeton.roster.matching import Person
 class CanvasLink:
     """A student's key is their user id, as in Canvas's zip and gradebook."""
 
-    channel: Origin = "canvas"
+    channel: Source = "canvas"
     excuses = True
 
     def __init__(self, wire: HttpClient, course: int) -> None:

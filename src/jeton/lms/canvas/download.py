@@ -2,7 +2,7 @@
 
 import re
 
-from jeton.intake.entries import Entry
+from jeton.course.entries import Entry
 from jeton.intake.handins import Delivery, HandIn, Team
 from jeton.lms.canvas.file_names import restore_names
 from jeton.lms.canvas.gradebook import CanvasSheet

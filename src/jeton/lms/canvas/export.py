@@ -5,7 +5,7 @@ from collections import defaultdict
 from jeton.course import Workspace
 from jeton.grades.deadlines import in_zone
 from jeton.grades.tables import Grade
-from jeton.intake.history import read_history
+from jeton.intake.submit import current_attempts
 from jeton.lms.canvas.gradebook import CanvasSheet
 from jeton.lms.export_job import Job, Output, by_key, find_students
 
@@ -63,15 +63,15 @@ def _held_back(job: Job, grades: list[Grade]) -> dict[str, str]:
 def _canvas_may_deduct(workspace: Workspace, grade: Grade) -> bool:
     """Return whether the work came late through Canvas, and Jeton penalised or forgave that."""
     cohort, terms = workspace.cohort, grade.standing.terms
-    history = read_history(workspace, grade.standing.owner, grade.lab)
-    if not history.last_from("canvas") or grade.lab not in cohort.deadlines:
+    attempts = current_attempts(workspace, grade.lab, grade.standing.owner)
+    if all(a.source != "canvas" for a in attempts.rows) or grade.lab not in cohort.deadlines:
         return False
     due = in_zone(cohort.deadlines[grade.lab], cohort.zone)
     # A `deadline` adjustment is an extension that the LMS itself granted.
     due_there = max(
         [due.timestamp(), *(a.amount for a in terms.adjustments if a.kind == "deadline")]
     )
-    late = history.marked_late or bool(grade.handed_in and grade.handed_in.timestamp() > due_there)
+    late = attempts.marked_late or bool(grade.handed_in and grade.handed_in.timestamp() > due_there)
     waived = any(adjustment.kind == "waive" for adjustment in terms.adjustments)
     forgiven = waived or terms.timing.due != due or cohort.slip_days > 0
     return late and (cohort.penalises(grade.lab) or forgiven)

@@ -8,7 +8,7 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 
-from jeton.intake.entries import Entry, Refused
+from jeton.course.entries import Entry, Refused
 
 # As `Attachment.make_unique_filename` writes it. From the eighth copy on, the number is a UUID.
 _RENAMED = re.compile(

@@ -4,9 +4,9 @@ from typing import Any
 
 from pydantic import BaseModel, Field, TypeAdapter, ValidationError
 
+from jeton.course.entries import Entry, Refused
 from jeton.course.times import parse_timestamp
 from jeton.errors import UsageError
-from jeton.intake.entries import Entry, Refused
 from jeton.intake.handins import Delivery, HandIn, Team
 from jeton.roster.matching import Person
 

@@ -12,9 +12,10 @@ from functools import cached_property
 from itertools import count
 from typing import Any
 
+from jeton.course.entries import Entry
 from jeton.course.text import some
-from jeton.intake.entries import Entry
-from jeton.intake.handins import HandIn, Origin, Team
+from jeton.db.attempts import Source
+from jeton.intake.handins import HandIn, Team
 from jeton.lms.http_client import HttpClient
 from jeton.lms.late_notes import OUR_NOTE
 from jeton.lms.link import (
@@ -46,7 +47,7 @@ _RAW = {"moodlewssettingraw": "1", "moodlewssettingfileurl": "0", "moodlewssetti
 class MoodleLink:
     """A student's key is `u` and their user id, which is not their participant number."""
 
-    channel: Origin = "moodle"
+    channel: Source = "moodle"
     excuses = False
 
     def __init__(self, wire: HttpClient, course: int) -> None:

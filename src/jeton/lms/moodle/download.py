@@ -8,10 +8,10 @@ from datetime import datetime
 from pathlib import Path
 from zoneinfo import ZoneInfo
 
+from jeton.course.entries import Entry
 from jeton.course.settings import Cohort
 from jeton.errors import UsageError
 from jeton.grades.deadlines import in_zone
-from jeton.intake.entries import Entry
 from jeton.intake.handins import Delivery, HandIn, Team
 from jeton.lms.moodle.worksheet import NAME, Worksheet
 from jeton.roster.groups import Groups

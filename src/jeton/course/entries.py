@@ -35,6 +35,8 @@ class Entry:
     size: int
     open: Callable[[], IO[bytes]]
     fault: str = ""
+    path: Path | None = None
+    """Where it is, if it is in a folder."""
 
     @property
     def name(self) -> str:
@@ -98,7 +100,7 @@ def path_entries(path: Path, parts: tuple[str, ...]) -> Iterator[Entry]:
             fault = _LINK if stat.S_ISLNK(status.st_mode) else "is not an ordinary file"
     except OSError as error:
         fault = f"cannot be read ({error.strerror})"
-    yield Entry(parts, size, partial(_open, path), fault)
+    yield Entry(parts, size, partial(_open, path), fault, path)
 
 
 def _open(path: Path) -> IO[bytes]:

@@ -1,0 +1,166 @@
+"""Doubts on which of a student's work counts, whose it is and when it came.
+
+A student whose work is in doubt has no grade until staff mend the cause or settle the doubt.
+"""
+
+import shlex
+import sqlite3
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import UTC, datetime
+
+from jeton.course import Workspace
+from jeton.course.staff import login
+from jeton.course.times import TIMESTAMP_FILE
+from jeton.db.attempts import Attempt, Attempts, add_choice, solution_downloaded
+from jeton.db.connection import transaction
+from jeton.db.results import has_result
+from jeton.grades.deadlines import Calendar, timestamp_fault
+
+_GONE = "gone"
+
+
+@dataclass(frozen=True)
+class Doubt:
+    key: str
+    """Differs for each new occurrence, so that settling one does not settle the next."""
+    text: str
+    of_owner: bool = False
+    """Whether the work may be someone else's, so that its page must be withheld."""
+
+
+@dataclass(frozen=True)
+class Settlement:
+    """A decision by staff that a doubt does not matter."""
+
+    doubt: str
+    author: str
+    time: datetime
+
+
+def open_doubts(calendar: Calendar, lab: str, student: str) -> list[Doubt]:
+    """Return the doubts on a student's own attempts that nobody has settled."""
+    workspace, attempts = calendar.workspace, calendar.attempts(student, lab)
+    members = calendar.groups(lab).members(student)
+    with transaction(workspace) as db:
+        settled = {settlement.doubt for settlement in settlements(db, lab, student)}
+        graded, downloaded = has_result(db, lab, student), solution_downloaded(db, lab, members)
+    doubts = list(_missing_work(workspace, attempts, graded))
+    if counted := attempts.counted:
+        doubts += _doubts_of_owner(attempts)
+        doubts += _doubts_of_order(attempts, counted, downloaded)
+        doubts += _doubts_of_time(workspace, attempts, counted)
+    return [doubt for doubt in doubts if doubt.key not in settled]
+
+
+def settle_doubts(workspace: Workspace, lab: str, student: str, doubts: list[Doubt]) -> None:
+    """Record that these doubts do not matter. Work that has gone then no longer counts."""
+    now = datetime.now(UTC).isoformat()
+    with transaction(workspace, write=True) as db:
+        rows = [(lab, student, doubt.key, login(), now) for doubt in doubts]
+        db.executemany("INSERT INTO jeton_settled VALUES (?, ?, ?, ?, ?)", rows)
+        if any(doubt.key.startswith(_GONE) for doubt in doubts):
+            add_choice(db, lab, student, None, by_staff=False)
+
+
+def settlements(db: sqlite3.Connection, lab: str, student: str) -> list[Settlement]:
+    """Return the doubts that staff have settled, oldest first."""
+    query = "SELECT doubt, author, time FROM jeton_settled WHERE lab = ? AND student = ?"
+    rows = db.execute(f"{query} ORDER BY rowid", (lab, student))
+    return [Settlement(doubt, author, datetime.fromisoformat(time)) for doubt, author, time in rows]
+
+
+def _settle_command(attempts: Attempts) -> str:
+    return f"`jeton collect {attempts.lab} --settle {shlex.quote(attempts.student)}`"
+
+
+def _missing_work(workspace: Workspace, attempts: Attempts, graded: bool) -> Iterator[Doubt]:
+    """Yield a doubt for an upload that was refused, and for files that have gone."""
+    counted, settle = attempts.counted, _settle_command(attempts)
+    if attempts.refusal:
+        outcome = "let the work in `submitted/` stand" if counted else "count the student absent"
+        text = f"`jeton collect` refused work: {attempts.refusal}. Collect a mended copy, or run"
+        yield Doubt(attempts.refusal, f"{text} {settle} to {outcome}.")
+    if counted:
+        place = counted.folder(workspace)
+        if place.exists():
+            place = workspace.submitted(attempts.student, attempts.lab)
+        gone = not place.is_dir() and not place.is_symlink()
+    else:
+        place = workspace.submitted(attempts.student, attempts.lab)
+        gone = graded and not attempts.choices
+    if gone and (not counted or not attempts.received or not counted.folder(workspace).exists()):
+        text = (
+            f"The work that was {'graded' if graded else 'collected'} is no longer in "
+            f"`{workspace.shown(place)}`. Put it back or collect it again, or run {settle} to "
+            "count the student absent."
+        )
+        yield Doubt(f"{_GONE} {counted.id if counted else ''} {len(attempts.choices)}", text)
+
+
+def _doubts_of_owner(attempts: Attempts) -> Iterator[Doubt]:
+    """Yield the doubts that every collection of the counted files has left."""
+    if not (received := attempts.received):
+        return
+    same = [a for a in attempts.rows if a.files == received.files and a.source != "hand"]
+    settle = _settle_command(attempts)
+    if all("name" in attempt.doubts for attempt in same):
+        text = (
+            f"Only a name says that `{received.label}` is this student's work. If it is, run "
+            f"{settle}. Else collect again with `--sheet`, or with `--match '{received.key}=ID'`."
+        )
+        yield Doubt(f"name {received.files}", text, of_owner=True)
+    if all("group" in attempt.doubts for attempt in same):
+        text = (
+            f"This may be a group's work: {received.doubts['group']}. Name a file of `groups` and "
+            f"collect again, or run {settle} to count it for this student alone."
+        )
+        yield Doubt(f"group {received.files}", text)
+
+
+def _doubts_of_order(
+    attempts: Attempts, counted: Attempt, downloaded: datetime | None
+) -> Iterator[Doubt]:
+    """Yield the doubts on whether another attempt should count."""
+    settle = _settle_command(attempts)
+    choose = f"jeton collect {attempts.lab} --attempt {shlex.quote(attempts.student)}"
+    for rival in attempts.rivals:
+        cause = rival.doubts.get("undated", "it came with no time")
+        text = (
+            f"Attempt {rival.number} may be earlier or later than attempt {counted.number}: "
+            f"{cause}. Collect it with its time, or run `{choose}={rival.number}` to count it, or "
+            f"{settle} to keep attempt {counted.number}."
+        )
+        yield Doubt(f"order {rival.files} {counted.work}", text)
+    time = attempts.handed_in(counted)
+    if downloaded and time and time > downloaded and not attempts.choice_in_force:
+        text = (
+            f"Attempt {counted.number} was handed in after the solution was downloaded. Run "
+            f"`{choose}=NUMBER` to count another, or {settle} to count this one."
+        )
+        yield Doubt(f"solution {counted.work}", text)
+
+
+def _doubts_of_time(workspace: Workspace, attempts: Attempts, counted: Attempt) -> Iterator[Doubt]:
+    """Yield a doubt if the lab has a deadline and the time of the work is unclear."""
+    cohort, lab, student = workspace.cohort, attempts.lab, attempts.student
+    if lab not in cohort.deadlines:
+        return
+    time, cause = attempts.handed_in(counted), ""
+    if counted.stamp is not None:
+        cause = timestamp_fault(workspace, student, lab, counted.stamp)
+    if time and not cause and cohort.penalises(lab):
+        stamped = (attempt for attempt in attempts.rows if attempt.time == time)
+        cause = next((attempt.doubts.get("backdated", "") for attempt in stamped), "")
+    elif not time and not cause:
+        if attempts.marked_late and cohort.penalises(lab):
+            cause = "Canvas marks the work late, but its zip gives no time"
+        elif attempts.received:
+            cause = attempts.received.doubts.get("undated", "")
+    if cause:
+        path = workspace.shown(workspace.submitted(student, lab) / TIMESTAMP_FILE)
+        text = (
+            f"Lateness is unknown: {cause}. Write the time like `2027-02-15 09:30 +0100` in "
+            f"`{path}`, or run {_settle_command(attempts)} to leave it as it is."
+        )
+        yield Doubt(f"time {(attempts.received or counted).files} {cause}", text)
