@@ -9,13 +9,13 @@ from contextlib import closing
 import pytest
 from courses import REPOSITORY, CourseFolder
 from term.commands import adjust, enrol, jeton, set_groups
-from term.downloads import LAB, bare_workspace, make_folder, make_zip
+from term.downloads import LAB, bare_workspace, make_folder, make_zip, rows_of
 from term.stored import class_of, exported, page_text, sql
 
 from jeton.db.marks import MarkInput, MarkLog, SavedMark
 from jeton.errors import UsageError
 from jeton.grades.deadlines import Calendar
-from jeton.grades.erase_mentions import Mentions
+from jeton.grades.mentions import Mentions
 from jeton.reports.findings import borrowed_ids
 from jeton.roster.groups import Group, read_groups
 from jeton.roster.roster import Student
@@ -186,35 +186,45 @@ def holders(course, *texts):
     return found
 
 
-def test_erasing_leaves_no_byte_and_the_partner_keeps_the_grade(pairs):
+def test_erasing_deletes_the_persons_own_and_the_partner_keeps_the_grade(pairs):
     adjust(pairs, "s02", "--bonus", 1, why="A private matter.")
     adjust(pairs, "s01", "--bonus", 1, why="Helped Bastien Invented.")
     jeton(pairs, "export", "toy", "--out", "../elsewhere.csv", status=1)
     jeton(pairs, "export", "--out", "exports", status=1)
     jeton(pairs, "report", "toy")
-    make_zip(pairs.workspace.submitted("s05", "toy") / "a.zip", {"a.txt": "With s02."})
     make_zip(pairs.root / "download.zip", {"s02/toy.ipynb": "{}"})
     before = {name: (s.grade, s.marks) for name, s in class_of(pairs).items() if name != "s02"}
-    with closing(sqlite3.connect(pairs.root / "state/demo/later.db")) as later:
-        later.executescript(
-            "PRAGMA journal_mode = WAL; CREATE TABLE receipt (student TEXT, body BLOB);"
-            "INSERT INTO receipt VALUES ('s02', 'A private matter.'), ('s01', x'00ff');"
-        )
-        jeton(pairs, "erase", "--student", "s02", answer="n\n", status=1)
-        assert pairs.workspace.submitted("s02", "toy").is_dir()
-        output = jeton(pairs, "erase", "--student", "s02", "--yes")
-        left = holders(pairs, "s02", "Bastien", "A private matter.")
-        assert later.execute("SELECT * FROM receipt").fetchall() == [("s01", b"\0\xff")]
-    assert left == {"rosters/demo.csv", "rosters/pairs.csv", "download.zip"}
-    assert all(name in output for name in left) and "now kept under s08" in output
-    assert "s08" in (pairs.root.parent / "elsewhere.csv").read_text()
+    files = [*pairs.root.glob("submitted/**/*.ipynb"), *pairs.root.glob("state/*/attempts/**/*.*")]
+    others = {path: path.read_bytes() for path in files if not {"s02", "s08"} & set(path.parts)}
+
+    jeton(pairs, "erase", "--student", "s02", answer="n\n", status=1)
+    assert pairs.workspace.submitted("s02", "toy").is_dir()
+    output = jeton(pairs, "erase", "--student", "s02", "--yes")
+
+    assert {path: path.read_bytes() for path in others} == others
+    assert not holders(pairs, "A private matter.") and not list(pairs.root.rglob("s02"))
+    for name in holders(pairs, "s02", "Bastien"):
+        assert name.endswith(".db") or f"- {name}\n" in output
+    assert "adjustment of s01 in toy" in output and "now kept under s08" in output
+    assert "submitted/demo/s12/toy/toy_s02.ipynb" in output and "- download.zip" in output
+    exported_ids = [row["id"] for row in rows_of(pairs.root.parent / "elsewhere.csv")]
+    assert "s08" in exported_ids and "s02" not in exported_ids
 
     pairs.edit("rosters/demo.csv", "s02,Bastien,Invented,s02@example.org\n", "")
     set_groups(pairs, A="s08", B="s11 s12")
     assert {name: (s.grade, s.marks) for name, s in class_of(pairs).items()} == before
     assert not grade(pairs.workspace, "toy", ["s06", "s08"], force=True).changes
     assert class_of(pairs)["s08"].grade == 7.44 and "has the id" not in page_text(pairs, "s08")
-    assert holders(pairs, "s02", "Bastien") == {"download.zip"}
+
+
+@pytest.mark.parametrize("version", ["version1", "version2"])
+def test_someone_whom_nobody_mentions_leaves_no_byte_in_backups_or_old_files(tmp_path, version):
+    with zipfile.ZipFile(REPOSITORY / "tests/compatibility" / version / "course.zip") as archive:
+        archive.extractall(tmp_path / "course")
+    course = CourseFolder(tmp_path / "course", "toy")
+    adjust(course, "s05", "--excuse")
+    jeton(course, "erase", "--student", "s05", "--yes")
+    assert holders(course, "s05") == {"rosters/demo.csv"}
 
 
 def test_a_backup_that_cannot_be_cleaned_is_named(pairs):
@@ -224,15 +234,21 @@ def test_a_backup_that_cannot_be_cleaned_is_named(pairs):
 
 
 @pytest.mark.parametrize(
-    ("student", "text", "want"),
+    ("student", "text", "found"),
     [
-        ("12", 'STUDENT_ID = \\"12\\"; n = 12', 'STUDENT_ID = \\"X\\"; n = 12'),
-        ("s01", "s010 s01.b \\ns01 toy_S01.ipynb", "s010 s01.b \\nX toy_X.ipynb"),
-        ("s01", "Zo\\u00e9 D'Un; D&#39;Un, Zoé; Zoé", "X; X; Zoé"),
-        ("gpt2", "load(gpt2)", "load(gpt2)"),
-        ("210012", "210012 at 10:00:00.210012", "X at 10:00:00.210012"),
+        ("12", 'STUDENT_ID = \\"12\\"', True),
+        ("12", "n = 12", False),
+        ("s01", "s010 s01.b", False),
+        ("s01", "\\ns01", True),
+        ("s01", "toy_S01.ipynb", True),
+        ("s01", "Zo\\u00e9 D'Un", True),
+        ("s01", "D&#39;Un, Zoé", True),
+        ("s01", "Zoé", False),
+        ("gpt2", "load(gpt2)", False),
+        ("210012", "210012 at noon", True),
+        ("210012", "10:00:00.210012", False),
     ],
 )
-def test_only_the_person_is_written_over(student, text, want):
-    mentions = Mentions(Student(student, "Zoé", "D'Un"), [Student("s01.b")], labs="Use gpt2.")
-    assert mentions.scrub(text, "X") == want
+def test_only_the_person_counts_as_a_mention(student, text, found):
+    mentions = Mentions(Student(student, "Zoé", "D'Un"), [Student("s01.b")], "Use gpt2.")
+    assert mentions.in_text(text) == found

@@ -1,4 +1,7 @@
-"""Putting a draft that passed the gate in the place of the last release, with no mark lost."""
+"""The last step of `jeton release`: put a new version of a lab in the place of the previous one.
+
+The version has already passed its tests. It is refused if it would delete what markers entered.
+"""
 
 import json
 import shutil
@@ -23,7 +26,10 @@ def refuse_losses(workspace: Workspace, lab: str, source: Source) -> None:
 
 
 def install(workspace: Workspace, draft: Bundle, archive: Path, drop_marks: bool) -> None:
-    """Copy everything beside its place first, so that a full disk leaves the last release whole."""
+    """Install a draft for the grader and for students, with its zip at `archive`.
+
+    Everything is copied beside its place first, so a full disk leaves the previous release whole.
+    """
     lab = draft.manifest.lab
     with tempfile.TemporaryDirectory(prefix=".draft-", dir=workspace.folder("state")) as name:
         staging = Path(name)
@@ -35,7 +41,7 @@ def install(workspace: Workspace, draft: Bundle, archive: Path, drop_marks: bool
         notebook, questions = json.loads(draft.notebook.read_bytes()), draft.manifest.questions
         # One transaction, so that no mark or result is saved between the old release and the new.
         with transaction(workspace, write=True) as db:
-            if not drop_marks:  # Markers worked on while the gate ran.
+            if not drop_marks:  # Markers may have worked while the draft was being tested.
                 refuse_lost_marks(db, workspace.name, lab, notebook)
                 refuse_lost_items(db, workspace.name, lab, questions)
             register(db, workspace.name, lab, notebook)

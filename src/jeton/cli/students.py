@@ -134,20 +134,20 @@ def erase(
         )
         typer.confirm("Erase?", abort=True)
     done = workflow.erase(workspace, person)
-    output.tell(f"Removed {done.removed} folder(s), and cleaned {done.cleaned} other file(s).")
-    for lab, heir in done.heirs.items():
+    output.tell(f"Deleted their records, and {done.removed} folder(s) or file(s).")
+    for lab, heir in done.partners.items():
         output.tell(f"{lab}: the group's notebook and marks are now kept under {heir}.")
     for path in done.exports:
         fate = "Took the person out of" if path.exists() else "Removed"
         output.tell(f"{fate} {workspace.shown(path)}.")
     for note in done.notes:
         output.tell(note)
-    inputs = (workspace.cohort.roster, *workspace.cohort.groups.values())
-    yours = dict.fromkeys([*map(str, inputs), *map(workspace.shown, done.yours)])
+    if done.mentions:
+        output.tell("These mention the person too. They are other people's, and are not changed:")
+        output.tell("\n".join(f"- {mention}" for mention in done.mentions))
     output.tell(
-        f"Jeton does not edit your own files. Look for the person in: {', '.join(yours)}. While "
-        "the roster lists them, new exports and pages will too. Also out of reach: the LMS, "
-        "copies that you made, and pictures or PDFs that others handed in."
+        "Take the person out of the roster and any file of groups, or new exports will name them. "
+        "Jeton did not search the LMS, copies that you made, or pictures and PDFs."
     )
     for failure in done.failures:
         output.complain(f"Not erased: {failure} Mend or delete it, and run this again.")

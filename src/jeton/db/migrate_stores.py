@@ -65,6 +65,7 @@ CREATE TABLE jeton_open_feedback (lab TEXT PRIMARY KEY, time TEXT);
 CREATE TABLE jeton_solution (lab TEXT PRIMARY KEY, notebook BLOB);
 CREATE TABLE jeton_claim (answer TEXT PRIMARY KEY, page TEXT, marker TEXT, until REAL);
 CREATE TABLE jeton_match (scope TEXT, key TEXT, student TEXT, PRIMARY KEY (scope, key));
+CREATE TABLE jeton_erased_id (lab TEXT, work TEXT, PRIMARY KEY (lab, work));
 CREATE TABLE jeton_export (path TEXT PRIMARY KEY);
 CREATE TABLE jeton_lms_group (
     id INTEGER PRIMARY KEY AUTOINCREMENT, lab TEXT, student TEXT, name TEXT);

@@ -12,6 +12,7 @@ from jeton.course.report import Report
 from jeton.db.adjustments import read_adjustments
 from jeton.db.attempts import Attempt, CountedWork, last_team, students_with_attempts
 from jeton.db.connection import transaction
+from jeton.db.erase import has_erased_id
 from jeton.db.gradebook import Mark, read_marks, saved_student
 from jeton.db.marks import MarkChange, marks_set_aside
 from jeton.db.results import Result, read_results, students_with_results
@@ -214,7 +215,10 @@ class ClassSheet:
         if problem and problem.state == "unreadable":
             flags = [*map(str, problem.notes), *flags]
             return replace(standing, state="unreadable", report=problem, flags=flags)
-        report = shared_report(results.report, standing.group, (*student.other_ids, student.email))
+        own_ids = [*student.other_ids, student.email]
+        if results.report and has_erased_id(db, self.lab, attempt.work):
+            own_ids.append(results.report.declared_id or "")
+        report = shared_report(results.report, standing.group, own_ids)
         if report:
             marks = read_marks(db, self.lab, attempt.student, self._cells)
             moved = results.moves(attempt.work)

@@ -1,4 +1,4 @@
-"""Who works with whom in a lab."""
+"""The groups of students who hand in a lab together, from the staff's file or from an LMS."""
 
 from collections import defaultdict
 from collections.abc import Mapping
@@ -12,11 +12,13 @@ from jeton.roster.matching import roster_ids
 from jeton.roster.roster import read_roster, roster_version
 
 ERASED = "erased"
-"""With a number, it replaces the id of an erased partner in a notebook."""
+"""Earlier versions wrote this and a number over the id of an erased partner in a notebook."""
 
 
 @dataclass(frozen=True)
 class Group:
+    """Students who share one notebook and its marks."""
+
     name: str
     members: tuple[str, ...]
     """Their ids, sorted."""
@@ -24,17 +26,20 @@ class Group:
 
 @dataclass(frozen=True)
 class Groups:
+    """All the groups of one lab."""
+
     by_student: dict[str, Group] = field(default_factory=dict)
     warnings: list[str] = field(default_factory=list)
-    """Such as a line that names nobody on the roster: a dropout, or a mistyped id."""
+    """Faults in the file of groups, such as a line that names nobody on the roster."""
     unlisted: frozenset[str] = frozenset()
-    """If there is such a line, the students whom it may have meant."""
+    """If a line names nobody, the students whom it may have meant: those who have no line."""
 
     def of(self, student: str) -> Group | None:
+        """Return a student's group, or None if they work alone."""
         return self.by_student.get(student)
 
     def members(self, student: str) -> tuple[str, ...]:
-        """The student and any partners."""
+        """Return the student and any partners."""
         return group.members if (group := self.of(student)) else (student,)
 
 
@@ -90,6 +95,7 @@ def _read_lms_groups(workspace: Workspace, lab: str) -> Memberships:
 
 
 def _grouped(file: Memberships) -> Groups:
+    """Gather the students who have the same group name."""
     members = defaultdict(list)
     for student, name in sorted(file.groups.items()):
         members[name].append(student)
@@ -99,4 +105,5 @@ def _grouped(file: Memberships) -> Groups:
 
 
 def group_of(workspace: Workspace, lab: str, student: str) -> Group | None:
+    """Return a student's group in a lab, or None if they work alone."""
     return read_groups(workspace, lab).of(student)

@@ -1,4 +1,8 @@
-"""The ids under which a cohort already keeps something. Those never change."""
+"""The student ids under which a cohort already has work or records.
+
+A new roster may give a student another kind of id, or spell one differently. Reading the roster
+consults these ids, so that no student is parted from their work.
+"""
 
 import os
 from functools import cached_property
@@ -16,7 +20,7 @@ def id_key(text: str) -> str:
 
 
 class KnownIds:
-    """The sets are in lower case. Nothing is read before it is asked for."""
+    """The ids in use in one cohort. Each set is read when it is first needed."""
 
     def __init__(self, workspace: Workspace) -> None:
         self._workspace = workspace
@@ -28,13 +32,13 @@ class KnownIds:
 
     @cached_property
     def collected(self) -> set[str]:
-        """Those that a roster gave: `jeton collect` files work under no other."""
+        """The ids with collected work, in lower case. Each came from an earlier roster."""
         collected = "(SELECT student FROM jeton_attempt WHERE source != 'hand')"
         return set(map(str.casefold, _select(self._workspace, collected, "student")))
 
     @cached_property
     def anywhere(self) -> set[str]:
-        """Also those of folders made by hand, grades, links, extensions and adjustments."""
+        """The ids with any folder, grade, link, extension or adjustment, in lower case."""
         workspace = self._workspace
         ids = set(self._stored).union(*workspace.cohort.extensions.values())
         ids.update(_select(workspace, "jeton_adjustment", "student"))
@@ -48,6 +52,7 @@ class KnownIds:
 
     @cached_property
     def _stored(self) -> list[str]:
+        """The ids that name a folder or hold a link, as they are spelled there."""
         workspace = self._workspace
         return [
             *self._attempts,

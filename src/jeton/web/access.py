@@ -1,4 +1,8 @@
-"""What one student may see and do in one lab now, and `jeton feedback`, which changes that."""
+"""What the server lets a student see and do in a lab: read feedback or the solution, or hand in.
+
+Feedback and the solution give answers away. So they are hidden until the student's own deadline has
+passed, and once they are shown the student can no longer hand in.
+"""
 
 import logging
 from dataclasses import dataclass
@@ -15,13 +19,17 @@ from jeton.grading.frozen.bundle import open_bundle
 
 @dataclass(frozen=True)
 class Access:
+    """One student's rights in one lab, at this moment."""
+
     timing: Timing
     members: tuple[str, ...]
     """The student and any partners."""
     feedback: bool = False
+    """Whether they may read their feedback page."""
     solution: bool = False
+    """Whether they may download the solution."""
     closed: bool = False
-    """Whether they may have read what hidden checks expect, so that no more work is taken."""
+    """Whether the server takes no more work from them."""
 
     @property
     def full_checks(self) -> bool:
@@ -30,6 +38,7 @@ class Access:
 
 
 def access_of(workspace: Workspace, lab: str, student: str) -> Access:
+    """Return what a student may see and do in a lab now."""
     solution = is_published(workspace, lab)
     open_to_class = is_feedback_open(workspace, lab)
     try:
@@ -42,17 +51,17 @@ def access_of(workspace: Workspace, lab: str, student: str) -> Access:
         due = workspace.cohort.deadlines.get(lab)
         timing = Timing(due and in_zone(due, workspace.cohort.zone))
         return Access(timing, (student,), closed=solution or open_to_class)
-    running = any(end and datetime.now(UTC) < end for end in ends)
-    opened = open_to_class and not running
-    # A file of groups that has a fault may have parted this student from the group's work.
+    on_time = any(end and datetime.now(UTC) < end for end in ends)
+    opened = open_to_class and not on_time
+    # A fault in the file of groups may hide a partner who has handed in for this student.
     groups = calendar.groups(lab)
-    parted = student in groups.unlisted or bool(groups.warnings and not groups.by_student)
-    has_work = parted or calendar.work(student, lab).attempt is not None
+    may_have_partner = student in groups.unlisted or bool(groups.warnings and not groups.by_student)
+    has_work = may_have_partner or calendar.work(student, lab).attempt is not None
     with transaction(workspace) as db:  # An extension does not take back what was downloaded.
         has_solution = solution_downloaded(db, lab, members) is not None
-    shown = solution and not running
+    shown = solution and not on_time
     closed = shown or has_solution or (opened and has_work)
-    return Access(timing, members, shown or opened, shown, closed)
+    return Access(timing, members, feedback=shown or opened, solution=shown, closed=closed)
 
 
 def open_feedback(workspace: Workspace, lab: str, shown: bool = True) -> None:
