@@ -5,7 +5,7 @@ import subprocess
 from datetime import UTC, datetime, timedelta
 
 import pytest
-from serve.servers import JETON, Running, graded
+from serve.servers import JETON, Running, graded, standing
 from term.commands import adjust, grades, jeton
 from term.stored import sql
 
@@ -72,6 +72,13 @@ def test_without_a_backup_nothing_is_started_afresh(marked):
     assert not marked.workspace.gradebook.exists()
 
 
+def test_a_cohort_whose_whole_state_is_gone_is_not_started_afresh(toy):
+    shutil.rmtree(toy.root / "state")
+    for command in (["release", "toy"], *COMMANDS[-2:]):
+        assert "gradebook.db` is gone" in jeton(toy, *command, status=1)
+    assert not toy.workspace.gradebook.exists()
+
+
 def test_a_database_of_a_newer_jeton_is_refused(marked):
     grades(marked)
     sql(marked, "PRAGMA user_version = 99")
@@ -111,6 +118,18 @@ def test_a_running_server_names_a_lost_database_and_gives_no_receipt(server, los
     assert not course.workspace.gradebook.exists()
     (course.root / "moved").rename(course.root / lost)
     assert student.post("submissions", body).status_code == 200
+
+
+def test_work_handed_in_after_the_last_backup_is_graded_after_a_restore(server):
+    course, student = server.course, server.student("s01")
+    assert student.hand_in().status_code == 200
+    handed_in = graded(course, "s01").terms.timing.handed_in
+    server.stop(kill=True)
+    course.workspace.gradebook.unlink()
+    assert "It lacks what was recorded after" in jeton(course, "restore")
+    jeton(course, "grade", "toy")
+    found = standing(course, "s01")
+    assert (found.auto_score, found.terms.timing.handed_in) == (8, handed_in)
 
 
 def test_a_server_follows_a_course_folder_that_is_put_back(server):

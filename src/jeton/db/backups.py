@@ -34,6 +34,8 @@ def back_up(workspace: Workspace) -> Path:
 
     A damaged or replaced database raises, so it never pushes a good backup out.
     """
+    with transaction(workspace):  # Name a lost database before anything is written.
+        pass
     with _draft(workspace) as draft:
         with transaction(workspace) as db, closing(connect(draft, "rwc")) as copy:
             db.backup(copy)
@@ -108,10 +110,11 @@ def _best_copy(workspace: Workspace, last: Stamp | None) -> Path:
             return workspace.gradebook
     if backup is None:
         state = workspace.shown(workspace.folder("state"))
+        release = workspace.shown(workspace.folder("release"))
         raise JetonError(
             f"`{state}/backups` has no sound backup. Put back your own copy of `{state}`. Or, to "
-            f"start again without marks or adjustments, move `{state}` away, then run "
-            "`jeton release` and `jeton grade` on each lab."
+            f"start again without marks or adjustments, move `{state}` and `{release}` away, then "
+            "run `jeton release` and `jeton grade` on each lab."
         )
     return backup
 

@@ -215,8 +215,12 @@ def _prepare(workspace: Workspace) -> Stamp:
 
 def _must_have_database(workspace: Workspace) -> bool:
     """Return whether there are files that are only written once the database exists."""
+    if _stamp_file(workspace).exists():
+        return True
     state = workspace.folder("state")
-    return any(any(state.glob(name)) for name in ("*.stamp", "bundles/*", "backups/*Z.db"))
+    found = [*state.glob("bundles/*"), *state.glob("backups/*Z.db")]
+    found += workspace.folder("release").glob("*.zip")
+    return bool(found)
 
 
 def _refuse_missing(workspace: Workspace) -> None:

@@ -5,9 +5,8 @@ Before it has passed the gate, the tests that a release must pass, it is called 
 """
 
 import json
-import sqlite3
 from collections.abc import Iterator
-from contextlib import closing, contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -19,6 +18,7 @@ from jeton import labkit
 from jeton.course import Workspace
 from jeton.course.files import surviving_folder, write_file
 from jeton.course.messages import tool_catalogue
+from jeton.db.connection import has_database, transaction
 from jeton.errors import JetonError, UsageError
 from jeton.grading.frozen import seal
 from jeton.grading.frozen.rubric import RubricItem
@@ -188,10 +188,10 @@ def is_released(workspace: Workspace, lab: str) -> bool:
     archive = workspace.folder("release") / f"{lab}.zip"
     if surviving_folder(workspace.bundle(lab)).exists() or archive.exists():
         return True
-    uri = f"{workspace.gradebook.as_uri()}?mode=ro"
-    with suppress(sqlite3.Error), closing(sqlite3.connect(uri, uri=True)) as db:
+    if not has_database(workspace):
+        return False
+    with transaction(workspace) as db:
         return bool(db.execute("SELECT 1 FROM jeton_result WHERE lab = ?", (lab,)).fetchone())
-    return False
 
 
 def open_bundle(workspace: Workspace, lab: str) -> Bundle:
