@@ -137,12 +137,14 @@ def test_a_server_follows_a_course_folder_that_is_put_back(server):
     copy = shutil.copytree(course.root, course.root.with_name("copy"))
     server.student("s03")
     assert one.http.get("/api/v1/me").status_code == 200
-    shutil.rmtree(course.root / "state")
-    shutil.copytree(copy / "state", course.root / "state")
+    assert one.check().status_code == 200
+    shutil.rmtree(course.root)
+    shutil.copytree(copy, course.root)
 
     assert one.hand_in().status_code == 200
     assert "replaced by an earlier copy" in server.log.read_text()
     assert graded(course, "s01").auto_score == 8
+    assert two.check().status_code == 200
     course.jeton("links", "--revoke", "--student", "s02")
     assert two.http.get("/api/v1/me").status_code == 401
 

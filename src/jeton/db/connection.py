@@ -48,6 +48,8 @@ class _OpenTransactions(threading.local):
 
 
 _open = _OpenTransactions()
+_last_stamps: dict[Path, Stamp] = {}
+"""By file, the latest stamp that this process has seen."""
 
 
 @contextmanager
@@ -141,13 +143,12 @@ def _update_stamp(db: sqlite3.Connection, workspace: Workspace) -> None:
         db.execute("BEGIN IMMEDIATE")  # One writer at a time, so the count never goes back.
         stamp = stamp_of(db)
         write_file(_stamp_file(workspace), f"{stamp.id} {stamp.writes}\n")
-        _seen_stamps(workspace)["last"] = stamp
+        _last_stamps[workspace.gradebook] = stamp
 
 
 def forget_stamp(workspace: Workspace) -> None:
     """Accept whichever database is in place at the next opening."""
     _stamp_file(workspace).unlink(missing_ok=True)
-    _seen_stamps(workspace).clear()
 
 
 def _begin(workspace: Workspace, write: bool) -> sqlite3.Connection:
@@ -175,13 +176,10 @@ def _begin(workspace: Workspace, write: bool) -> sqlite3.Connection:
 
 
 def _expected_stamp(workspace: Workspace) -> Stamp | None:
-    """Return the stamp, and notice if the whole folder was removed or put back while this ran."""
-    seen = _seen_stamps(workspace)
-    earlier = seen.get("last")
+    """Return the stamp. Log a warning if the whole folder was put back while this process ran."""
+    earlier = _last_stamps.get(workspace.gradebook)
     stamp = read_stamp(workspace)
     if stamp is None:
-        if earlier:
-            _refuse_missing(workspace)
         return None
     if earlier and (stamp.id != earlier.id or stamp.writes < earlier.writes):
         logging.getLogger("jeton").warning(
@@ -189,27 +187,22 @@ def _expected_stamp(workspace: Workspace) -> Stamp | None:
             "use: hand-ins, marks and revoked links that came after it are not in it.",
             workspace.shown(workspace.gradebook),
         )
-    seen["last"] = stamp
+    _last_stamps[workspace.gradebook] = stamp
     return stamp
-
-
-def _seen_stamps(workspace: Workspace) -> dict[str, Stamp]:
-    return workspace.cached("stamps", None, dict)
 
 
 def _prepare(workspace: Workspace) -> Stamp:
     """Create or migrate the database. The stamp is written last, so a killed run is finished."""
-    with workspace.lock():
-        if _must_have_database(workspace):
-            _refuse_missing(workspace)
-        with closing(connect(workspace.gradebook, "rwc")) as db:
-            if migrations.version_of(db, workspace) < migrations.VERSION:
-                migrations.refuse_running_server(workspace)
-                migrations.copy_old_database(db, workspace)
-                migrations.migrate(db, workspace)
-            migrations.set_aside_old_files(workspace)
-            stamp = stamp_of(db)
-            _update_stamp(db, workspace)
+    if _must_have_database(workspace):
+        _refuse_missing(workspace)
+    with workspace.lock(), closing(connect(workspace.gradebook, "rwc")) as db:
+        if migrations.version_of(db, workspace) < migrations.VERSION:
+            migrations.refuse_running_server(workspace)
+            migrations.copy_old_database(db, workspace)
+            migrations.migrate(db, workspace)
+        migrations.set_aside_old_files(workspace)
+        stamp = stamp_of(db)
+        _update_stamp(db, workspace)
     return stamp
 
 
