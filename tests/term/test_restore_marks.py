@@ -6,7 +6,12 @@ from term.stored import class_of, sql
 
 from jeton.db.backups import back_up
 from jeton.db.connection import transaction
+from jeton.db.gradebook import answer_ids
+from jeton.db.marks import MarkInput
 from jeton.db.requests import read_requests
+from jeton.grading.frozen.bundle import open_bundle
+from jeton.marking.answer import read_answer
+from jeton.marking.saving import MarkWriter
 from jeton.marking.service import request_regrade
 
 
@@ -50,6 +55,19 @@ def test_a_request_stays_open_and_a_later_first_mark_stays(marked):
     assert now["s01"]["why"].manual != 0.25 and now["s07"]["why"].manual == 0.25
     with transaction(marked.workspace) as db:
         assert [request.open for request in read_requests(db, "toy", "s01")] == [True]
+
+
+def test_a_mark_given_after_the_backup_is_replaced_only_on_request(marked):
+    before, backup = marks(marked), back_up(marked.workspace)
+    manifest = open_bundle(marked.workspace, "toy").manifest
+    with transaction(marked.workspace, write=True) as db:
+        answer = read_answer(db, manifest, answer_ids(db, "toy", "s01")["why"])
+        MarkWriter(db, "ada").write(answer, MarkInput(points=0.25, comment="On second thought."))
+    assert "it was marked again" in jeton(marked, "restore", "--marks", backup, "--yes")
+    assert marks(marked)["s01"]["why"].manual == 0.25
+    jeton(marked, "restore", "--marks", backup, "--yes", "--overwrite")
+    assert marks(marked) == before
+    assert "On second thought." in jeton(marked, "history", "--student", "s01")
 
 
 def test_a_file_that_is_no_backup_is_refused(marked):

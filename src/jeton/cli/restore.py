@@ -18,13 +18,16 @@ def restore(
         typer.Option(metavar="BACKUP", help="Take only the marks from this backup."),
     ] = None,
     lab: Annotated[str | None, typer.Option(help="With --marks: only in this lab.")] = None,
+    overwrite: Annotated[
+        bool, typer.Option("--overwrite", help="With --marks: also replace marks given since.")
+    ] = False,
     yes: Annotated[bool, typer.Option("--yes", help="With --marks: do not ask first.")] = False,
     cohort: CohortName = None,
 ) -> None:
     """Replace a lost database with its newest backup, or take marks back from a backup."""
     workspace = options.workspace(cohort)
     if marks:
-        _restore_marks(workspace, marks, lab, yes)
+        _restore_marks(workspace, marks, lab, overwrite, yes)
     else:
         _restore_database(workspace)
 
@@ -49,10 +52,12 @@ def _restore_database(workspace: "Workspace") -> None:
         )
 
 
-def _restore_marks(workspace: "Workspace", backup: Path, lab: str | None, yes: bool) -> None:
+def _restore_marks(
+    workspace: "Workspace", backup: Path, lab: str | None, overwrite: bool, yes: bool
+) -> None:
     from jeton.marking.restoring import plan_restoring, restore_marks
 
-    plan = plan_restoring(workspace, backup, lab)
+    plan = plan_restoring(workspace, backup, lab, overwrite)
     for line in plan.skipped:
         output.tell(f"Not restored: {line}")
     if not plan.changes:

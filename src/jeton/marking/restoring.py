@@ -1,8 +1,8 @@
 """`jeton restore --marks`: give answers the marks that they had in a backup.
 
-Each mark is saved as a new entry, so no record is rolled back: later marks stay in the history, and
-hand-ins, adjustments and regrade requests are not touched. A mark is only restored to the answer
-that it was given for.
+Each mark is saved as a new entry, so no record is rolled back: hand-ins, adjustments and regrade
+requests are not touched. A mark is only restored to the answer that it was given for, and replaces
+one that a marker gave after the backup only if staff ask for that.
 """
 
 import sqlite3
@@ -15,6 +15,7 @@ from jeton.course import Workspace
 from jeton.course.staff import login
 from jeton.db.connection import connect, transaction
 from jeton.db.gradebook import answer_ids
+from jeton.db.marks import MarkLog
 from jeton.db.migrations import VERSION, version_of
 from jeton.db.results import students_with_results
 from jeton.errors import UsageError
@@ -45,17 +46,21 @@ class Plan:
     """Each mark that cannot be restored, with the reason."""
 
 
-def plan_restoring(workspace: Workspace, backup: Path, lab: str | None = None) -> Plan:
+def plan_restoring(workspace: Workspace, backup: Path, lab: str | None, overwrite: bool) -> Plan:
     """Compare a backup's marks with the present ones, in one lab or all. Change nothing."""
     plan = Plan()
     for name in [lab] if lab else released_labs(workspace):
         manifest = open_bundle(workspace, name).manifest
-        for saved in _marked_answers(workspace, backup, manifest):
+        for saved, last_entry in _marked_answers(workspace, backup, manifest):
             now = _present_answer(workspace, manifest, saved)
             if now is None or now.digest != saved.digest:
                 plan.skipped.append(f"{_name(saved)}: the answer or its automatic score changed.")
-            elif now.present.decision != saved.present.decision:
+            elif now.present.decision == saved.present.decision:
+                continue
+            elif overwrite or not _marked_since(workspace, now, last_entry):
                 plan.changes.append(Change(now, saved))
+            else:
+                plan.skipped.append(f"{_name(saved)}: it was marked again. Add `--overwrite`.")
     return plan
 
 
@@ -78,8 +83,8 @@ def restore_marks(workspace: Workspace, backup: Path, plan: Plan) -> list[str]:
 
 def _marked_answers(
     workspace: Workspace, backup: Path, manifest: Manifest
-) -> Iterator[MarkedAnswer]:
-    """Yield the backup's answers that have a mark, a comment or extra credit."""
+) -> Iterator[tuple[MarkedAnswer, str]]:
+    """Yield the backup's answers that have a mark, and the time of its last logged mark."""
     problem = UsageError(
         f"`{backup}` is not a whole backup in this version's format. Name one of the files in "
         f"`{workspace.shown(workspace.folder('state'))}/backups`."
@@ -88,13 +93,13 @@ def _marked_answers(
         with closing(connect(backup.resolve(), "ro")) as db:
             if version_of(db, workspace) != VERSION:
                 raise problem
+            last_entry = db.execute("SELECT max(time) FROM jeton_mark").fetchone()[0] or ""
             for student in sorted(students_with_results(db, manifest.lab)):
                 for key in answer_ids(db, manifest.lab, student).values():
                     with suppress(Stale):  # The lab no longer has this question.
                         answer = read_answer(db, manifest, key)
-                        mark = answer.present
-                        if mark.points is not None or mark.decision.comment or mark.decision.extra:
-                            yield answer
+                        if _has_mark(answer):
+                            yield answer, last_entry
     except sqlite3.Error as error:
         raise problem from error
 
@@ -107,6 +112,19 @@ def _present_answer(
         keys = answer_ids(db, manifest.lab, saved.row.student)
         return read_answer(db, manifest, keys.get(saved.row.question, ""))
     return None
+
+
+def _marked_since(workspace: Workspace, answer: MarkedAnswer, time: str) -> bool:
+    """Return whether an answer has a mark that a marker saved after this time."""
+    with transaction(workspace) as db:
+        later = MarkLog(db).entries("grade_row = ? AND time > ?", answer.row.id, time)
+    return _has_mark(answer) and any(entry.kind in ("mark", "formgrader") for entry in later)
+
+
+def _has_mark(answer: MarkedAnswer) -> bool:
+    """Return whether a person gave the answer points, a comment or extra credit."""
+    mark = answer.present
+    return bool(mark.points is not None or mark.decision.comment or mark.decision.extra)
 
 
 def _name(answer: MarkedAnswer) -> str:
