@@ -9,7 +9,6 @@ from contextlib import closing
 from pathlib import Path
 
 from jeton.db.connection import connect
-from jeton.roster.roster import Student
 
 _SUBMISSIONS = "SELECT id FROM submitted_assignment WHERE student_id = :student COLLATE NOCASE"
 _IN_LAB = " AND assignment_id IN (SELECT id FROM assignment WHERE name = :lab)"
@@ -36,9 +35,9 @@ def erase_from_file(path: Path, student: str) -> None:
         db.execute("VACUUM")
 
 
-def transfer_grading(db: sqlite3.Connection, lab: str, student: str, partner: Student) -> None:
+def transfer_grading(db: sqlite3.Connection, lab: str, student: str, partner: str) -> None:
     """In a transaction, give a partner the results, marks and requests of the group's work."""
-    names = {"lab": lab, "student": student, "partner": partner.id}
+    names = {"lab": lab, "student": student, "partner": partner}
     own = "WHERE lab = :lab AND student = :student"
     db.execute(f"UPDATE jeton_settled SET student = :partner {own}", names)
     # The results get new ids, so that they come after those of the partner's own earlier work.
@@ -51,11 +50,8 @@ def transfer_grading(db: sqlite3.Connection, lab: str, student: str, partner: St
         return
     for table in ("jeton_mark", "jeton_request"):
         db.execute(f"UPDATE {table} SET student = :partner {own}", names)
-    _delete_submissions(db, _SUBMISSIONS + _IN_LAB, {"student": partner.id, "lab": lab})
-    db.execute(
-        "INSERT OR IGNORE INTO student (id, first_name, last_name, email) VALUES (?, ?, ?, ?)",
-        (partner.id, partner.first_name, partner.last_name, partner.email),
-    )
+    _delete_submissions(db, _SUBMISSIONS + _IN_LAB, {"student": partner, "lab": lab})
+    db.execute("INSERT OR IGNORE INTO student (id) VALUES (:partner)", names)
     move = "UPDATE submitted_assignment SET student_id = :partner WHERE student_id = :student"
     db.execute(move + _IN_LAB, names)
 

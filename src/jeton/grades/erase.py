@@ -34,7 +34,7 @@ from jeton.grading.frozen.bundle import open_bundle
 from jeton.intake.submit import current_attempts, write_view
 from jeton.intake.teams import TEAM_KEY
 from jeton.roster.groups import has_groups, read_groups
-from jeton.roster.roster import Student, read_roster, roster_by_id
+from jeton.roster.roster import Student, read_roster
 
 _WORK_FOLDERS = ("submitted", "autograded", "feedback")
 _COHORT_FOLDERS = (*_WORK_FOLDERS, "state", "release", "exchange")
@@ -135,7 +135,7 @@ def _pass_work_to_partner(
                 counted = copy
     add_choice(db, lab, partner, counted, by_staff=False)
     write_view(workspace, read_attempts(db, lab, partner))
-    transfer_grading(db, lab, student, roster_by_id(workspace).get(partner, Student(partner)))
+    transfer_grading(db, lab, student, partner)
     if (graded := workspace.autograded(student, lab)).is_file():
         write_file(workspace.autograded(partner, lab), graded.read_bytes())
     return partner
