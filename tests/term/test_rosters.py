@@ -4,11 +4,12 @@ import io
 
 import openpyxl
 import pytest
-from term.downloads import ROSTER, bare_workspace
+from term.downloads import LAB, ROSTER, bare_workspace, make_zip
 
 from jeton.errors import UsageError
 from jeton.roster.matching import Person, match_people
 from jeton.roster.roster import Student, read_roster
+from jeton.workflow.collect import collect
 
 TWO = [
     Student("007", "Zoé", "Cœur, dite Zo", "zoe@example.org"),
@@ -90,13 +91,19 @@ def test_a_canvas_gradebook_gives_the_ids_that_students_know(tmp_path):
         (CANVAS, "autograded/a/4899/lab1_bpe", ["4821", "4822", "4899"]),
         (CANVAS, "submitted/a/2100123/lab1_bpe", ["2100123", "afictif"]),
         ("Matrikelnummer,Username\n0370,zoe\n0371,ali\n", "submitted/a/ali", ["zoe", "ali"]),
-        ("id,email\n7,z@x.org\n8,a@x.org\n", "state/a/attempts/lab1_bpe/z@x.org", ["z@x.org", "8"]),
         ("id,login\n7,zoe\n", "submitted/a/zoe/lab1_bpe", ["7"]),
     ],
 )
 def test_an_id_in_use_never_changes(tmp_path, content, kept, ids):
     (tmp_path / kept).mkdir(parents=True)
     assert [student.id for student in roster(tmp_path, content)] == ids
+
+
+def test_an_address_under_which_work_was_collected_stays_the_id(tmp_path):
+    workspace = bare_workspace(tmp_path, "email\nz@x.org\na@x.org\n")
+    collect(workspace, LAB, make_zip(tmp_path / "a.zip", {"z@x.org/a.ipynb": "1"}))
+    students = roster(tmp_path, "id,email\n7,z@x.org\n8,a@x.org\n")
+    assert [student.id for student in students] == ["z@x.org", "8"]
 
 
 MAIL = "ana+tp@example.org"

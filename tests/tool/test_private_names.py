@@ -45,7 +45,7 @@ def find(name, user):
         (
             "openpyxl.worksheet._read_only:ReadOnlyWorksheet._get_source",
             "self",
-            "roster/workbooks.py",
+            "roster/spreadsheets.py",
         ),
         ("_pytest.runner:runtestprotocol", "item log nextitem", "grading/check_runner.py"),
     ],

@@ -36,7 +36,10 @@ def erase_from_file(path: Path, student: str) -> None:
 
 
 def transfer_grading(db: sqlite3.Connection, lab: str, student: str, partner: str) -> None:
-    """In a transaction, give a partner the results, marks and requests of the group's work."""
+    """In a transaction, give a partner the results, marks and requests of the group's work.
+
+    The partner must already be in nbgrader's table of students.
+    """
     names = {"lab": lab, "student": student, "partner": partner}
     own = "WHERE lab = :lab AND student = :student"
     db.execute(f"UPDATE jeton_settled SET student = :partner {own}", names)
@@ -51,7 +54,6 @@ def transfer_grading(db: sqlite3.Connection, lab: str, student: str, partner: st
     for table in ("jeton_mark", "jeton_request"):
         db.execute(f"UPDATE {table} SET student = :partner {own}", names)
     _delete_submissions(db, _SUBMISSIONS + _IN_LAB, {"student": partner, "lab": lab})
-    db.execute("INSERT OR IGNORE INTO student (id) VALUES (:partner)", names)
     move = "UPDATE submitted_assignment SET student_id = :partner WHERE student_id = :student"
     db.execute(move + _IN_LAB, names)
 

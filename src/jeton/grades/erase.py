@@ -25,6 +25,7 @@ from jeton.db.attempts import add_attempt, add_choice, read_attempts
 from jeton.db.connection import transaction
 from jeton.db.erase import delete_student, erase_from_file, rows_that_mention, transfer_grading
 from jeton.db.exported import exported_files
+from jeton.db.gradebook import save_student
 from jeton.db.migrations import OLD_FOLDER
 from jeton.db.results import read_results
 from jeton.grades.class_sheet import released_labs
@@ -34,7 +35,7 @@ from jeton.grading.frozen.bundle import open_bundle
 from jeton.intake.submit import current_attempts, write_view
 from jeton.intake.teams import TEAM_KEY
 from jeton.roster.groups import has_groups, read_groups
-from jeton.roster.roster import Student, read_roster
+from jeton.roster.roster import Student, read_roster, roster_by_id
 
 _WORK_FOLDERS = ("submitted", "autograded", "feedback")
 _COHORT_FOLDERS = (*_WORK_FOLDERS, "state", "release", "exchange")
@@ -135,6 +136,8 @@ def _pass_work_to_partner(
                 counted = copy
     add_choice(db, lab, partner, counted, by_staff=False)
     write_view(workspace, read_attempts(db, lab, partner))
+    listed = roster_by_id(workspace).get(partner, Student(partner))
+    save_student(db, partner, listed.first_name, listed.last_name, listed.email)
     transfer_grading(db, lab, student, partner)
     if (graded := workspace.autograded(student, lab)).is_file():
         write_file(workspace.autograded(partner, lab), graded.read_bytes())

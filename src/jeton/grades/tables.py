@@ -11,8 +11,7 @@ from jeton.grades.policy import Breakdown
 from jeton.grades.standing import Standing
 from jeton.roster.csv_writer import SheetValue
 from jeton.roster.roster import Student
-from jeton.roster.rows import Row
-from jeton.roster.spreadsheets import Table
+from jeton.roster.spreadsheets import Row, Table
 
 PERSONAL = ("id", "last_name", "first_name", "email")
 

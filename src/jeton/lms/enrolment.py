@@ -6,8 +6,7 @@ from jeton.errors import UsageError
 from jeton.roster.csv_writer import csv_text
 from jeton.roster.matching import Person
 from jeton.roster.roster import RosterColumns, is_id, parse_roster, roster_table
-from jeton.roster.rows import Row
-from jeton.roster.spreadsheets import Table
+from jeton.roster.spreadsheets import Row, Table
 
 _HEADER = ["id", "first_name", "last_name", "email", "login"]
 

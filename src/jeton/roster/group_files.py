@@ -14,8 +14,7 @@ from jeton.course.workspace import Workspace
 from jeton.roster.headers import EMAIL, GROUP, GROUP_WORDS, ID
 from jeton.roster.matching import roster_ids
 from jeton.roster.roster import MAX_NAME, read_roster
-from jeton.roster.rows import Row, is_error_value
-from jeton.roster.spreadsheets import Table, fold, read_table, whole, words
+from jeton.roster.spreadsheets import Row, Table, fold, is_error_value, read_table, whole, words
 
 ADVICE = "A file of groups has the columns `id` and `group`: see docs/reference.md#groups."
 

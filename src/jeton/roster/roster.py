@@ -28,8 +28,7 @@ from jeton.roster.headers import (
 from jeton.roster.headers import EMAIL as EMAIL
 from jeton.roster.headers import ID as ID
 from jeton.roster.known_ids import KnownIds, id_key
-from jeton.roster.rows import Row
-from jeton.roster.spreadsheets import Table, fold, read_table, whole
+from jeton.roster.spreadsheets import Row, Table, fold, read_table, whole
 
 MAX_NAME = 200
 

@@ -8,21 +8,43 @@ import csv
 import io
 import re
 import unicodedata
-from collections.abc import Collection, Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+import warnings
+import zipfile
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
 from pathlib import Path
+from typing import Any
+from xml.etree.ElementTree import iterparse
 
 from charset_normalizer import from_bytes
 
+from jeton.course.archives import may_unpack_past
 from jeton.course.text import shorten
 from jeton.errors import UsageError
-from jeton.roster.rows import MAX_MB, MAX_ROWS, Row, is_error_value
 
+MAX_MB = 20
+MAX_ROWS = 50_000
+MAX_CELL = csv.field_size_limit()
+MAX_COLUMNS = 1_000
 TITLE_ROWS = 30
 """How many rows are searched for the headers: a title may come before them."""
 
 _INVISIBLE = dict.fromkeys(map(ord, "\ufeff\u200b\u200e\u200f\u2060\x1a"))
+_ERROR_VALUE = re.compile(
+    r"""
+    \#[¡¿]?[^\W\d][\w/ .]{0,30}[!?]                 # REF!, NOM?, DIV/0!, ¡VALOR!, ЗНАЧ!
+    | \#[^\W\d][/.][^\W\d]{1,4}\.?                  # N/A, N/D, Н/Д, N/DISP
+    | \#(N[ADV]|YOK|HIÁNYZIK|NEDOSTUPNÝ|NENÍ_K_DISPOZICI|GETTING_DATA|ERROR|ERREUR|FEHLER)
+    | \#{3,}                                        # A column that was too narrow
+    | (Err[^\W\d]*|Fehler|Fout|Fel|Feil|Fejl|Virhe|Hiba|Hata|Chyba|Błąd|Ошибка|エラー|错误)
+      \s?:\s?[57]\d\d                               # LibreOffice
+    """,
+    re.VERBOSE | re.IGNORECASE,
+)
+_MERGED = "is merged with others. Unmerge them, and write a value in each."
+_NOT_CALCULATED = "holds a formula with no stored value. Open and save the file in a spreadsheet."
 
 
 def words(text: str) -> list[str]:
@@ -50,6 +72,36 @@ def whole(text: str) -> str:
     ('2100123', 'a.0')
     """
     return re.sub(r"^(\d+)[.,]00?$", r"\1", text)
+
+
+def is_error_value(text: str) -> bool:
+    """Return whether a spreadsheet shows this text where a formula failed, in any language.
+
+    >>> [is_error_value(text) for text in ("#N/A", "#NOM?", "Err:502", "#12", "#zoe")]
+    [True, True, True, False, False]
+    """
+    return bool(_ERROR_VALUE.fullmatch(text))
+
+
+@dataclass(frozen=True)
+class Row:
+    """One row and the line on which it starts.
+
+    `row[column]` refuses a cell that cannot be read, so that only a cell in use refuses a file.
+    `cells` has the bare text, for looking at columns that may not be in use.
+    """
+
+    line: int
+    cells: list[str]
+    faults: Mapping[int, str] = field(default_factory=dict)
+    """By column, why its cell cannot be read."""
+
+    def __getitem__(self, column: int | None) -> str:
+        if column is None:
+            return ""
+        if column in self.faults:
+            raise UsageError(self.faults[column])
+        return self.cells[column]
 
 
 @dataclass(frozen=True)
@@ -128,9 +180,7 @@ def read_table(path: Path, headers: Collection[str], advice: str, name: str = ""
     data = path.read_bytes()
     known = set(map(fold, headers))
     if data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
-        from jeton.roster.workbooks import read_sheets
-
-        sheets = read_sheets(data, name)
+        sheets = _xlsx_sheets(data, name)
         filled = [title for title, rows in sheets.items() if _header(rows, known)[0] > 1]
         if len(filled) > 1:
             raise UsageError(
@@ -138,7 +188,7 @@ def read_table(path: Path, headers: Collection[str], advice: str, name: str = ""
             )
         rows = max(sheets.values(), key=lambda rows: _header(rows, known)[0], default=[])
     else:
-        rows = _text_rows(data, known, name)
+        rows = _csv_rows(data, known, name)
     count, index = _header(rows, known)
     if not count:
         widest = max((row.cells for row in rows[:TITLE_ROWS]), key=_filled, default=[])
@@ -151,7 +201,7 @@ def _filled(cells: list[str]) -> int:
     return sum(map(bool, cells))
 
 
-def _text_rows(data: bytes, known: set[str], name: str) -> list[Row]:
+def _csv_rows(data: bytes, known: set[str], name: str) -> list[Row]:
     """Return the rows of a CSV file, split on the separator that finds the most known headers."""
     text = from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=10).best()
     if text is None:
@@ -226,3 +276,96 @@ def _fault(row: Row, column: int) -> str:
     if is_error_value(text := row.cells[column]):
         return f"holds the spreadsheet error `{text}`. Write its value, or empty it."
     return row.faults.get(column, "")
+
+
+def _xlsx_sheets(data: bytes, name: str) -> dict[str, list[Row]]:
+    """Return the filled rows of each visible sheet of an xlsx workbook, by title."""
+    import openpyxl  # It is slow to import, and most tables are CSV.
+
+    try:
+        with zipfile.ZipFile(io.BytesIO(data)) as archive:
+            if may_unpack_past(archive, 5 * MAX_MB):
+                raise UsageError(f"`{name}` unpacks past {5 * MAX_MB} MB. Save one sheet as CSV.")
+        with warnings.catch_warnings(action="ignore"):
+            book = openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=True)
+            return {
+                s.title: _sheet_rows(s, name) for s in book.worksheets if s.sheet_state == "visible"
+            }
+    except UsageError:
+        raise
+    except Exception:  # A damaged workbook can make openpyxl raise nearly anything.
+        raise UsageError(
+            f"`{name}` is not an xlsx workbook, or is damaged or has a password. "
+            "Save it as xlsx or CSV."
+        ) from None
+
+
+def _sheet_rows(sheet: Any, name: str) -> list[Row]:
+    """Return a sheet's filled rows. A merged or uncalculated cell gets a fault."""
+    sheet.reset_dimensions()  # Some programs declare a wrong size.
+    rows: dict[int, list[str]] = {}
+    size = 0
+    for line, cells in enumerate(sheet.iter_rows(), 1):
+        if any(texts := [_cell_text(cell) for cell in cells[:MAX_COLUMNS]]):
+            rows[line] = texts
+        if max(map(len, texts), default=0) > MAX_CELL:
+            raise UsageError(
+                f"`{name}`, line {line}: a cell is over the limit of {MAX_CELL} characters. "
+                "Shorten it."
+            )
+        if (size := size + sum(map(len, texts))) > MAX_MB * 1e6:  # Cells can share one text.
+            raise UsageError(f"`{name}` holds over {MAX_MB} MB of text. Keep the class's table.")
+        if len(rows) > MAX_ROWS:
+            raise UsageError(f"`{name}` is over the limit of {MAX_ROWS} rows. Keep one class.")
+    width = max(map(len, rows.values()), default=0)
+    rows = {line: texts + [""] * (width - len(texts)) for line, texts in rows.items()}
+    merged, not_calculated = _special_cells(sheet)
+    faults: dict[int, dict[int, str]] = defaultdict(dict)
+    for line, column in not_calculated:
+        faults[line][column - 1] = _NOT_CALCULATED
+    last = max(rows, default=0)
+    for left, top, right, bottom in merged:
+        columns = range(left - 1, min(right, width))
+        # A header that spans several columns names each of them.
+        for column in columns if top in rows else ():
+            rows[top][column] = rows[top][left - 1]
+        for line in range(top, min(bottom, last) + 1):
+            faults[line] |= dict.fromkeys(columns, _MERGED)
+    for line, column in not_calculated:  # A row of nothing but such formulas is not empty.
+        if line not in rows and column <= width:
+            rows[line] = [""] * width
+    return [Row(line, texts, faults[line]) for line, texts in sorted(rows.items())]
+
+
+def _special_cells(sheet: Any) -> tuple[list[tuple[Any, ...]], list[tuple[int, int]]]:
+    """Return the bounds of each merged range, and the place of each formula that has no value.
+
+    In read-only mode openpyxl reports neither, and shows both as empty cells.
+    """
+    from openpyxl.utils.cell import coordinate_to_tuple, range_boundaries
+
+    merged: list[tuple[Any, ...]] = []
+    not_calculated = []
+    with sheet._get_source() as source:
+        for _, element in iterparse(source):
+            tag = element.tag.rpartition("}")[2]
+            if tag == "mergeCell":
+                merged.append(range_boundaries(element.attrib["ref"]))
+            elif tag == "c" and element.find("{*}f") is not None:
+                value = element.findtext("{*}v")
+                if value is None or not value and element.get("t") != "str":
+                    not_calculated.append(coordinate_to_tuple(element.attrib["r"]))
+            elif tag == "row":
+                element.clear()
+    return merged, not_calculated
+
+
+def _cell_text(cell: Any) -> str:
+    """Return what an xlsx cell shows: a student number keeps leading zeros and has no `.0`."""
+    value = cell.value
+    if cell.data_type == "e" and not is_error_value(str(value)):
+        return "#VALUE!"
+    if type(value) in (int, float) and value == int(value):
+        digits = len(cell.number_format) if re.fullmatch("0+", cell.number_format) else 0
+        return str(int(value)).zfill(digits)
+    return "" if value is None else str(value).strip()

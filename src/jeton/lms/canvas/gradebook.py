@@ -9,8 +9,7 @@ from jeton.lms.titles import named_after, names_a_lab
 from jeton.roster.csv_writer import SheetValue, csv_text
 from jeton.roster.matching import Person
 from jeton.roster.roster import is_canvas_heading
-from jeton.roster.rows import Row
-from jeton.roster.spreadsheets import fold, read_table, whole
+from jeton.roster.spreadsheets import Row, fold, read_table, whole
 
 # Canvas wants these in this order, and spelled so.
 PERSONAL = (

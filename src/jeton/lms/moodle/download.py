@@ -16,8 +16,7 @@ from jeton.intake.handins import Delivery, HandIn, Team
 from jeton.lms.moodle.worksheet import NAME, Worksheet
 from jeton.roster.groups import Groups
 from jeton.roster.matching import Person
-from jeton.roster.rows import Row
-from jeton.roster.spreadsheets import fold
+from jeton.roster.spreadsheets import Row, fold
 
 DRAFT = "Moodle calls this work a draft. It is collected all the same."
 

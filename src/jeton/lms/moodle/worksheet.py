@@ -15,8 +15,7 @@ from jeton.roster.csv_writer import SheetValue, csv_text, number
 from jeton.roster.group_files import means_no_group
 from jeton.roster.matching import Person
 from jeton.roster.roster import EMAIL, ID
-from jeton.roster.rows import Row
-from jeton.roster.spreadsheets import fold, read_table
+from jeton.roster.spreadsheets import Row, fold, read_table
 
 IDENTIFIER = ("Identifier", "Identifiant")
 NAME = ("Full name", "Nom complet")
