@@ -13,7 +13,7 @@ import pytest
 from term.commands import set_policy
 from term.conftest import marked as marked
 
-from jeton.lms.gradescope.requirements import pinned_requirements
+from jeton.lms.gradescope.formats import pinned_requirements
 
 # A network namespace with nothing in it, where the system lets us make one.
 NO_NETWORK = ["unshare", "--net", *["--map-root-user"] * bool(os.geteuid())]

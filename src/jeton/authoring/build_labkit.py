@@ -18,15 +18,15 @@ _PACKAGE = Path(labkit.__file__).parent
 _MODULES = [
     "__init__",
     "notices",
-    "outline",
+    "given_cells",
     "watch",
     "failures",
-    "guide",
-    "starting",
+    "hooks",
+    "startup",
     "viewer",
     "own_files",
-    "saved",
-    "line",
+    "open_notebook",
+    "client",
     "sending",
 ]
 SOURCES = [_PACKAGE / f"{module}.py" for module in _MODULES]

@@ -24,7 +24,7 @@ from jeton.errors import UsageError
 from jeton.grading.frozen.bundle import Bundle
 from jeton.grading.frozen.environment import present_versions
 from jeton.grading.notebook.cells import Cell, read_cells
-from jeton.labkit.outline import _outline
+from jeton.labkit.given_cells import _outline
 from jeton.labkit.own_files import _KIT_FILES
 
 CLUTTER = shutil.ignore_patterns(".*", "__pycache__")

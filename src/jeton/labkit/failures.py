@@ -17,7 +17,7 @@ from contextlib import suppress
 from typing import Any
 
 from jeton.labkit import _say
-from jeton.labkit.outline import _is_given
+from jeton.labkit.given_cells import _is_given
 from jeton.labkit.watch import _UNFINISHED, _Watch
 
 _Row = tuple[str, str]

@@ -1,4 +1,4 @@
-"""Checking and handing in, from the notebook."""
+"""The calls with which a student uses the course's server: check, hand in, sign in and out."""
 
 from __future__ import annotations
 
@@ -12,15 +12,15 @@ from typing import Any
 from urllib.parse import urlencode
 
 from jeton.labkit import HERE, _say, number, settings
-from jeton.labkit.line import _ask_for_link, _connect, _remember, _server, _SignedOut
+from jeton.labkit.client import _ask_for_link, _connect, _remember, _server, _SignedOut
 from jeton.labkit.notices import _AMBER, _BLUE, _GREEN, _RED, _box, _shell, _Stop
-from jeton.labkit.saved import _Panel, _parcel
+from jeton.labkit.open_notebook import _Output, _upload_body
 
 _SEARCH_SECONDS = 60
 
 
-class _Rhythm:
-    """Tells Run All from a person: under it, a cell starts the moment that the last one ends."""
+class _RunAllDetector:
+    """Tells Run All from a person: under Run All, a cell starts as the last one ends."""
 
     def __init__(self) -> None:
         self.ended, self.pause = -float("inf"), float("inf")
@@ -37,11 +37,11 @@ class _Rhythm:
 
     @property
     def unattended(self) -> bool:
-        """Colab sends each cell across the network, so its pauses are longer."""
+        """Return whether this cell ran with others. Colab's pauses are longer."""
         return self.pause < (2 if "google.colab" in sys.modules else 0.5)
 
 
-_RHYTHM = _Rhythm()
+_RUN_ALL = _RunAllDetector()
 
 
 def check(question: Any = None) -> None:
@@ -50,7 +50,7 @@ def check(question: Any = None) -> None:
     It asks the course's server, and changes no grade. It does nothing under Run All.
     """
     only = str(getattr(question, "__name__", question) or "")
-    _on_request("labkit.check()", lambda panel: _check(panel, only))
+    _on_request("labkit.check()", lambda output: _check(output, only))
 
 
 def hand_in() -> None:
@@ -65,8 +65,8 @@ def hand_in() -> None:
 def sign_in() -> None:
     """Ask for your personal link, and remember it on this computer, outside the notebook."""
 
-    def ask(panel: _Panel) -> None:
-        panel.tell(_GREEN, _say("✓ You are signed in as `{student}`.", student=_ask_for_link()[1]))
+    def ask(output: _Output) -> None:
+        output.tell(_GREEN, _say("✓ You are signed in as `{student}`.", student=_ask_for_link()[1]))
 
     _on_request("labkit.sign_in()", ask, needs_server=False)
 
@@ -74,20 +74,23 @@ def sign_in() -> None:
 def sign_out() -> None:
     """Forget your personal link. Do this before you leave a shared computer."""
 
-    def forget(panel: _Panel) -> None:
+    def forget(output: _Output) -> None:
         _remember(None)
-        panel.tell(_GREEN, _say("✓ This computer has forgotten your link."))
+        output.tell(_GREEN, _say("✓ This computer has forgotten your link."))
 
     _on_request("labkit.sign_out()", forget, needs_server=False)
 
 
-def _on_request(call: str, action: Callable[[_Panel], None], needs_server: bool = True) -> None:
+def _on_request(call: str, action: Callable[[_Output], None], needs_server: bool = True) -> None:
+    """Run `action` and show any error. Skip it under a grader, and under Run All."""
     if "NBGRADER_EXECUTION" in os.environ or type(_shell()).__module__.startswith("jeton."):
         return
-    panel = _Panel()
+    output = _Output()
     try:
         if not (HERE / "lab.json").is_file():  # So it has no language either.
-            panel.tell(_BLUE, "No lab is beside this labkit. To hand in, see your lab's README.md.")
+            output.tell(
+                _BLUE, "No lab is beside this labkit. To hand in, see your lab's README.md."
+            )
         elif needs_server and not _server():
             message = _say(
                 "No server is set for this lab, so nothing was sent. To hand in, save "
@@ -95,37 +98,37 @@ def _on_request(call: str, action: Callable[[_Panel], None], needs_server: bool 
                 "sent a personal link, run `labkit.sign_in()` first.",
                 lab=settings()["lab"],
             )
-            panel.tell(_BLUE, message)
-        elif _RHYTHM.unattended:
+            output.tell(_BLUE, message)
+        elif _RUN_ALL.unattended:
             message = _say(
                 "`{call}` was skipped, as it ran together with other cells. Run this cell alone.",
                 call=call,
             )
-            panel.tell(_AMBER, message)
+            output.tell(_AMBER, message)
         else:
-            action(panel)
+            action(output)
     except _SignedOut as stop:
         _remember(None)
-        panel.tell(_RED, f"✗ {stop}")
+        output.tell(_RED, f"✗ {stop}")
     except _Stop as stop:
-        panel.tell(_RED, f"✗ {stop}")
+        output.tell(_RED, f"✗ {stop}")
     except KeyboardInterrupt:
-        panel.tell(
+        output.tell(
             _AMBER, _say("You interrupted it. Work is handed in only once you have a receipt.")
         )
 
 
-def _hand_in(panel: _Panel) -> None:
-    connection, parcel = _connect(), _parcel(panel)
-    panel.tell(_BLUE, _say("Sending…"), final=False)
+def _hand_in(output: _Output) -> None:
+    connection, body = _connect(), _upload_body(output)
+    output.tell(_BLUE, _say("Sending…"), final=False)
     address = f"labs/{settings()['lab']}/submissions"
-    answer = connection.ask(f"{address}?ask=1", parcel)
+    answer = connection.ask(f"{address}?ask=1", body)
     if "question" in answer:
-        panel.tell(_AMBER, answer["question"], final=False)
+        output.tell(_AMBER, answer["question"], final=False)
         if not _agrees(_say("Type yes to hand in all the same: ")):
-            panel.tell(_AMBER, _say("Nothing was handed in. Your earlier work still counts."))
+            output.tell(_AMBER, _say("Nothing was handed in. Your earlier work still counts."))
             return
-        answer = connection.ask(address, parcel)
+        answer = connection.ask(address, body)
     when = datetime.fromisoformat(answer["time"])
     message = _say(
         "✓ Handed in for `{student}`: {files}, on {day} at {time}. Your receipt is `{receipt}`.",
@@ -143,7 +146,7 @@ def _hand_in(panel: _Panel) -> None:
             modules=", ".join(f"`{name}`" for name in answer["missing"]),
         )
         warnings.append(lacking)
-    panel.tell(_AMBER if warnings else _GREEN, " ".join([message, *warnings]))
+    output.tell(_AMBER if warnings else _GREEN, " ".join([message, *warnings]))
 
 
 def _agrees(prompt: str) -> bool:
@@ -154,21 +157,22 @@ def _agrees(prompt: str) -> bool:
         return False
 
 
-def _check(panel: _Panel, only: str) -> None:
-    connection, parcel = _connect(), _parcel(panel)
-    panel.tell(_BLUE, _say("Checking…"), final=False)
+def _check(output: _Output, only: str) -> None:
+    """Send the notebook for a check. Show the points, then the lines at fault as they are found."""
+    connection, body = _connect(), _upload_body(output)
+    output.tell(_BLUE, _say("Checking…"), final=False)
     lab, query = settings()["lab"], urlencode({"question": only})
-    answer = connection.ask(f"labs/{lab}/checks?{query}", parcel)
+    answer = connection.ask(f"labs/{lab}/checks?{query}", body)
     end = time.monotonic() + _SEARCH_SECONDS
     with suppress(_Stop, KeyboardInterrupt):  # The points stand without it.
         while answer["searching"] and time.monotonic() < end:
-            panel.show(*_results(answer, _say("Looking for the lines at fault…")), final=False)
+            output.show(*_results(answer, _say("Looking for the lines at fault…")), final=False)
             answer = connection.ask(f"labs/{lab}/searches?{query}", b"")
-    panel.show(*_results(answer))
+    output.show(*_results(answer))
 
 
 def _results(answer: Any, meanwhile: str = "") -> tuple[str, str]:
-    """As HTML and as text. Questions with full points, or no answer, share a line."""
+    """Return a check's results as HTML and as text. Full or blank answers share a line."""
 
     def figure(points: float) -> str:
         return number(points).rstrip("0").rstrip(settings()["decimal_mark"])
@@ -188,7 +192,8 @@ def _results(answer: Any, meanwhile: str = "") -> tuple[str, str]:
         return f"`{question['name']}` {points}/{most}"
 
     blocks = [(_BLUE, [total])]
-    blocks += [(_GREEN, ["✓ " + " · ".join(map(score, full))])] * bool(full)
+    if full:
+        blocks.append((_GREEN, ["✓ " + " · ".join(map(score, full))]))
     blocks += [
         (_AMBER if q["points"] else _RED, [f"✗ {score(q)} · {q['title']}", *q["remarks"]])
         for q in questions
@@ -197,7 +202,8 @@ def _results(answer: Any, meanwhile: str = "") -> tuple[str, str]:
     if blank:
         blocks.append((_BLUE, [_say("Not done yet: {names}", names=" · ".join(map(score, blank)))]))
     blocks += [(_AMBER, [f"⚠ {note}"]) for note in answer["notes"]]
-    blocks += [(_BLUE, [meanwhile])] * bool(meanwhile)
+    if meanwhile:
+        blocks.append((_BLUE, [meanwhile]))
     markup = "".join(
         f'<div style="margin:5px 0">{"".join(_box(colour, line) for line in lines)}</div>'
         for colour, lines in blocks

@@ -12,7 +12,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
-from jeton.labkit.outline import _is_given
+from jeton.labkit.given_cells import _is_given
 
 _WATCH = "_labkit_watch"  # The name under which a rewritten cell finds its `_Watch`.
 _UNFINISHED = object()

@@ -1,1 +1,1 @@
-"""Moodle, Canvas, Gradescope and spreadsheets: their files in and out."""
+"""Exchange work and grades with a learning management system: Moodle, Canvas or Gradescope."""

@@ -1,4 +1,4 @@
-"""From a cohort's settings to its link, and from a lab to its assignment."""
+"""Open the connection to a cohort's LMS, and find the assignment that stands for a lab."""
 
 import os
 import re
@@ -16,6 +16,7 @@ from jeton.roster.spreadsheets import fold
 
 
 def site_of(workspace: Workspace) -> LmsSite:
+    """Return the cohort's `lms` setting, or raise if it has none."""
     if workspace.cohort.lms is None:
         raise UsageError(
             f"The cohort `{workspace.name}` has no `lms`. Add `lms=Moodle(url=..., course=...)` "
@@ -26,6 +27,7 @@ def site_of(workspace: Workspace) -> LmsSite:
 
 @contextmanager
 def open_link(workspace: Workspace) -> Iterator[Link]:
+    """Connect to the cohort's Moodle or Canvas, with the token from the environment."""
     site = site_of(workspace)
     token = os.environ.get(site.token_variable, "").strip()
     if not re.fullmatch(r"[!-~]+", token):
@@ -38,12 +40,12 @@ def open_link(workspace: Workspace) -> Iterator[Link]:
     from jeton.lms.http_client import HttpClient
     from jeton.lms.moodle.api import MoodleLink
 
-    with HttpClient(site.url, token, site.token_variable) as wire:
-        yield (MoodleLink if isinstance(site, Moodle) else CanvasLink)(wire, site.course)
+    with HttpClient(site.url, token, site.token_variable) as http:
+        yield (MoodleLink if isinstance(site, Moodle) else CanvasLink)(http, site.course)
 
 
 def assignment_of(workspace: Workspace, lab: str, assignments: list[Assignment]) -> Assignment:
-    """The one that `assignments=` names, or the only one named after the lab or its number."""
+    """Return the assignment that the settings name, or the only one named after the lab."""
     given = site_of(workspace).assignments.get(lab)
     by_number = {assignment.number: assignment for assignment in assignments}
     titles = {number: assignment.title for number, assignment in by_number.items()}
@@ -64,7 +66,7 @@ def assignment_of(workspace: Workspace, lab: str, assignments: list[Assignment])
 
 
 def deadline_notes(workspace: Workspace, lab: str, assignment: Assignment) -> Iterator[str]:
-    """Lateness is by the cohort's deadline, so say where the LMS tells students another."""
+    """Yield a warning if the assignment's due date is not the cohort's deadline."""
     ours, theirs = due_at(workspace, lab), assignment.due
     if ours and theirs and ours.timestamp() // 60 != theirs.timestamp() // 60:
         yield (

@@ -1,4 +1,8 @@
-"""Opening what staff give `jeton collect`, and telling from its names where it comes from."""
+"""Open the zip, folder or notebook that staff give `jeton collect`, and read whose work is in it.
+
+The file names tell whether it comes from Moodle, Canvas, Gradescope or nbgrader's exchange, or is a
+plain folder.
+"""
 
 import zipfile
 from collections.abc import Iterator
@@ -25,6 +29,7 @@ from jeton.roster.roster import Student
 
 
 def sheet_zone(sheet: Path | None, name: str | None) -> ZoneInfo | None:
+    """Return the time zone that `--sheet-timezone` names, if it was given."""
     if name and not sheet:
         raise UsageError("`--sheet-timezone` is about Moodle's worksheet. Give `--sheet` too.")
     try:
@@ -42,7 +47,12 @@ def open_download(
     roster: list[Student],
     zone: ZoneInfo | None,
 ) -> Iterator[Delivery]:
-    sort = partial(_sort, workspace, lab, sheet=sheet, roster=roster, zone=zone)
+    """Yield the work in `path`, or in nbgrader's exchange if `path` is None.
+
+    `sheet` is Moodle's worksheet or Canvas's gradebook, and `zone` is that of the worksheet's
+    times.
+    """
+    sort = partial(_read_entries, workspace, lab, sheet=sheet, roster=roster, zone=zone)
     inbound = (path or workspace.exchange) / workspace.name / "inbound"
     if path and not inbound.is_dir():
         inbound = path if path.name == "inbound" else path / "inbound"
@@ -69,7 +79,7 @@ def open_download(
             yield sort(path, list(zip_entries(archive)))
 
 
-def _sort(
+def _read_entries(
     workspace: Workspace,
     lab: str,
     path: Path,
@@ -78,7 +88,7 @@ def _sort(
     roster: list[Student],
     zone: ZoneInfo | None,
 ) -> Delivery:
-    """Tell the layout from the names. All may lie in one folder, as when a folder was zipped."""
+    """Recognise the layout of the files and read them. One enclosing folder is ignored."""
     if not entries:
         raise UsageError(f"`{path}` holds no file.")
     layouts = [entries]

@@ -1,4 +1,4 @@
-"""Giving each row of an LMS's sheet the grade of the right student."""
+"""What every export to an LMS shares: its inputs, its outputs, and matching rows with students."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -36,6 +36,8 @@ class Job:
 
 @dataclass
 class Output:
+    """What an export made: the CSV `table`, a zip of `feedback` pages, and messages for staff."""
+
     table: str
     notes: list[str] = field(default_factory=list)
     unmatched: list[str] = field(default_factory=list)
@@ -47,7 +49,7 @@ class Output:
 
 
 def final_page(job: Job, grade: Grade | None) -> Path | None:
-    """The page of finished or unreadable work."""
+    """Return the student's feedback page, if the work is fully graded or is unreadable."""
     if grade is None or grade.standing.state not in ("graded", "unreadable"):
         return None
     return job.pages[grade.lab].get(grade.standing.student.id)
@@ -56,7 +58,10 @@ def final_page(job: Job, grade: Grade | None) -> Path | None:
 def find_students(
     job: Job, channel: Source, people: list[Person], output: Output, scope: str = ""
 ) -> dict[str, str]:
-    """The student id of each key. Rows without a student and grades without a row are listed."""
+    """Return the student id of each of the LMS's `people`, by their key there.
+
+    Rows without a student, and grades without a row, are reported in `output`.
+    """
     lab = next(iter(job.grades))
     found = identify(job.workspace, lab, channel, people, job.roster, job.matches, scope)
     students = {key: match.student.id for key, match in found.items() if match.student}
@@ -85,25 +90,26 @@ def find_students(
         if found[key].by == "name" and ((key, who) not in collected or who in unsure):
             found[key] = needs_confirming(found[key])
             del students[key]
-    strangers = [f"{p}: {found[p.key].reason}." for p in people if found[p.key].by is None]
+    unknown = [f"{p}: {found[p.key].reason}." for p in people if found[p.key].by is None]
     graded = (g.standing.student.id for c in job.grades.values() for g in c if g.score is not None)
     lacks = "no row" if job.sheet else "is not in the course"
     placed = set(students.values())
     lost = [f"{i} has a grade but {lacks}." for i in dict.fromkeys(graded) if i not in placed]
     if lost:
-        output.unmatched += lost + strangers
+        output.unmatched += lost + unknown
     else:  # A sheet may hold other cohorts, and a test student.
-        output.notes += [f"Left as it is: {line}" for line in strangers]
+        output.notes += [f"Left as it is: {line}" for line in unknown]
     return students
 
 
 def by_key(grades: list[Grade], students: Mapping[str, str]) -> dict[str, Grade]:
+    """Return the grades by the LMS's key for each student."""
     by_id = {grade.standing.student.id: grade for grade in grades}
     return {key: by_id[who] for key, who in students.items() if who in by_id}
 
 
 def attempts_from(job: Job, channel: Source) -> list[tuple[str, Attempt]]:
-    """Return each student's attempts that came from this LMS, oldest first."""
+    """Yield each student's id with each of their attempts from this LMS, oldest first."""
     with transaction(job.workspace) as db:
         return [
             (student.id, attempt)

@@ -1,4 +1,4 @@
-"""HTTP to one site: waiting, trying again, and keeping the token to that site alone."""
+"""An HTTP client for one LMS site. It retries failed requests, and sends the token nowhere else."""
 
 import logging
 import tempfile
@@ -13,7 +13,7 @@ from typing import IO, Any
 import httpx
 
 from jeton.course.text import shorten
-from jeton.lms.link import LinkDown, LmsError, Unanswered
+from jeton.lms.link import LmsError, LmsUnavailable, NoResponse
 
 TIMEOUT = httpx.Timeout(60, connect=15)
 TRIES, THROTTLED_TRIES = 4, 9
@@ -21,6 +21,8 @@ LONGEST_WAIT = 120
 
 
 class HttpClient(ExitStack):
+    """A session with the site at `url`. `variable` names the token's environment variable."""
+
     def __init__(self, url: str, token: str, variable: str) -> None:
         super().__init__()
         self.url, self.token, self.variable = url, token, variable
@@ -30,19 +32,20 @@ class HttpClient(ExitStack):
         self._folder = Path(self.enter_context(tempfile.TemporaryDirectory(prefix="jeton-lms-")))
         self._numbers = count()
 
-    def told(self, text: object) -> str:
-        """Words from outside, fit for a message."""
+    def safe_text(self, text: object) -> str:
+        """Return text from the site, shortened and without the token, for a message."""
         return shorten(" ".join(str(text).replace(self.token, "[token]").split()), 300).rstrip(".")
 
     def is_own(self, url: str) -> bool:
+        """Return whether `url` is on this site."""
         theirs, ours = httpx.URL(url), httpx.URL(self.url)
         return (theirs.scheme, theirs.host, theirs.port) == (ours.scheme, ours.host, ours.port)
 
-    def own(self, url: str) -> str:
-        """`url`, if the token may go there."""
+    def require_own(self, url: str) -> str:
+        """Return `url` if it is on this site, and otherwise raise."""
         if not self.is_own(url):
-            other = self.told(httpx.URL(url).copy_with(raw_path=b"/"))
-            raise LinkDown(
+            other = self.safe_text(httpx.URL(url).copy_with(raw_path=b"/"))
+            raise LmsUnavailable(
                 f"`{self.url}` points to `{other}`, where the token is not sent. "
                 "If that is the site's true address, make it the `url` of `lms`."
             )
@@ -56,16 +59,17 @@ class HttpClient(ExitStack):
         into: tuple[Path, int] | None = None,
         **options: Any,
     ) -> httpx.Response:
-        """Wait out throttling and brief faults. What is not `repeatable` never arrives twice.
+        """Send a request, and retry after throttling or a brief fault.
 
-        A successful answer goes `into` a file, if one is given with the size that it should have.
+        A request that is not `repeatable` is never sent again if it may have arrived. `into` is a
+        file for the response's body, with the size that it should have.
         """
         for tries in count(1):
             wait, arrived, most = 2.0 ** (tries - 1), True, TRIES
             try:
                 response = self._exchange(method, url, into, options)
             except httpx.RequestError as error:
-                cause = f"cannot be reached ({self.told(error) or type(error).__name__})"
+                cause = f"cannot be reached ({self.safe_text(error) or type(error).__name__})"
                 arrived = not isinstance(error, httpx.ConnectError | httpx.ConnectTimeout)
             else:
                 status = response.status_code
@@ -80,21 +84,22 @@ class HttpClient(ExitStack):
             message = f"`{self.url}` {cause}. What was done is kept: run the command again later."
             if arrived and not repeatable:
                 sleep(wait)  # The site may still be at work on it.
-                raise Unanswered(message)
+                raise NoResponse(message)
             if tries >= most or wait > LONGEST_WAIT:
-                raise LinkDown(message)
+                raise LmsUnavailable(message)
             if wait >= 8:
                 logging.getLogger("jeton").warning("`%s` is busy. Waiting %d s.", self.url, wait)
             sleep(wait)
         raise AssertionError
 
     def json(self, response: httpx.Response) -> Any:
+        """Return a response's JSON, or raise an error that says what to check."""
         if response.is_redirect:
-            self.own(str(response.url.join(response.headers.get("Location", ""))))
+            self.require_own(str(response.url.join(response.headers.get("Location", ""))))
         try:
             return response.json()
         except ValueError:
-            raise LinkDown(
+            raise LmsUnavailable(
                 f"`{self.url}` answers {response.status_code}, and not as a web service does. "
                 "Check the `url` and the kind of `lms`, and that web services are turned on."
             ) from None
@@ -102,7 +107,10 @@ class HttpClient(ExitStack):
     def file(
         self, name: str, size: int, method: str, url: str, **options: Any
     ) -> Callable[[], IO[bytes]]:
-        """A way to open a file, which downloads it the first time. A redirect gets no token."""
+        """Return a function that opens a remote file, and downloads it on the first call.
+
+        Redirects are followed without the token.
+        """
 
         @cache
         def download() -> Path:
@@ -117,7 +125,7 @@ class HttpClient(ExitStack):
                     "another size than was listed" if response.is_success else response.status_code
                 )
                 raise LmsError(
-                    f"`{self.told(name)}` could not be downloaded: the site sent {cause}. "
+                    f"`{self.safe_text(name)}` could not be downloaded: the site sent {cause}. "
                     "Check that the token may download files, and run the command again."
                 )
             return into[0]
@@ -127,6 +135,7 @@ class HttpClient(ExitStack):
     def _exchange(
         self, method: str, url: str, into: tuple[Path, int] | None, options: dict[str, Any]
     ) -> httpx.Response:
+        """Send one request, and read its body into memory or `into` a file."""
         request = self._client.build_request(method, url, **options)
         with closing(self._client.send(request, stream=True)) as response:
             if not (into and response.is_success):
@@ -139,7 +148,7 @@ class HttpClient(ExitStack):
                         if file.tell() > into[1]:
                             break
             except OSError as error:  # A fault of this machine must not pass for the student's.
-                raise LinkDown(
+                raise LmsUnavailable(
                     f"A download cannot be kept in `{self._folder}`: {error.strerror}."
                 ) from None
             return response

@@ -1,4 +1,4 @@
-"""The sentence that tells a student of a late penalty, beside a teacher's own comment."""
+"""The sentence about a late penalty that Jeton adds to a feedback comment in the LMS."""
 
 import re
 
@@ -10,7 +10,7 @@ OUR_NOTE = r"\[Jeton(?:\s|&nbsp;)?:[^\]]*\]"
 
 
 def late_note(grade: Grade, language: str) -> str:
-    """Empty if there is no penalty."""
+    """Return the sentence for this grade, or "" if it has no penalty."""
     if not (grade.late and grade.late.percent):
         return ""
     note = say("[Jeton: {days} day(s) late, so {percent}% of the score is taken off.]").text
@@ -18,7 +18,10 @@ def late_note(grade: Grade, language: str) -> str:
     return tool_catalogue(language).get(note, note).format(days=grade.late.days, percent=percent)
 
 
-def renewed(comment: str, note: str) -> str:
-    """The teacher's words, then `note`. Words that look like a formula come second."""
+def replace_note(comment: str, note: str) -> str:
+    """Return a teacher's comment with `note` in place of Jeton's earlier one.
+
+    The note goes last, unless a spreadsheet would take the comment for a formula.
+    """
     words = re.sub(f" ?{OUR_NOTE}", "", comment).strip()
     return " ".join((words, note) if as_text(words) == words else (note, words)).strip()

@@ -1,4 +1,8 @@
-"""What Jeton asks of an LMS, whichever it is."""
+"""The interface to a learning management system (LMS), and the data that passes through it.
+
+`moodle/api.py` and `canvas/api.py` implement `Link`. The code that collects work and sends grades
+uses only this interface.
+"""
 
 import re
 from dataclasses import dataclass, field
@@ -12,18 +16,18 @@ from jeton.roster.matching import Person
 
 EXCUSED = "excused"
 PAGE_NAME = re.compile(r"([\w-]+-feedback(?:-[0-9a-f]{8})?)(?:-\d+)?\.html")
-"""A page of ours. Its name holds a digest, so the LMS itself tells whether it is the latest."""
+"""The name of a feedback page from Jeton. The hash in it tells whether the page is current."""
 
 Score = float | str | None
 """Points, `EXCUSED`, or no grade."""
 
 
-class LinkDown(JetonError):
+class LmsUnavailable(JetonError):
     """The site cannot be used at all: it is out of reach, or refuses the token."""
 
 
-class Unanswered(LinkDown):
-    """A change was sent, and may or may not have been made."""
+class NoResponse(LmsUnavailable):
+    """A change was sent and got no answer, so it may or may not have been made."""
 
 
 class LmsError(JetonError):
@@ -32,8 +36,10 @@ class LmsError(JetonError):
 
 @dataclass(frozen=True)
 class Assignment:
+    """One assignment's settings in the LMS."""
+
     number: int
-    """The one in its page's address."""
+    """The number in the address of its page."""
     id: int
     title: str
     maximum: float | None
@@ -61,13 +67,15 @@ class Assignment:
 
 @dataclass
 class LiveDelivery(Delivery):
+    """The work fetched from the LMS for one assignment."""
+
     problems: list[str] = field(default_factory=list)
     """What the token could not see, and a person must deal with."""
 
 
 @dataclass(frozen=True)
-class Held:
-    """What the LMS has for one student."""
+class LmsState:
+    """What the LMS has for one student in one assignment."""
 
     score: Score = None
     """As it was entered, before any deduction."""
@@ -86,12 +94,12 @@ class Held:
     """Whether the LMS itself set or emptied the score, as for missing work or a new attempt."""
     in_gradebook: bool = True
     """False if the gradebook has less than `score`, and no late penalty explains it."""
-    obstacle: str = ""
+    blocker: str = ""
     """Why any change would fail or do harm, if it would."""
-    score_obstacle: str = ""
-    """Likewise, for a change of the score."""
-    lateness_obstacle: str = ""
-    """Likewise, for a change of the lateness."""
+    score_blocker: str = ""
+    """Why a change of the score would fail or do harm, if it would."""
+    lateness_blocker: str = ""
+    """Why a change of the lateness would fail or do harm, if it would."""
 
 
 @dataclass(frozen=True)
@@ -110,27 +118,31 @@ class GradeUpdate:
 
 
 class Link(Protocol):
-    """One course. A student is known by the `key` of their `Person`."""
+    """A connection to one course in an LMS. A student is known by the `key` of their `Person`."""
 
     channel: Source
     excuses: bool
     """Whether a student can be marked as excused."""
 
     def account(self) -> str:
-        """Whose token this is. Raises if it lacks what Jeton needs."""
+        """Return the name of the token's owner. Raise if the token lacks what Jeton needs."""
 
-    def people(self) -> list[Person]: ...
+    def people(self) -> list[Person]:
+        """Return the course's students."""
 
-    def assignments(self) -> list[Assignment]: ...
+    def assignments(self) -> list[Assignment]:
+        """Return the course's assignments."""
 
     def work(self, assignment: Assignment, people: list[Person]) -> LiveDelivery:
-        """A file is downloaded when it is first read, so one over a limit never is."""
+        """Return the work handed in. Each file is downloaded only when it is first read."""
 
-    def held(self, assignment: Assignment, key: str) -> Held: ...
+    def state(self, assignment: Assignment, key: str) -> LmsState:
+        """Return what the LMS now has for one student."""
 
-    def send(self, assignment: Assignment, key: str, parcel: GradeUpdate) -> None: ...
+    def send(self, assignment: Assignment, key: str, update: GradeUpdate) -> None:
+        """Save one student's grade and feedback page."""
 
 
 def page_name(name: str) -> str:
-    """The name under which a file of ours was sent, or nothing for anyone else's."""
+    """Return the name under which Jeton sent a feedback page, or "" for any other file."""
     return f"{found[1]}.html" if (found := PAGE_NAME.fullmatch(name)) else ""

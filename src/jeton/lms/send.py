@@ -1,4 +1,4 @@
-"""`jeton export --to-lms`: show what would change, send it, and read it back."""
+"""`jeton export --to-lms`: show which grades would change in the LMS, then send them."""
 
 import math
 from collections.abc import Callable, Collection, Mapping
@@ -10,7 +10,6 @@ from jeton.errors import UsageError
 from jeton.grades.flags import check_extensions
 from jeton.grades.tables import Grade
 from jeton.intake.submit import current_attempts
-from jeton.lms.changes import GradeChange, shown
 from jeton.lms.connect import assignment_of, deadline_notes, open_link, site_of
 from jeton.lms.export_job import Job, Output, by_key, final_page, find_students
 from jeton.lms.late_notes import late_note
@@ -18,11 +17,11 @@ from jeton.lms.link import (
     EXCUSED,
     Assignment,
     Link,
-    LinkDown,
     LmsError,
+    LmsUnavailable,
     Score,
 )
-from jeton.lms.sync import GradeSync
+from jeton.lms.sync import GradeChange, GradeSync, shown
 from jeton.lms.sync_log import SyncLog
 from jeton.roster.matching import roster_ids
 from jeton.roster.roster import read_roster
@@ -54,60 +53,60 @@ def export_to_lms(
     matches: Mapping[str, str] | None = None,
     progress: Callable[[int, int], None] = lambda *_: None,
 ) -> SyncResult:
-    """`confirm` sees what would change, and nothing is sent unless it agrees.
+    """Send a lab's grades and feedback pages, if `confirm` agrees to the preview.
 
-    `overwrite` has the students whose grade is sent even if someone changed it in the LMS.
+    `overwrite` lists the students whose grade is sent even if someone changed it in the LMS.
     """
     workspace.lab(lab)
     roster, site, result = read_roster(workspace), site_of(workspace), SyncResult()
     check_extensions(workspace, [lab], roster)
     known = roster_ids(overwrite, roster)
-    if strangers := [text for text in overwrite if text not in known]:
-        raise UsageError(f"`--overwrite {strangers[0]}`: that id is not on the roster.")
+    if unknown := [text for text in overwrite if text not in known]:
+        raise UsageError(f"`--overwrite {unknown[0]}`: that id is not on the roster.")
     with open_link(workspace) as link:
         assignment = assignment_of(workspace, lab, link.assignments())
         result.target = f"`{assignment.title}` on {link.channel.title()}"
-        changes = _wanted(
+        changes = _wanted_changes(
             Job(workspace, roster, None, matches or {}), lab, link, assignment, result
         )
         place = f"{site.url} {assignment.id}"
-        ledger = SyncLog(workspace, lab, place)
-        due = GradeSync(link, assignment, ledger, known.values()).plan(changes)
+        log = SyncLog(workspace, lab, place)
+        due = GradeSync(link, assignment, log, known.values()).plan(changes)
         result.changes = list(map(str, due))
-        result.waiting = [f"{c.student}: {c.waits}." for c in changes if c.waits]
-        result.unchanged = sum(c.score is not None and not c.parcel for c in changes)
+        result.waiting = [f"{c.student}: {c.held_back}." for c in changes if c.held_back]
+        result.unchanged = sum(c.score is not None and not c.update for c in changes)
         result.notes += [
-            f"{c.student}: no grade here, so {shown(c.held.score)} stays there."
+            f"{c.student}: no grade here, so {shown(c.current.score)} stays there."
             for c in changes
-            if c.score is None and c.held.score is not None
+            if c.score is None and c.current.score is not None
         ]
         if not confirm(result):
             return result
         with workspace.lock():
-            ledger = SyncLog(workspace, lab, place)
-            courier = GradeSync(link, assignment, ledger, known.values())
+            log = SyncLog(workspace, lab, place)
+            sync = GradeSync(link, assignment, log, known.values())
             for change in changes:
-                if change.score is not None and not change.waits:
-                    ledger.enter(
-                        change.student, change.score, change.held.page or "", not change.parcel
+                if change.score is not None and not change.held_back:
+                    log.enter(
+                        change.student, change.score, change.current.page or "", not change.update
                     )
             # A group's grade passes over those who are already excused.
             for done, change in enumerate(sorted(due, key=lambda c: c.score != EXCUSED), 1):
                 try:
-                    courier.deliver(change)
+                    sync.deliver(change)
                     result.sent.append(change.student)
-                except (LmsError, LinkDown) as error:
+                except (LmsError, LmsUnavailable) as error:
                     result.failed.append(f"{change.student}: {error}")
-                    if isinstance(error, LinkDown):
+                    if isinstance(error, LmsUnavailable):
                         break
                 progress(done, len(due))
     return result
 
 
-def _wanted(
+def _wanted_changes(
     job: Job, lab: str, link: Link, assignment: Assignment, result: SyncResult
 ) -> list[GradeChange]:
-    """What the LMS should hold, for each student who is in it."""
+    """Return the grade and page that the LMS should have for each of its students."""
     if (top := assignment.maximum) is None:
         raise UsageError(f"{result.target} is not graded in points. Give it a maximum there.")
     workspace, people, output = job.workspace, link.people(), Output("")
@@ -145,6 +144,10 @@ def _wanted(
 
 
 def _score(grade: Grade, top: float, link: Link, notes: list[str]) -> Score:
+    """Return a grade on the assignment's scale, whose maximum is `top`.
+
+    Add any remark to `notes`.
+    """
     who = grade.standing.student.id
     if grade.standing.excused and link.excuses:
         return EXCUSED
@@ -177,6 +180,7 @@ def _seconds_late(workspace: Workspace, grade: Grade) -> int | None:
 
 
 def _last_collected(workspace: Workspace, grade: Grade) -> datetime | None:
+    """Return the time of the latest work collected from the student or their group."""
     standing, times = grade.standing, [grade.handed_in] if grade.handed_in else []
     for member in standing.group.members if standing.group else [standing.student.id]:
         attempts = current_attempts(workspace, grade.lab, member).uncorrected

@@ -1,4 +1,4 @@
-"""Which assignment of an LMS a lab is, told from the titles."""
+"""Match a lab, such as `lab1_bpe`, with the title of an assignment in an LMS, such as `Lab 1`."""
 
 import re
 from collections.abc import Collection, Mapping
@@ -7,7 +7,10 @@ from jeton.roster.spreadsheets import fold, words
 
 
 def named_after(lab: str, titles: Mapping[int, str]) -> list[int]:
-    """The titles that are the lab's name, else those that hold it, else those with its number."""
+    """Return the keys of titles that equal the lab's name, contain it, or have its number.
+
+    The first of these three tests that finds anything decides.
+    """
     return (
         [i for i in titles if fold(titles[i]) == fold(lab)]
         or [i for i in titles if _holds(titles[i], lab)]
@@ -16,6 +19,7 @@ def named_after(lab: str, titles: Mapping[int, str]) -> list[int]:
 
 
 def names_a_lab(title: str, lab: str, labs: Collection[str]) -> bool:
+    """Return whether a title seems to name any of the course's labs."""
     numbered = _number(title) is not None and _number(lab) is not None
     return numbered or any(fold(other) in fold(title) for other in labs)
 
@@ -27,6 +31,6 @@ def _holds(title: str, lab: str) -> bool:
 
 
 def _number(title: str) -> int | None:
-    """1 for `lab1_bpe`, `Lab 01` and `TP1 : BPE`."""
+    """Return the lab number in a title, such as 1 for `lab1_bpe`, `Lab 01` or `TP1 : BPE`."""
     found = re.match(r"(?:lab|labo|tp) ?(\d+)\b", " ".join(words(title)))
     return int(found[1]) if found else None

@@ -1,4 +1,7 @@
-"""One course on Canvas, through its REST API."""
+"""Read work from a Canvas course and write grades to it, through Canvas's REST API.
+
+`CanvasLink` implements the `Link` interface of `lms/link.py`.
+"""
 
 import unicodedata
 from collections import defaultdict
@@ -19,29 +22,29 @@ from jeton.lms.link import (
     EXCUSED,
     Assignment,
     GradeUpdate,
-    Held,
-    LinkDown,
     LiveDelivery,
     LmsError,
+    LmsState,
+    LmsUnavailable,
     page_name,
 )
 from jeton.roster.matching import Person
 
 
 class CanvasLink:
-    """A student's key is their user id, as in Canvas's zip and gradebook."""
+    """One Canvas course. A student's key is their user id, as in Canvas's zip and gradebook."""
 
     channel: Source = "canvas"
     excuses = True
 
-    def __init__(self, wire: HttpClient, course: int) -> None:
-        self._wire = wire
-        self._course = f"{wire.url}/api/v1/courses/{course}"
-        self._bearer = {"Authorization": f"Bearer {wire.token}"}
+    def __init__(self, http: HttpClient, course: int) -> None:
+        self._http = http
+        self._course = f"{http.url}/api/v1/courses/{course}"
+        self._bearer = {"Authorization": f"Bearer {http.token}"}
         self._group_sets: dict[int, dict[str, Team]] = {}
 
     def account(self) -> str:
-        return str(self._call("GET", f"{self._wire.url}/api/v1/users/self")["name"])
+        return str(self._call("GET", f"{self._http.url}/api/v1/users/self")["name"])
 
     def people(self) -> list[Person]:
         asked = {
@@ -107,7 +110,7 @@ class CanvasLink:
         delivery.handins.sort(key=lambda handin: handin.time.timestamp() if handin.time else 0)
         return delivery
 
-    def held(self, assignment: Assignment, key: str) -> Held:
+    def state(self, assignment: Assignment, key: str) -> LmsState:
         asked = {"include[]": "submission_comments"}
         found = self._call("GET", f"{self._submissions(assignment)}/{key}", params=asked)
         comments = sorted(found.get("submission_comments") or (), key=lambda comment: comment["id"])
@@ -115,7 +118,7 @@ class CanvasLink:
         deducting = found.get("points_deducted") or assignment.deducts and found.get("late")
         teams = self._teams(assignment).values()
         score = found.get("entered_score", found.get("score"))
-        return Held(
+        return LmsState(
             EXCUSED if found.get("excused") else score,
             next(filter(None, reversed(names)), ""),
             _time(found.get("submitted_at")) if found.get("attachments") else None,
@@ -128,29 +131,29 @@ class CanvasLink:
             and not found.get("excused"),
         )
 
-    def send(self, assignment: Assignment, key: str, parcel: GradeUpdate) -> None:
+    def send(self, assignment: Assignment, key: str, update: GradeUpdate) -> None:
         url, form = f"{self._submissions(assignment)}/{key}", dict[str, Any]()
-        if parcel.score == EXCUSED:
+        if update.score == EXCUSED:
             form["submission[excuse]"] = "true"
-        elif parcel.score is not None:
-            form |= {"submission[posted_grade]": parcel.score, "prefer_points_over_scheme": "true"}
-        if parcel.seconds_late:
+        elif update.score is not None:
+            form |= {"submission[posted_grade]": update.score, "prefer_points_over_scheme": "true"}
+        if update.seconds_late:
             form["submission[late_policy_status]"] = "late"
-            form["submission[seconds_late_override]"] = parcel.seconds_late
-        elif parcel.seconds_late == 0:
+            form["submission[seconds_late_override]"] = update.seconds_late
+        elif update.seconds_late == 0:
             form["submission[late_policy_status]"] = "none"
-        if parcel.page:
-            form["comment[file_ids][]"] = self._upload(url, parcel)
-            form |= {"comment[text_comment]": parcel.note} if parcel.note else {}
+        if update.page:
+            form["comment[file_ids][]"] = self._upload(url, update)
+            form |= {"comment[text_comment]": update.note} if update.note else {}
         self._call("PUT", url, repeatable=False, data=form)
 
     @cached_property
     def _deducts(self) -> bool:
-        """A token that may not read the policy must assume that there is one."""
-        response = self._wire.request("GET", f"{self._course}/late_policy", headers=self._bearer)
+        """Return whether the course has a late penalty. Assume so if it cannot be read."""
+        response = self._http.request("GET", f"{self._course}/late_policy", headers=self._bearer)
         if not response.is_success:
             return response.status_code != 404
-        return bool(self._wire.json(response)["late_policy"]["late_submission_deduction_enabled"])
+        return bool(self._http.json(response)["late_policy"]["late_submission_deduction_enabled"])
 
     def _submissions(self, assignment: Assignment) -> str:
         return f"{self._course}/assignments/{assignment.id}/submissions"
@@ -160,7 +163,7 @@ class CanvasLink:
         if (number := assignment.group_set) is None:
             return {}
         if number not in self._group_sets:
-            api, teams = f"{self._wire.url}/api/v1", {}
+            api, teams = f"{self._http.url}/api/v1", {}
             students = {person.key for person in self.people()}
             for group in self._pages(f"{api}/group_categories/{number}/groups", {}):
                 users = self._pages(f"{api}/groups/{group['id']}/users", {})
@@ -170,6 +173,7 @@ class CanvasLink:
         return self._group_sets[number]
 
     def _entries(self, files: list[Any]) -> list[Entry]:
+        """Return an attempt's files, under the names that the student gave them."""
         uploaded_as = {
             _name(file["display_name"]): _name(unquote_plus(file.get("filename") or ""))
             for file in files
@@ -178,27 +182,29 @@ class CanvasLink:
 
     def _entry(self, file: Any) -> Entry:
         name = _name(file["display_name"])
-        headers = self._bearer if self._wire.is_own(file["url"]) else {}
-        opener = self._wire.file(name, file["size"], "GET", file["url"], headers=headers)
+        headers = self._bearer if self._http.is_own(file["url"]) else {}
+        opener = self._http.file(name, file["size"], "GET", file["url"], headers=headers)
         return Entry((), file["size"], opener).at(name)
 
-    def _upload(self, submission: str, parcel: GradeUpdate) -> int:
-        about = {"name": parcel.page_name, "size": len(parcel.page), "content_type": "text/html"}
+    def _upload(self, submission: str, update: GradeUpdate) -> int:
+        """Upload the feedback page as a comment's attachment, and return its id."""
+        about = {"name": update.page_name, "size": len(update.page), "content_type": "text/html"}
         slot = self._call("POST", f"{submission}/comments/files", data=about)
-        files = {"file": (parcel.page_name, parcel.page, "text/html")}
-        response = self._wire.request(
+        files = {"file": (update.page_name, update.page, "text/html")}
+        response = self._http.request(
             "POST", slot["upload_url"], data=slot["upload_params"], files=files
         )
         if response.is_error:
             raise LmsError(f"Canvas's file store refuses the page, with {response.status_code}.")
-        if response.is_success and response.content and "id" in (file := self._wire.json(response)):
+        if response.is_success and response.content and "id" in (file := self._http.json(response)):
             return int(file["id"])
         return int(self._call("GET", str(response.url.join(response.headers["Location"])))["id"])
 
     def _pages(self, url: str, asked: dict[str, Any]) -> Iterator[Any]:
+        """Yield every item of a paginated list."""
         response = self._ask("GET", url, params=asked | {"per_page": 100})
         while True:
-            yield from self._wire.json(response)
+            yield from self._http.json(response)
             if "next" not in (
                 links := {rel.lower(): link for rel, link in response.links.items() if rel}
             ):
@@ -206,27 +212,30 @@ class CanvasLink:
             response = self._ask("GET", str(response.url.join(links["next"]["url"])))
 
     def _call(self, method: str, url: str, **options: Any) -> Any:
-        return self._wire.json(self._ask(method, url, **options))
+        return self._http.json(self._ask(method, url, **options))
 
     def _ask(self, method: str, url: str, **options: Any) -> httpx.Response:
-        response = self._wire.request(method, self._wire.own(url), headers=self._bearer, **options)
+        """Send a request with the token. Raise an error for staff if Canvas refuses it."""
+        response = self._http.request(
+            method, self._http.require_own(url), headers=self._bearer, **options
+        )
         if not response.is_error:
             return response
-        answer = self._wire.json(response)
+        answer = self._http.json(response)
         errors = answer.get("errors") or answer.get("error") or answer
         errors = (
             "; ".join(str(e.get("message", e)) for e in errors)
             if isinstance(errors, list)
             else errors
         )
-        cause = f"{self._wire.told(errors)} ({response.status_code})"
+        cause = f"{self._http.safe_text(errors)} ({response.status_code})"
         if response.status_code == 401 and "WWW-Authenticate" in response.headers:
-            raise LinkDown(
-                f"Canvas refuses the token in `{self._wire.variable}`: {cause}. Make a new one."
+            raise LmsUnavailable(
+                f"Canvas refuses the token in `{self._http.variable}`: {cause}. Make a new one."
             )
         raise LmsError(
-            f"Canvas refuses `{self._wire.told(response.url.path)}`: {cause}. Check that the token "
-            "is a teacher's in this `course`, and that the work is published and assigned."
+            f"Canvas refuses `{self._http.safe_text(response.url.path)}`: {cause}. Check that the "
+            "token is a teacher's in this `course`, and that the work is published and assigned."
         )
 
 

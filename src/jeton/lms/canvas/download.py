@@ -1,4 +1,8 @@
-"""Canvas's zip of submissions."""
+"""Read Canvas's zip of submissions.
+
+Canvas names each file like `exampleada_LATE_123_4567_lab.ipynb`: the student's name, a mark if it
+is late, their user id, the upload's id, and the file's own name.
+"""
 
 import re
 
@@ -22,9 +26,9 @@ def _parse(entry: Entry) -> re.Match[str] | None:
 
 
 def is_canvas(entries: list[Entry]) -> bool:
-    """Whether half the names at the top are Canvas's, and each number goes with one name.
+    """Return whether half the top-level names are Canvas's, and each user id has one name.
 
-    Any file may have two numbers in its name, as `ana_2027_02_14.ipynb` has.
+    The second test is needed since any file may have two numbers, as `ana_2027_02_14.ipynb` has.
     """
     named = [found for entry in entries if (found := _parse(entry))]
     people = {(found["key"], found["name"]) for found in named}

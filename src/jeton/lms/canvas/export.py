@@ -1,4 +1,4 @@
-"""The gradebook that Canvas imports."""
+"""`jeton export --format canvas`: write the gradebook CSV that staff import into Canvas."""
 
 from collections import defaultdict
 

@@ -1,4 +1,4 @@
-"""Giving back the names of the files that Canvas renamed.
+"""Restore the names of the files that Canvas renamed.
 
 A student's uploads to a course share one folder, so a second `mine.py` becomes `mine-1.py`.
 """

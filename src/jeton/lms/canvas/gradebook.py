@@ -1,4 +1,4 @@
-"""Canvas's gradebook CSV: reading it, and writing the one to import."""
+"""Read the gradebook CSV that Canvas exports, and write the one that it imports."""
 
 import re
 from collections.abc import Collection, Mapping
@@ -67,7 +67,11 @@ class CanvasSheet:
         ]
 
     def column_of(self, lab: str, labs: Collection[str], title: str | None, alone: bool) -> int:
-        """The assignment called `title`, or the only one named after the lab or its number."""
+        """Return the column called `title`, or the only one named after the lab.
+
+        If the lab is exported `alone`, a gradebook's only assignment also fits, while it has no
+        grades.
+        """
         titles = {
             i: found[1]
             for i, header in enumerate(self.table.header)
@@ -95,10 +99,11 @@ class CanvasSheet:
         return all(row[column].upper() in ("", EXCUSED, UNASSIGNED) for row in self.rows.values())
 
     def filled(self, grades: Mapping[int, Mapping[str, Grade]]) -> tuple[str, list[str]]:
-        """The file to import, from the grades by column and user, and notes for staff.
+        """Return the CSV to import, and notes for staff. `grades` is by column and user.
 
-        Other assignments and rows with nothing to write are left out, lest old values overwrite
-        newer ones. Any other cell keeps its value: Canvas takes an empty one as a grade to erase.
+        Other assignments and rows with nothing to write are left out, so that old values cannot
+        overwrite newer ones. Any other cell keeps its value: Canvas takes an empty one as a grade
+        to erase.
         """
         personal = self.personal | {"Section": self.personal.get("Section")}
         rows: list[list[SheetValue]] = [
@@ -133,7 +138,7 @@ class CanvasSheet:
         return csv_text(rows, bom=False), list(dict.fromkeys(notes))
 
     def unassigned(self, grades: Mapping[int, Mapping[str, Grade]]) -> list[str]:
-        """The grades that Canvas would drop."""
+        """Return a message for each grade that Canvas would drop."""
         return [
             f"{grade.standing.student.id}: Canvas shows `{UNASSIGNED}` for {grade.lab}, and would "
             "drop this grade. Assign the work to this student, or post anonymous grades first."
@@ -144,5 +149,5 @@ class CanvasSheet:
 
 
 def _unchanged(cell: str) -> str:
-    """A score as the importer spells its own. To it `13.50` is new, and is penalised again."""
+    """Spell a score as Canvas's importer does. It would take `13.50` for a new grade."""
     return str(float(cell.replace(",", "."))) if re.fullmatch(r"-?\d+([.,]\d\d?)?", cell) else cell

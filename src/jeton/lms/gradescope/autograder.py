@@ -1,4 +1,7 @@
-"""`jeton gradescope`, and what its zip runs for each submission."""
+"""Build a lab's autograder for Gradescope (`jeton gradescope`), and run it there.
+
+On Gradescope, this module is the script that grades each submission.
+"""
 
 import json
 import os
@@ -19,8 +22,7 @@ from jeton.grading.frozen.titles import question_titles
 from jeton.grading.grader import Grader, Submission
 from jeton.grading.protections import require_protections
 from jeton.lms.gradescope.formats import autograder_zip, results
-from jeton.sandbox import launch
-from jeton.sandbox import unprivileged as stranger
+from jeton.sandbox import launch, unprivileged
 
 _SECRETS = ("source/course", "source/src", "submission", "submission_metadata.json", "results")
 
@@ -39,9 +41,9 @@ def build_autograder(workspace: Workspace, lab: str, out: Path) -> float:
 
 
 def run_autograder(root: Path) -> None:
-    """Grade `<root>/submission`. A fault of ours, or a doubt, writes no result.
+    """Grade `<root>/submission`. After a grader error or an unsure score, write no result.
 
-    Gradescope's format has no result without a score, and it would take any for the grade.
+    Gradescope has no result without a score, and would take any score for the grade.
     """
     folder = root / "source" / "course"
     course = Course.model_validate_json((folder / "course.json").read_bytes())
@@ -96,14 +98,17 @@ def _refuse_doubts(lab: str, report: Report, terms: Terms) -> None:
 
 
 def _is_among(declared: str, users: list[dict[str, Any]]) -> bool:
-    """Whether this is the student id, the address or the login of any member of the group."""
+    """Return whether `declared` is the id, address or login of a member of the group."""
     emails = [str(user.get("email") or "") for user in users]
     own = [*(user.get("sid") for user in users), *emails, *(e.partition("@")[0] for e in emails)]
     return labkit.plain_id(declared) in map(labkit.plain_id, filter(None, own))
 
 
 def _close_secrets(root: Path) -> None:
-    """Gradescope's kernel may lack Landlock. Notebooks then run as a user who is kept out."""
+    """Make the solution unreadable to other users, since the kernel may lack Landlock.
+
+    Without Landlock, the notebook then runs as an unprivileged user.
+    """
     if os.geteuid():
         return
     (root / "results").mkdir(exist_ok=True)
@@ -111,9 +116,9 @@ def _close_secrets(root: Path) -> None:
         folder.chmod(folder.stat().st_mode & 0o7755)
     for name in _SECRETS:
         if (root / name).exists():
-            stranger.close(root / name)
+            unprivileged.close(root / name)
     for archive in (*root.glob("*.zip"), *root.glob("source/*.zip")):
-        stranger.close(archive)
+        unprivileged.close(archive)
     os.environ[launch.BY_MODES] = "1"
 
 

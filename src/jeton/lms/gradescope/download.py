@@ -1,4 +1,7 @@
-"""Gradescope's `Export Submissions`: a folder for each, and one file that says whose they are."""
+"""Read the zip from Gradescope's `Export Submissions`.
+
+It has a folder for each submission, and one YAML file that says whose they are.
+"""
 
 from typing import Any
 
@@ -29,6 +32,7 @@ def is_gradescope(entries: list[Entry]) -> bool:
 
 
 def read_gradescope(entries: list[Entry]) -> Delivery:
+    """Return the submissions, each with its students and its time."""
     listed = _read_metadata(next(entry for entry in entries if entry.name == METADATA))
     delivery = Delivery("folder", lists_teams=True, scope="gradescope", source="Gradescope")
     handins = {}
@@ -56,6 +60,7 @@ def read_gradescope(entries: list[Entry]) -> Delivery:
 
 
 def _read_metadata(entry: Entry) -> dict[str, _Exported]:
+    """Return who made each submission and when, by the name of its folder."""
     import yaml
 
     try:

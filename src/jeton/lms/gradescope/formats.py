@@ -1,11 +1,16 @@
-"""Gradescope's formats: the autograder zip and `results.json`."""
+"""Write Gradescope's two formats: the autograder zip, and a submission's `results.json`."""
 
 import io
 import sys
 import zipfile
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
+from importlib import metadata
 from pathlib import Path
 from typing import Any
+
+from packaging.requirements import Requirement
+from packaging.utils import canonicalize_name
+from packaging.version import Version
 
 import jeton
 from jeton import labkit
@@ -18,11 +23,14 @@ from jeton.grades.policy import Terms
 from jeton.grading.frozen.bundle import Bundle, Manifest
 from jeton.grading.frozen.titles import Title
 from jeton.grading.scoring.wording import Remark, remarks
-from jeton.lms.gradescope.requirements import pinned_requirements
+
+# Grading needs none of these, and they would double the size of Gradescope's image.
+_NOT_FOR_GRADING = {"ipykernel", "jupyter-server", "jupyterlab", "nbconvert", "nbgrader"}
+_LINUX = {"sys_platform": "linux", "platform_system": "Linux", "os_name": "posix"}
 
 
 def autograder_zip(bundle: Bundle, course: Course) -> bytes:
-    """The scripts, this package, and the release with its tokenizers."""
+    """Return a zip of the scripts, this package, and the release with its tokenizers."""
     content = io.BytesIO()
     with zipfile.ZipFile(content, "w", zipfile.ZIP_DEFLATED) as archive:
         for name in ("setup.sh", "run_autograder"):
@@ -58,15 +66,17 @@ def results(
     titles: Mapping[str, Title] | None = None,
     terms: Terms | None = None,
 ) -> dict[str, Any]:
-    """Students see at once whether their notebook was read, and the rest after publication.
+    """Return the content of `results.json` for a graded submission.
 
-    A test keeps its question's name, which programs read. Its title heads the output.
+    Students see at once whether their notebook was read, and the rest once grades are published.
+    Each test is named after its question, for programs, and its output starts with the question's
+    title.
     """
 
     def sentence(message: Message) -> str:
         return readable(str(Message(text=manifest.translated(message.text), values=message.values)))
 
-    def told(remark: Remark) -> str:
+    def remark_text(remark: Remark) -> str:
         text = remark.text
         text = manifest.translated(text) if isinstance(text, str) else sentence(text)
         return f"{sentence(remark.lead)} {text}" if remark.lead else text
@@ -85,7 +95,7 @@ def results(
             "name": question.name,
             "score": round(terms.counted(question.name, question.points) or 0, 6),
             "max_score": terms.worth(question.name),
-            "output": "\n\n".join([*heading(question.name), *map(told, remarks(question))]),
+            "output": "\n\n".join([*heading(question.name), *map(remark_text, remarks(question))]),
         }
         for question in report.questions
         if question.kind == "code"
@@ -108,3 +118,29 @@ def results(
             test | {"output_format": "text", "visibility": "after_published"} for test in tests
         ],
     }
+
+
+def pinned_requirements(lab: Iterable[str]) -> list[str]:
+    """Return all that Jeton and the `lab` require, at the versions installed here."""
+    lines = [*(metadata.requires("jeton-course") or ()), *(n.partition("#")[0] for n in lab)]
+    waiting = [(Requirement(line), "") for line in lines if line.strip()]
+    pins: dict[str, str] = {}
+    seen = set[tuple[str, str]]()
+    while waiting:
+        needed, extra = waiting.pop()
+        name = canonicalize_name(needed.name)
+        if name in _NOT_FOR_GRADING:
+            continue
+        if needed.marker and not needed.marker.evaluate(_LINUX | {"extra": extra}):
+            continue
+        try:
+            installed = metadata.distribution(name)
+        except metadata.PackageNotFoundError:  # pyseccomp, when the zip is built on macOS.
+            pins[name] = f"{name}{needed.specifier}"
+            continue
+        pins[name] = f"{name}=={Version(installed.version).public}"
+        for wanted in {"", *needed.extras}:
+            if (name, wanted) not in seen:
+                seen.add((name, wanted))
+                waiting += [(Requirement(line), wanted) for line in installed.requires or ()]
+    return [pins[name] for name in sorted(pins)]

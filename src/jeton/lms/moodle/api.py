@@ -1,4 +1,8 @@
-"""One course on Moodle, through its web services. Errors come as HTTP 200."""
+"""Read work from a Moodle course and write grades to it, through Moodle's web services.
+
+`MoodleLink` implements the `Link` interface of `lms/link.py`. Moodle reports errors inside an HTTP
+200 response.
+"""
 
 import html
 import math
@@ -21,10 +25,10 @@ from jeton.lms.late_notes import OUR_NOTE
 from jeton.lms.link import (
     Assignment,
     GradeUpdate,
-    Held,
-    LinkDown,
     LiveDelivery,
     LmsError,
+    LmsState,
+    LmsUnavailable,
     page_name,
 )
 from jeton.lms.moodle.download import DRAFT
@@ -45,19 +49,19 @@ _RAW = {"moodlewssettingraw": "1", "moodlewssettingfileurl": "0", "moodlewssetti
 
 
 class MoodleLink:
-    """A student's key is `u` and their user id, which is not their participant number."""
+    """One Moodle course. Keys are `u` and a user's id, or `g` and a group's."""
 
     channel: Source = "moodle"
     excuses = False
 
-    def __init__(self, wire: HttpClient, course: int) -> None:
-        self._wire, self._course = wire, course
+    def __init__(self, http: HttpClient, course: int) -> None:
+        self._http, self._course = http, course
 
     def account(self) -> str:
         site = self._site
         lacking = [name for name in FUNCTIONS if not self._offers(name)]
         if lacking := lacking + [n for n in ("downloadfiles", "uploadfiles") if not site.get(n)]:
-            raise LinkDown(
+            raise LmsUnavailable(
                 f"The token's service lacks `{'`, `'.join(lacking)}`. Use a token of Moodle's "
                 "mobile web service, or ask the site's administrator to add them."
             )
@@ -83,7 +87,7 @@ class MoodleLink:
             "mod_assign_get_assignments", courseids=[self._course], includenotenrolledcourses=1
         )
         if not answer["courses"]:
-            raise LinkDown(
+            raise LmsUnavailable(
                 f"Moodle shows no course {self._course} to this token. Check `course`, which is "
                 "the `id` in the course page's address, and that the token is a teacher's."
             )
@@ -122,7 +126,7 @@ class MoodleLink:
         _report_unknown_deadlines(assignment, delivery, unknown)
         return delivery
 
-    def held(self, assignment: Assignment, key: str) -> Held:
+    def state(self, assignment: Assignment, key: str) -> LmsState:
         status, item = self._status(assignment, key), self._grade_item(assignment, key)
         work, latest = status.work, status.latest
         hidden = assignment.staged and status.stage != "released"
@@ -136,23 +140,23 @@ class MoodleLink:
         due = deadlines.get(key, assignment.due) if assignment.deducts and assignment.due else None
         seconds_late = max(0, (handed_in - due).total_seconds()) if handed_in and due else 0
 
-        obstacle = score_obstacle = ""
+        blocker = score_blocker = ""
         if hidden and latest.grade:
-            obstacle = (
+            blocker = (
                 "Moodle hides feedback that is not released, and saving would replace it "
                 "unseen. Release it first, or export a worksheet"
             )
         elif item.get("gradeislocked") or item.get("gradeisoverridden"):
-            obstacle = "this grade is locked or overridden in Moodle's gradebook. Free it there"
+            blocker = "this grade is locked or overridden in Moodle's gradebook. Free it there"
         # Moodle dates an empty attempt by its creation, at the latest when it is graded.
         dated = _time(latest.submission.get("timemodified")) or datetime.now(UTC)
         if due and not latest.files and dated > due:
-            score_obstacle = (
+            score_blocker = (
                 "the latest attempt there is empty, and Moodle would take its own late penalty "
                 "for it. Turn off the assignment's `Grade penalties`"
             )
         elif status.reopened and latest.number + 1 < assignment.automatic_attempts:
-            score_obstacle = (
+            score_blocker = (
                 "Moodle's gradebook takes only the latest attempt's grade, and grading that empty "
                 "attempt would use it up. Set the assignment's `Grant attempts` to `Manually`"
             )
@@ -160,7 +164,7 @@ class MoodleLink:
         in_gradebook = True
         if status.points is not None and "graderaw" in item and not (hidden or seconds_late):
             in_gradebook = item["graderaw"] is not None and item["graderaw"] > status.points - 0.005
-        return Held(
+        return LmsState(
             status.points,
             None if hidden and not status.reopened else max(pages, key=len, default=""),
             handed_in,
@@ -169,21 +173,21 @@ class MoodleLink:
             seconds_late=seconds_late,
             automatic=work.number > 0 and status.points is None and not _has_grader(work),
             in_gradebook=in_gradebook,
-            obstacle=obstacle,
-            score_obstacle=score_obstacle,
-            lateness_obstacle=(
+            blocker=blocker,
+            score_blocker=score_blocker,
+            lateness_blocker=(
                 "Moodle would take its own late penalty for days that Jeton has already counted "
                 "or forgiven. Turn off the assignment's `Grade penalties`"
             ),
         )
 
-    def send(self, assignment: Assignment, key: str, parcel: GradeUpdate) -> None:
+    def send(self, assignment: Assignment, key: str, update: GradeUpdate) -> None:
         status = self._status(assignment, key)
-        if parcel.score is None:
-            parcel = replace(parcel, score=status.points)
+        if update.score is None:
+            update = replace(update, score=status.points)
         elif status.reopened:  # For the gradebook.
-            self._save(assignment, key, status.stage, status.latest, replace(parcel, page=b""))
-        self._save(assignment, key, status.stage, status.work, parcel)
+            self._save(assignment, key, status.stage, status.latest, replace(update, page=b""))
+        self._save(assignment, key, status.stage, status.work, update)
 
     def _save(
         self,
@@ -191,18 +195,18 @@ class MoodleLink:
         key: str,
         stage: str,
         attempt: MoodleAttempt,
-        parcel: GradeUpdate,
+        update: GradeUpdate,
     ) -> None:
         """Save on one attempt. Moodle replaces all feedback, so a teacher's goes back with ours."""
         data = dict[str, Any]()
         if assignment.takes_comments:
             text = re.sub(rf"<p>{OUR_NOTE}</p>| ?{OUR_NOTE}", "", attempt.comment)
-            if parcel.note:
-                text += f"<p>{html.escape(parcel.note)}</p>"
+            if update.note:
+                text += f"<p>{html.escape(update.note)}</p>"
             # Moodle calls every comment's format 0, whereas its editor stores HTML, which is 1.
             data["assignfeedbackcomments_editor"] = {"text": text, "format": 1}
-        if parcel.page:
-            draft = self._upload(0, "/", parcel.page_name, parcel.page)
+        if update.page:
+            draft = self._upload(0, "/", update.page_name, update.page)
             for file in files_of(attempt.feedback):
                 if not page_name(file["filename"]):
                     with self._entry(file).open() as content:
@@ -213,7 +217,7 @@ class MoodleLink:
             repeatable=False,
             assignmentid=assignment.id,
             userid=key[1:],
-            grade=-1 if parcel.score is None else parcel.score,
+            grade=-1 if update.score is None else update.score,
             attemptnumber=attempt.number,
             addattempt=0,
             workflowstate=stage if assignment.staged else "",
@@ -259,6 +263,7 @@ class MoodleLink:
         return {f"u{user['id']}": user for user in listed}
 
     def _participants_by_group(self, assignment: Assignment) -> dict[str, Any]:
+        """Return the participants of every group that the token may see."""
         allowed = self._call("core_group_get_activity_allowed_groups", cmid=assignment.number)
         listed = dict[str, Any]()
         for group in allowed["groups"]:
@@ -315,9 +320,11 @@ class MoodleLink:
         return self._call("core_webservice_get_site_info")
 
     def _offers(self, name: str) -> bool:
+        """Return whether the token's service has this web service function."""
         return any(function["name"] == name for function in self._site["functions"])
 
     def _users(self, **options: int) -> Iterator[Any]:
+        """Yield the users who may submit work in the course, a page at a time."""
         fields = "id,firstname,lastname,fullname,email,idnumber,username"
         for start in count(0, PAGE_SIZE):
             asked = options | {"limitfrom": start, "limitnumber": PAGE_SIZE}
@@ -331,6 +338,7 @@ class MoodleLink:
             yield from users
 
     def _status(self, assignment: Assignment, key: str) -> MoodleStatus:
+        """Return a student's attempts and grades in an assignment."""
         answer = self._call(
             "mod_assign_get_submission_status", assignid=assignment.id, userid=key[1:]
         )
@@ -355,17 +363,18 @@ class MoodleLink:
         return {}
 
     def _listing(self, what: str, field: str, assignment: Assignment) -> list[Any]:
-        """A missing right is only a warning beside an empty list."""
+        """Return the rows of `mod_assign_get_<what>`. Raise if the token lacks the right."""
         answer = self._call(f"mod_assign_get_{what}", assignmentids=[assignment.id])
         for warning in answer.get("warnings", ()):
             if str(warning["warningcode"]) != "3":
-                cause = self._wire.told(warning["message"])
-                raise LinkDown(
+                cause = self._http.safe_text(warning["message"])
+                raise LmsUnavailable(
                     f"Moodle hides `{assignment.title}`: {cause}. Use a teacher's token."
                 )
         return [row for found in answer["assignments"] for row in found[field]]
 
     def _entry(self, file: Any) -> Entry:
+        """Return a file of Moodle's as an `Entry` that is downloaded when it is read."""
         path = unicodedata.normalize("NFC", file["filepath"] + file["filename"])
         # Asked for raw text, Moodle gives the address that needs a browser's session.
         url = re.sub(
@@ -374,45 +383,45 @@ class MoodleLink:
             file["fileurl"],
             count=1,
         )
-        size, body = file["filesize"], {"token": self._wire.token}
-        opener = self._wire.file(path, size, "POST", self._wire.own(url), data=body)
+        size, body = file["filesize"], {"token": self._http.token}
+        opener = self._http.file(path, size, "POST", self._http.require_own(url), data=body)
         return Entry((), size, opener).at(*filter(None, path.split("/")))
 
     def _upload(self, draft: int, folder: str, name: str, content: bytes) -> int:
-        fields = {"token": self._wire.token, "itemid": draft, "filepath": folder}
-        url = f"{self._wire.url}/webservice/upload.php"
-        response = self._wire.request(
+        """Upload a file to a draft area, a new one if `draft` is 0. Return the area's id."""
+        fields = {"token": self._http.token, "itemid": draft, "filepath": folder}
+        url = f"{self._http.url}/webservice/upload.php"
+        response = self._http.request(
             "POST", url, not draft, data=fields, files={"file_1": (name, content)}
         )
-        return int(
-            self._checked(self._checked(self._wire.json(response), "the upload")[0], f"`{name}`")[
-                "itemid"
-            ]
-        )
+        uploaded = self._checked(self._http.json(response), "the upload")
+        return int(self._checked(uploaded[0], f"`{name}`")["itemid"])
 
     def _call(self, function: str, repeatable: bool = True, **arguments: Any) -> Any:
-        form = {"wstoken": self._wire.token, "wsfunction": function, "moodlewsrestformat": "json"}
+        """Call a web service function, and return its answer."""
+        form = {"wstoken": self._http.token, "wsfunction": function, "moodlewsrestformat": "json"}
         form |= _RAW if function == "mod_assign_get_submission_status" else {}
         form |= dict(field for name, value in arguments.items() for field in _fields(name, value))
-        url = f"{self._wire.url}/webservice/rest/server.php"
-        answer = self._wire.json(self._wire.request("POST", url, repeatable, data=form))
+        url = f"{self._http.url}/webservice/rest/server.php"
+        answer = self._http.json(self._http.request("POST", url, repeatable, data=form))
         return self._checked(answer, f"`{function}`")
 
     def _checked(self, answer: Any, asked: str) -> Any:
+        """Return Moodle's answer, or raise if it is an error. `asked` names the request."""
         if not isinstance(answer, dict) or not answer.keys() & {"exception", "error", "errors"}:
             return answer
         code = answer.get("errorcode") or answer.get("errortype")
-        cause = self._wire.told(f"{answer.get('message') or answer.get('error')} ({code})")
+        cause = self._http.safe_text(f"{answer.get('message') or answer.get('error')} ({code})")
         if code in _FATAL and "gradereport" not in asked:
-            advice = f"Check the site, and the token in `{self._wire.variable}`."
-            raise LinkDown(f"Moodle refuses {asked}: {cause}. {advice}")
+            advice = f"Check the site, and the token in `{self._http.variable}`."
+            raise LmsUnavailable(f"Moodle refuses {asked}: {cause}. {advice}")
         if code == "nopermission":
             cause += ". Use a teacher's token. Under separate groups, its owner must be in a group"
         raise LmsError(f"Moodle refuses {asked}: {cause}.")
 
 
 def _fields(name: str, value: Any) -> Iterator[tuple[str, str]]:
-    """A value as PHP reads it from a form: `options[0][name]`."""
+    """Yield a value's form fields as PHP reads them, such as `options[0][name]`."""
     if isinstance(value, dict | list):
         for key, item in value.items() if isinstance(value, dict) else enumerate(value):
             yield from _fields(f"{name}[{key}]", item)
@@ -444,6 +453,7 @@ def _assignment(found: Any) -> Assignment:
 
 
 def _automatic_attempts(found: Any) -> float:
+    """Return how many attempts Moodle may open by itself when a grade is saved."""
     if found.get("attemptreopenmethod") not in ("automatic", "untilpass"):
         return 0
     return math.inf if found["maxattempts"] == -1 else int(found["maxattempts"])

@@ -1,4 +1,8 @@
-"""Moodle's zip of submissions, and the zip of feedback files that goes back."""
+"""Read Moodle's zip of submissions, and write the zip of feedback files that goes back.
+
+Moodle names each folder like `Ada Example_1318_assignsubmission_file`, with the number of a
+participant or of a group. The grading worksheet says who has that number.
+"""
 
 import io
 import re
@@ -26,6 +30,7 @@ _DEFAULT_GROUP = re.compile(r"[^_]+_assignsubmission_[a-z]+(_.*)?", re.DOTALL)
 
 
 def is_moodle(entries: list[Entry]) -> bool:
+    """Return whether any of these files is named as in Moodle's zip."""
     return any(p.fullmatch(e.parts[0]) for e in entries for p in (_PREFIX, _DEFAULT_GROUP))
 
 
@@ -53,7 +58,7 @@ def read_moodle(
             key = f"g{key}"
         elif not sheet and (group := group_named(name, known)):
             delivery.teams[key := f"g{key}"] = Team(group, students=known[group])
-        doubt = "no one group of the worksheet has this name" * key.startswith("g")
+        doubt = "no one group of the worksheet has this name" if key.startswith("g") else ""
         delivery.people[key] = Person(key, name, doubt=doubt)
         handin = handins.setdefault(key, HandIn(key, f"{name}_{found[2]}"))
         handin.entries.append(entry.at(*parts))
@@ -75,14 +80,17 @@ def check_sheet_zone(sheet: Worksheet, cohort: Cohort, lab: str) -> None:
 
 
 def group_named(folder: str, groups: Collection[str]) -> str | None:
-    """The one group that a folder is named after. Moodle drops some signs from the name."""
+    """Return the one group that a folder is named after. Moodle drops some signs from names."""
     fits = [group for group in groups if group.replace("_", " ") == folder]
     fits = fits or [group for group in groups if fold(group) == fold(folder)]
     return fits[0] if len(fits) == 1 else None
 
 
 def _is_of_a_group(sheet: Worksheet, name: str, key: str) -> bool:
-    """A group's number may equal a participant's. Earlier Moodles give each member a copy."""
+    """Return whether a folder's number is a group's, and not a participant's.
+
+    The two can be equal, and earlier Moodles give each member a copy of the group's work.
+    """
     if sheet.group is None:
         return False
     row = sheet.rows.get(key)
@@ -93,6 +101,7 @@ def _is_of_a_group(sheet: Worksheet, name: str, key: str) -> bool:
 def _add_worksheet(
     delivery: Delivery, sheet: Worksheet, cohort: Cohort, zone: ZoneInfo | None
 ) -> None:
+    """Add the worksheet's addresses, groups, times and extensions to `delivery`."""
     named = delivery.people
     delivery.people = named | {person.key: person for person in sheet.people()}
     rows = sheet.rows | _add_teams(delivery, sheet)
@@ -126,7 +135,7 @@ def _add_worksheet(
 
 
 def _add_teams(delivery: Delivery, sheet: Worksheet) -> dict[str, Row]:
-    """List the worksheet's groups. Gives a member's row for each that has a folder."""
+    """Add the worksheet's groups to `delivery`. Return a member's row for each group's key."""
     groups, folders = sheet.groups(), dict[str, list[str]]()
     for key in (handin.key for handin in delivery.handins if handin.key.startswith("g")):
         if name := group_named(delivery.people[key].name, groups):
@@ -147,14 +156,14 @@ def _same(one: datetime, other: datetime) -> bool:
 
 
 def _differ(in_zip: str, in_sheet: str) -> bool:
-    """Whether two names share no word. Moodle may add a group or a login, and drops some signs."""
+    """Return whether two names share no word. Moodle may add a group or a login to a name."""
     parts = [fold(part) for part in in_sheet.split()]
     hidden = fold(in_zip).endswith("participant")
     return bool(parts) and not hidden and not any(part in fold(in_zip) for part in parts)
 
 
 def feedback_zip(pages: Mapping[Person, Path]) -> bytes:
-    """Moodle finds a participant or a group by the number. Every version accepts the final `_`."""
+    """Return a zip of feedback pages, in folders named as every Moodle version accepts."""
     data = io.BytesIO()
     with zipfile.ZipFile(data, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
         for person, page in pages.items():

@@ -1,4 +1,4 @@
-"""The worksheet and the zip of pages that go back to Moodle."""
+"""`jeton export --format moodle`: fill in the grading worksheet, and zip the feedback pages."""
 
 from collections.abc import Mapping
 from dataclasses import replace
@@ -18,7 +18,7 @@ from jeton.roster.roster import Student
 
 
 def to_moodle(job: Job, lab: str) -> Output:
-    """The worksheet filled in, and the pages of finished or unreadable work."""
+    """Return the filled worksheet, and the pages of graded or unreadable work."""
     assert job.sheet
     sheet = Worksheet(job.sheet)
     groups, cohort = sheet.groups(), job.workspace.cohort
@@ -77,7 +77,10 @@ def _group_pages(
     folder: Path,
     output: Output,
 ) -> dict[Person, Path]:
-    """Moodle gives a group's page to all its members, so it tells nothing personal of any."""
+    """Write one page for each group in `folder`, and return them.
+
+    Moodle shows that page to all the members, so it leaves out personal deadlines and adjustments.
+    """
     from jeton.reports.feedback import feedback_page
 
     if copies and not numbers:  # An earlier Moodle, whose zip has a folder for each member.

@@ -1,4 +1,4 @@
-"""Reading a student's attempts from the answer of `mod_assign_get_submission_status`."""
+"""Parse one student's attempts and grades from Moodle's `mod_assign_get_submission_status`."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -37,6 +37,8 @@ class MoodleAttempt:
 
 @dataclass(frozen=True)
 class MoodleStatus:
+    """One student's state in a Moodle assignment."""
+
     latest: MoodleAttempt
     """The only attempt whose grade Moodle passes to the gradebook. It is empty once reopened."""
     work: MoodleAttempt
@@ -47,6 +49,7 @@ class MoodleStatus:
 
     @property
     def reopened(self) -> bool:
+        """Return whether an empty attempt was opened after the one that has the work."""
         return self.work.number != self.latest.number
 
     @property
@@ -55,6 +58,7 @@ class MoodleStatus:
 
 
 def read_status(answer: Any, teams: bool) -> MoodleStatus:
+    """Parse the web service's answer. `teams` says whether it is a group assignment."""
     last, feedback = answer.get("lastattempt", {}), answer.get("feedback", {})
     submission = last.get("teamsubmission" if teams else "submission") or {}
     attempts = [MoodleAttempt(submission, feedback.get("grade", {}), feedback.get("plugins", []))]

@@ -1,4 +1,4 @@
-"""Moodle's grading worksheet, in English or French: reading it, and filling it in."""
+"""Read and fill in Moodle's grading worksheet, a CSV file with English or French headers."""
 
 import re
 from collections.abc import Collection, Mapping
@@ -10,7 +10,7 @@ from zoneinfo import ZoneInfo
 
 from jeton.grades.deadlines import in_zone
 from jeton.grades.tables import Grade, read_maximum
-from jeton.lms.late_notes import late_note, renewed
+from jeton.lms.late_notes import late_note, replace_note
 from jeton.roster.csv_writer import SheetValue, csv_text, number
 from jeton.roster.group_files import means_no_group
 from jeton.roster.matching import Person
@@ -68,7 +68,7 @@ class Worksheet:
         ]
 
     def groups(self) -> dict[str, list[str]]:
-        """By name, the participants of each group. Those without one are left out."""
+        """Return the participant numbers in each group, by the group's name."""
         members: dict[str, list[str]] = {}
         for key, row in self.rows.items():
             if not means_no_group(row[self.group]):
@@ -76,7 +76,10 @@ class Worksheet:
         return members
 
     def scope(self, lab: str) -> str:
-        """A `--match` given for a group's number must never reach the participant who has it."""
+        """Return the namespace in which this worksheet's `--match` answers are stored.
+
+        A group and a participant can have the same number, so their matches are kept apart.
+        """
         return "" if self.group is None else f"moodle/{lab}/members"
 
     @cached_property
@@ -144,17 +147,17 @@ class Worksheet:
     def filled(
         self, grades: Mapping[str, Grade], language: str, zone: tzinfo = UTC
     ) -> tuple[str, list[str]]:
-        """The rows that have a finished grade, and notes for staff.
+        """Return the CSV of the rows that have a grade, and notes for staff.
 
-        Moodle writes back every comment that it is sent, as plain text. So that column goes only
-        with a late note, and only if no teacher's words would go too: see `late_notes`.
+        Moodle turns every comment that it is sent into plain text. So that column is written only
+        for a late note, and only if no teacher's comment would be changed: see `late_notes`.
         """
         rows, notes = self._graded(grades, zone)
         changed, apart = self._comments(rows, grades, language)
         return self._text(rows, {} if apart else changed), list(dict.fromkeys(notes))
 
     def late_notes(self, grades: Mapping[str, Grade], language: str, zone: tzinfo = UTC) -> str:
-        """A worksheet of the rows whose late note `filled` left out. Empty if there are none."""
+        """Return a CSV of the rows whose late note `filled` left out, or "" if none."""
         rows, _ = self._graded(grades, zone)
         changed, apart = self._comments(rows, grades, language)
         return self._text({key: rows[key] for key in changed}, changed) if apart else ""
@@ -162,6 +165,7 @@ class Worksheet:
     def _graded(
         self, grades: Mapping[str, Grade], zone: tzinfo
     ) -> tuple[dict[str, list[SheetValue]], list[str]]:
+        """Return the rows that have a grade, with it filled in, and notes for staff."""
         table = self.table
         column, graded = table.column(GRADE), table.column(GRADED)
         if column is None or graded is None:
@@ -204,22 +208,23 @@ class Worksheet:
         ]
 
     def _maximum(self, row: Row) -> float:
-        """Moodle writes 0 to 5 decimals, and never a thousands separator."""
+        """Return a row's maximum grade. Moodle never writes a thousands separator."""
         column = self.table.require(MAXIMUM, f"Grades could not be scaled. {ADVICE}")
         return read_maximum(self.table, row, column, r"\d+([.,]\d+)?")
 
     def _comments(
         self, keys: Collection[str], grades: Mapping[str, Grade], language: str
     ) -> tuple[dict[str, str], bool]:
-        """The comments that must change, and whether any of these rows has a teacher's."""
+        """Return the comments that must change, and whether a teacher wrote in any row."""
         if (column := self.table.column(COMMENTS)) is None:
             return {}, False
         old = {key: self.rows[key].cells[column] for key in keys}
-        new = {key: renewed(old[key], late_note(grades[key], language)) for key in keys}
+        new = {key: replace_note(old[key], late_note(grades[key], language)) for key in keys}
         changed = {key: new[key] for key in keys if new[key].split() != old[key].split()}
-        return changed, bool(changed) and any(renewed(text, "") for text in old.values())
+        return changed, bool(changed) and any(replace_note(text, "") for text in old.values())
 
     def _text(self, rows: Mapping[str, list[SheetValue]], comments: Mapping[str, str]) -> str:
+        """Return rows as CSV. The column of comments is left out if `comments` is empty."""
         column = self.table.column(COMMENTS)
         lines = [list[SheetValue](self.table.header)]
         for key, cells in rows.items():
@@ -241,7 +246,7 @@ def _lateness(status: str) -> timedelta | None:
 
 
 def parse_date(text: str) -> datetime | None:
-    """A day and a time, or None if the text is neither or could be two.
+    """Parse a day and a time, in English or French. Return None if they are ambiguous.
 
     >>> str(parse_date("lundi 5 octobre 2026, 14:03")), parse_date("05/10/2026 14:03")
     ('2026-10-05 14:03:00', None)

@@ -10,8 +10,8 @@ from contextlib import redirect_stderr
 from importlib import metadata
 
 from jeton.labkit import HERE, _say, _Unavailable, settings, tokenizer_folder
-from jeton.labkit.guide import _Guide
-from jeton.labkit.line import _server
+from jeton.labkit.client import _server
+from jeton.labkit.hooks import _Hooks
 from jeton.labkit.notices import _AMBER, _BLUE, _GREEN, _notice, _shell, _Stop
 
 
@@ -33,8 +33,8 @@ def start() -> None:
                 lab=settings()["lab"],
             )
         )
-    if not any(type(hook).__name__ == _Guide.__name__ for hook in shell.ast_transformers):
-        _Guide(shell)
+    if not any(type(hook).__name__ == _Hooks.__name__ for hook in shell.ast_transformers):
+        _Hooks(shell)
     if all([same_python, _check_packages(), _fetch_tokenizers()]):
         _notice(_GREEN, _say("✓ The lab's files and packages are ready."))
     if _server():

@@ -18,7 +18,7 @@ from pathlib import Path
 from typing import Any
 
 from jeton.labkit import HERE, _say, settings
-from jeton.labkit.line import _server
+from jeton.labkit.client import _server
 from jeton.labkit.notices import _AMBER, _box, _shell, _Stop
 from jeton.labkit.own_files import _MOST_FILE_MB, _MOST_FILES, _own_files
 
@@ -34,7 +34,7 @@ if (localStorage.getItem("labkit-save") !== "MARK") {
 }"""
 
 
-class _Panel:
+class _Output:
     """One output, which each `show` replaces. Outside a notebook, only what is final is printed."""
 
     def __init__(self) -> None:
@@ -73,7 +73,7 @@ def _stamps() -> dict[Path, int]:
     return stamps
 
 
-def _freshly_saved(panel: _Panel) -> tuple[Any, Path]:
+def _freshly_saved(output: _Output) -> tuple[Any, Path]:
     """Wait for the notebook to be saved, then return its content and its path.
 
     A random mark in this cell's output tells which file the save went to.
@@ -81,7 +81,7 @@ def _freshly_saved(panel: _Panel) -> tuple[Any, Path]:
     before, mark = _stamps(), secrets.token_hex(8)
     message = _say("Save first: press Ctrl+S (⌘S on a Mac). Waiting for the save…")
     script = f"<script>{_PRESS_SAVE.replace('MARK', mark)}</script>"
-    panel.show(_box(_AMBER, message) + script, message, final=False)
+    output.show(_box(_AMBER, message) + script, message, final=False)
     end = time.monotonic() + _SAVE_SECONDS
     while time.monotonic() < end:
         for path, stamp in _stamps().items():
@@ -112,7 +112,7 @@ def _out_of_reach() -> _Stop:
     return _Stop(message)
 
 
-def _as_seen(panel: _Panel) -> tuple[Any, Path]:
+def _as_seen(output: _Output) -> tuple[Any, Path]:
     """Return the notebook as the student sees it, and the folder where it runs."""
     if "google.colab" in sys.modules:  # It has no file, and gives the page's own content.
         ask: Callable[..., Any] = __import__(
@@ -121,8 +121,8 @@ def _as_seen(panel: _Panel) -> tuple[Any, Path]:
         if not (reply := ask("get_ipynb", timeout_sec=_SAVE_SECONDS)):
             raise _out_of_reach()
         return reply["ipynb"], Path.cwd()
-    if panel.live:
-        notebook, path = _freshly_saved(panel)
+    if output.live:
+        notebook, path = _freshly_saved(output)
         return notebook, path.parent
     name = f"{settings()['lab']}.ipynb"
     path = next((p for p in (Path.cwd() / name, HERE / name) if p.is_file()), HERE / name)
@@ -132,9 +132,9 @@ def _as_seen(panel: _Panel) -> tuple[Any, Path]:
         raise _Stop(_say("`{file}` is missing, or is not a notebook.", file=path)) from None
 
 
-def _parcel(panel: _Panel) -> bytes:
+def _upload_body(output: _Output) -> bytes:
     """Return the notebook without its outputs, and with the student's own files in its metadata."""
-    notebook, folder = _as_seen(panel)
+    notebook, folder = _as_seen(output)
     sources = []
     for cell in notebook["cells"]:
         if cell["cell_type"] == "code":
@@ -149,7 +149,7 @@ def _parcel(panel: _Panel) -> bytes:
             count=_MOST_FILES,
             size=_MOST_FILE_MB,
         )
-        _Panel().tell(_AMBER, message)
+        _Output().tell(_AMBER, message)
     metadata = notebook.setdefault("metadata", {})
     metadata.pop("widgets", None)
     ours = metadata.setdefault("jeton", {})

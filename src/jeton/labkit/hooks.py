@@ -12,12 +12,12 @@ from typing import Any
 
 from jeton.labkit import _is_in_use, _say, _Unavailable, plain_id, settings
 from jeton.labkit.failures import _failure
+from jeton.labkit.given_cells import _role
 from jeton.labkit.notices import _AMBER, _BLUE, _GREEN, _notice, _Stop
-from jeton.labkit.outline import _role
 from jeton.labkit.watch import _WATCH, _Rewriter, _Watch
 
 
-class _Guide(ast.NodeTransformer):
+class _Hooks(ast.NodeTransformer):
     """Hooks into IPython. The error of an unfinished exercise is cancelled, so Run All goes on."""
 
     def __init__(self, shell: Any) -> None:
