@@ -29,7 +29,7 @@ from jeton.intake.submit import Effect, choose_attempt, current_attempts, remove
 from jeton.intake.teams import former_teams, keep_teams, team_members, team_owner
 from jeton.intake.unmatched import add_unmatched, dismiss_unmatched, unmatched_keys
 from jeton.lms.downloads import open_download, sheet_zone
-from jeton.lms.link import LmsUnavailable
+from jeton.lms.link import LmsError, LmsUnavailable
 from jeton.roster.groups import read_groups
 from jeton.roster.matching import Identity, needs_confirming
 from jeton.roster.roster import Student, read_roster
@@ -213,8 +213,8 @@ def _take(
             effects.append(submit(workspace, lab, student, screened, result.channel, members))
         except LmsUnavailable:
             raise
-        except Refused as error:
-            refusal = str(error)
+        except (Refused, LmsError) as error:
+            refusal = str(error).rstrip(".")
         except OSError as error:
             raise JetonError(
                 f"The work of {student} could not be stored in `{workspace.root}`: "
