@@ -15,7 +15,7 @@ from confinement.classes import record
 from jeton.workflow.status import standings
 
 STUDENTS = [f"s{number:02}" for number in range(1, 13)]
-PATIENCE = 300
+PATIENCE = 120
 
 
 def wait_until(condition):

@@ -27,7 +27,7 @@ def test_no_command_waits_for_a_grading_run(ungraded, graded, tmp_path):
         assert grade(ungraded.workspace, "toy").graded == 1
         assert first.poll() is None
         hold.unlink()
-        assert f"Graded {len(STUDENTS)}," in first.finish()
+        assert f"Graded {len(STUDENTS)}," in first.finish(1)  # s03 is for review.
     assert results(ungraded) == results(graded)
 
 
@@ -72,7 +72,7 @@ def test_the_grader_waits_for_a_mark_that_is_being_saved(graded):
             wait_until(lambda: list_backups(toy))
             time.sleep(1)
             book.db.commit()
-            run.finish()
+            run.finish(1)
     assert results(graded)["s01"][1]["score"] == 8.5
     assert points(graded, "s02") == FULL
 

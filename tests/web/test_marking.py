@@ -2,6 +2,7 @@
 
 from concurrent.futures import ThreadPoolExecutor
 
+import httpx
 import nbformat
 import pytest
 from babel.messages.pofile import read_po, write_po
@@ -12,6 +13,7 @@ from web.classroom import (
     LOST,
     SCRIPT,
     SMALLER,
+    TOKEN,
     answer_of,
     assert_inert,
     mark_of,
@@ -251,3 +253,14 @@ def test_a_marker_sees_the_edit_and_the_displays_that_grading_left_out(course, s
 
 def outputs_of(path):
     return [cell.get("outputs") for cell in nbformat.read(path, 4).cells]
+
+
+def test_a_question_that_is_dropped_while_serving_leaves_the_queue(course, site):
+    def progress():
+        body, headers = {"page": "1", "queue": "why"}, {"Authorization": f"token {TOKEN}"}
+        reply = httpx.post(f"{site}marking/toy/turn", json=body, headers=headers, trust_env=False)
+        return reply.json()["done"], bool(reply.json()["answer"])
+
+    assert progress() == (0, True)
+    course.edit("course_config.py", "seed=1", 'seed=1, questions={"toy": {"why": "drop"}}')
+    assert progress() == (5, False)
