@@ -8,8 +8,8 @@ from typer.testing import CliRunner
 
 from jeton import course
 from jeton.cli import app
-from jeton.lms.fetch import collect_from_lms
-from jeton.lms.send import export_to_lms
+from jeton.workflow.fetch_from_lms import collect_from_lms
+from jeton.workflow.send_to_lms import export_to_lms
 
 ROSTER = "id,email\n" + "".join(f"s0{n},s0{n}@example.org\n" for n in range(1, 5))
 ZOE = "zoe+o'x@example.org"

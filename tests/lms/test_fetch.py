@@ -11,10 +11,10 @@ from jeton.course import Canvas, Moodle
 from jeton.errors import JetonError, UsageError
 from jeton.grades.deadlines import Calendar, due_at, handed_in_at, lateness
 from jeton.grades.doubts import open_doubts
-from jeton.lms.fetch import collect_from_lms
 from jeton.lms.moodle import api as moodle_link
 from jeton.roster.groups import read_groups
 from jeton.roster.roster import read_roster
+from jeton.workflow.fetch_from_lms import collect_from_lms
 
 
 def test_work_comes_with_its_times_and_extensions(site, tmp_path, monkeypatch):

@@ -8,8 +8,8 @@ from lms.linked import GRADES, command, linked, send
 from lms.serving import DUE
 
 from jeton.db.adjustments import Adjustment, add_adjustments
-from jeton.lms.send import export_to_lms
 from jeton.workflow.doctor import Diagnosis, check_link
+from jeton.workflow.send_to_lms import export_to_lms
 
 
 def grades(site, title="toy"):

@@ -21,7 +21,8 @@ from jeton.grading.grader import all_cores
 
 def upload(student, files):
     parts = [("files", file) for file in files.items()]
-    return student.http.post("/labs/toy/upload", files=parts, follow_redirects=True)
+    reply = student.http.post("/labs/toy/upload", files=parts)
+    return student.http.get(reply.headers["Location"]) if reply.status_code == 303 else reply
 
 
 def test_a_notebook_with_no_answer_replaces_nothing(student):
@@ -30,13 +31,15 @@ def test_a_notebook_with_no_answer_replaces_nothing(student):
     scratch = {"cell_type": "code", "metadata": {}, "source": "print(1)"}
     for cells in (blank["cells"], [*blank["cells"], scratch]):
         reply = upload(student, {"TP 1.ipynb": json.dumps(blank | {"cells": cells})})
-        assert reply.status_code == 400 and "TP 1.ipynb has none of the answers" in reply.text
+        assert (
+            reply.status_code == 400 and "TP 1.ipynb</code> has none of the answers" in reply.text
+        )
     assert graded(student.course, student.name).auto_score == 8
 
 
 def test_a_refusal_has_the_students_own_file_name(student):
     told = upload(student, {"empty.ipynb": b""}).text
-    assert "empty.ipynb is empty. Nothing was handed in." in told
+    assert "empty.ipynb</code> is empty. Nothing was handed in." in told
 
 
 def test_the_receipt_names_a_module_that_was_not_sent(student):
@@ -66,7 +69,10 @@ def test_the_same_work_is_graded_once_and_no_upload_is_in_the_database(student):
         code["outputs"] = [{"output_type": "stream", "name": "stdout", "text": letter * 2_000_000}]
         student.post("submissions", json.dumps(notebook))
         graded(course, student.name)
-    assert (len(course.attempts(student.name).rows), len(course.results(student.name).rows)) == (3, 1)
+    assert (len(course.attempts(student.name).rows), len(course.results(student.name).rows)) == (
+        3,
+        1,
+    )
     assert course.workspace.gradebook.stat().st_size < size + 500_000
 
 
@@ -150,7 +156,9 @@ def held(server):
 def test_a_right_hand_in_passes_slow_ones_and_a_killed_grading_is_retried(toy):
     toy.edit("course_config.py", "cpu_seconds=1.5", "cpu_seconds=300")
     slow = [f"t{number}" for number in range(min(all_cores() + 1, 8))]
-    (toy.root / "rosters/demo.csv").write_text("\n".join(["id,name", *(f"{s},A" for s in slow), "s01,B"]))
+    (toy.root / "rosters/demo.csv").write_text(
+        "\n".join(["id,name", *(f"{s},A" for s in slow), "s01,B"])
+    )
     server = Running(toy)
     try:
         for name in slow:

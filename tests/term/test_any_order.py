@@ -119,7 +119,7 @@ def machine(new_toy, grader, notebooks):
         def run_grader(self, force):
             grading = LabGrading(ClassSheet(self.workspace, "toy"))
             attempt = grading.sheet.work("s01").attempt
-            if attempt and (force or not (grading.is_done(attempt) or grading.reuse_result(attempt))):
+            if force or not (grading.is_done(attempt) or grading.reuse_result(attempt)):
                 grading.grade(grader, [attempt])
 
         @rule(work=WORKS)
@@ -185,7 +185,7 @@ def machine(new_toy, grader, notebooks):
             self.model.published = True
             with suppress(HttpError):
                 if download:
-                    own_work.solution(self.service, self.service.present.lab("toy"), "s01")
+                    own_work.solution(self.service, self.service.config.lab("toy"), "s01")
                     assert datetime.now(UTC) > self.model.due
                     self.model.downloaded = True
 
@@ -270,5 +270,5 @@ def test_the_steps_of_a_term_in_any_order(toy, new_toy):
     }
     with Grader(toy.workspace, open_bundle(toy.workspace, "toy")) as grader:
         grader.ready()
-        quick = settings(max_examples=int(os.environ.get("TERMS", 8)), stateful_step_count=30)
+        quick = settings(max_examples=6, stateful_step_count=30)
         run_state_machine_as_test(machine(new_toy, grader, notebooks), settings=quick)

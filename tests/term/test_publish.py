@@ -8,8 +8,9 @@ import pytest
 from courses import REPOSITORY
 from term.commands import adjust, jeton, set_policy
 
-from jeton.authoring.publish import open_deadlines, published_solution
+from jeton.authoring.publish import open_deadlines
 from jeton.authoring.solution import solved_notebook, split_model_answer
+from jeton.db.published import published_solution
 from jeton.grading.frozen.bundle import open_bundle
 from jeton.grading.frozen.rubric import read_items
 from jeton.grading.notebook.cells import read_cells
@@ -36,7 +37,7 @@ def test_another_cohort_holds_it_back_and_the_solution_is_run(marked):
     assert "`next`: the whole cohort" in jeton(marked, "publish", "toy", status=1)
     assert published_solution(marked.workspace, "toy") is None
     jeton(marked, "publish", "toy", "--force")
-    text = published_solution(marked.workspace, "toy").read_text(encoding="utf-8")
+    text = published_solution(marked.workspace, "toy").decode()
     nbformat.validate(notebook := nbformat.reads(text, 4))
     cells = {cell.id: cell for cell in notebook.cells}
     assert "word.lower()" in cells["split_answer"].source and "Fewer forms" in cells["why"].source
@@ -85,7 +86,7 @@ def test_notes_for_markers_are_neither_released_nor_published(toy):
     toy.edit(notebook, "Small and quick,", "<!-- SECRET --> Small and `<!-- shown -->` quick,")
     toy.jeton("release", "toy")
     assert "`why`: the text from 'SECRET: give" in jeton(toy, "publish", "toy", "--force")
-    text = published_solution(toy.workspace, "toy").read_text(encoding="utf-8")
+    text = published_solution(toy.workspace, "toy").decode()
     assert "from a noun." in text and "// size" in text and "<!-- shown -->" in text
     assert "SECRET" not in text + (toy.workspace.release("toy") / "toy.ipynb").read_text()
 

@@ -77,7 +77,7 @@ def test_what_we_set_or_override_is_still_used(name, words, user):
     assert words in inspect.getsource(find(name, user)), gone(f"`{name}` lacks `{words}`", user)
 
 
-@pytest.mark.parametrize("user", ["web/formgrader.py", "web/formgrader_handlers.py"])
+@pytest.mark.parametrize("user", ["web/formgrader.py"])
 def test_formgraders_handlers_exist_and_have_a_route(user):
     """It reads our source, because importing it would fail before it could say why."""
     names = re.findall(r"\b((?:api)?handlers)\.(\w+Handler)\b", (SOURCE / user).read_text())

@@ -22,7 +22,7 @@ from jeton.course import Workspace
 from jeton.db.connection import has_database, transaction
 from jeton.db.gradebook import has_submissions
 from jeton.errors import JetonError
-from jeton.grades.flags import check_new_release
+from jeton.grades.policy_checks import check_new_release
 from jeton.grading.frozen.bundle import is_released
 from jeton.grading.frozen.seal import write_seal
 

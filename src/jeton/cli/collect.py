@@ -1,4 +1,4 @@
-"""`jeton collect`."""
+"""The options and the printing of `jeton collect`, which brings in students' work."""
 
 from pathlib import Path
 from typing import Annotated
@@ -103,7 +103,7 @@ def collect(
             tell(f"Run `jeton grade {lab}`.")
         return
     if from_lms:
-        from jeton.lms.fetch import collect_from_lms
+        from jeton.workflow.fetch_from_lms import collect_from_lms
 
         if path or sheet or sheet_timezone:
             raise UsageError("`--from-lms` needs no file. Give one or the other.")
@@ -130,6 +130,7 @@ def collect(
 
 
 def read_matches(options: list[str] | None) -> dict[str, str]:
+    """Return the student id of each key, from the `--match KEY=ID` options."""
     matches = {}
     for option in options or ():
         key, _, student_id = option.rpartition("=")
@@ -151,6 +152,7 @@ def _read_numbers(options: list[str]) -> dict[str, int | None]:
 
 
 def tell_ids(title: str, ids: list[str]) -> None:
+    """Print a count of students with their ids, if there are any."""
     from jeton.course.text import some
 
     if ids:
@@ -158,6 +160,7 @@ def tell_ids(title: str, ids: list[str]) -> None:
 
 
 def tell_lines(title: str, lines: list[str], advice: str = "") -> None:
+    """Print lines under a title, if there are any."""
     from jeton.course.text import shorten
 
     if lines:

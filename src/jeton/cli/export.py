@@ -1,4 +1,4 @@
-"""`jeton export`."""
+"""The options and the printing of `jeton export`, which writes grades or sends them to an LMS."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
@@ -12,8 +12,8 @@ from jeton.errors import UsageError
 
 if TYPE_CHECKING:
     from jeton.course import Workspace
-    from jeton.lms.send import SyncResult
     from jeton.workflow.export import Exported
+    from jeton.workflow.send_to_lms import SyncResult
 
 
 def export(
@@ -108,7 +108,7 @@ def export(
 def _send(
     course: "Workspace", lab: str, yes: bool, overwrite: list[str], matches: dict[str, str]
 ) -> None:
-    from jeton.lms.send import export_to_lms
+    from jeton.workflow.send_to_lms import export_to_lms
 
     def confirm(plan: "SyncResult") -> bool:
         tell(

@@ -1,4 +1,4 @@
-"""`jeton grade`."""
+"""The options and the printing of `jeton grade`."""
 
 from typing import TYPE_CHECKING, Annotated
 

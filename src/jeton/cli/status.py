@@ -1,4 +1,4 @@
-"""`jeton status`."""
+"""The options and the printing of `jeton status`."""
 
 import json
 from collections import Counter
@@ -33,8 +33,8 @@ def status(
 
 
 def show_status(workspace: "Workspace", lab: str) -> None:
-    """The column `grade` is there only if the policy changes somebody's total."""
-    from jeton.roster.csv_writer import number
+    """Print the table of a lab. It has a column `grade` only if the policy changes a total."""
+    from jeton.course.text import number
     from jeton.roster.groups import has_groups, read_groups
     from jeton.workflow.status import standings
 

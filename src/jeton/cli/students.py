@@ -16,7 +16,7 @@ StudentId = Annotated[str, typer.Option(metavar="ID", help="The id on the roster
 
 
 def _number(text: str) -> float:
-    """`0,5` is a half. `1,000` could be one or a thousand."""
+    """Read a number with a point or a comma. Refuse `1,000`, which could be one or a thousand."""
     if len(text.partition(",")[2]) > 2:
         raise ValueError(text)
     return float(text.replace(",", "."))
@@ -39,8 +39,8 @@ def adjust(
 ) -> None:
     """Make an exception for one student."""
     from jeton.db.published import is_published
-    from jeton.grades import adjust as workflow
     from jeton.grades.flags import describe
+    from jeton.workflow import adjust as workflow
 
     given: dict[Kind, bool] = {
         "bonus": bonus is not None,

@@ -1,4 +1,4 @@
-"""The files of a folder or a zip, seen alike. Nothing here writes, or follows a link."""
+"""Listing the files of a folder or a zip in one way. Nothing here writes, or follows a link."""
 
 import os
 import re
@@ -47,11 +47,11 @@ class Entry:
         return Path(self.parts[-1]).suffix.lower()
 
     def at(self, *parts: str) -> Self:
-        """The same file under another path, which is checked again."""
+        """Return the same file under another path, which is checked again."""
         return replace(self, parts=parts, fault=self.fault or _path_fault(parts))
 
     def chunks(self) -> Iterator[bytes]:
-        """The content, and never more of it than was declared."""
+        """Yield the content, and never more of it than was declared."""
         try:
             with self.open() as file:
                 left = self.size
@@ -63,6 +63,7 @@ class Entry:
 
 
 def zip_entries(archive: zipfile.ZipFile) -> Iterator[Entry]:
+    """Yield the files of a zip, without what editors and file managers leave."""
     for member in zip_members(archive):
         name = member.mended_name
         parts = tuple(part for part in name.split("/") if part not in ("", "."))
@@ -81,13 +82,14 @@ def zip_entries(archive: zipfile.ZipFile) -> Iterator[Entry]:
 
 
 def folder_entries(folder: Path, above: tuple[str, ...] = ()) -> Iterator[Entry]:
+    """Yield the files under a folder, without what editors and file managers leave."""
     for path in sorted(folder.iterdir()):
         if not CLUTTER.fullmatch(path.name):
             yield from path_entries(path, (*above, unicodedata.normalize("NFC", path.name)))
 
 
 def path_entries(path: Path, parts: tuple[str, ...]) -> Iterator[Entry]:
-    """The file at `path`, or the files under it, known as `parts`."""
+    """Yield the file at `path`, or the files under it. `parts` is the name to give it."""
     size, fault = 0, _path_fault(parts)
     try:
         status = path.lstat()
@@ -104,11 +106,12 @@ def path_entries(path: Path, parts: tuple[str, ...]) -> Iterator[Entry]:
 
 
 def _open(path: Path) -> IO[bytes]:
-    """In the exchange, a student can still swap a file for a link or a pipe after it was listed."""
+    """Open a file, unless its owner has swapped it for a link since it was listed."""
     return os.fdopen(os.open(path, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK), "rb")
 
 
 def _path_fault(parts: tuple[str, ...]) -> str:
+    """Return why a path is unsafe to write, if it is."""
     if any(part in ("..", ".", "") for part in parts):
         return "has a path that leads out of its folder"
     lengths = [len(os.fsencode(part)) for part in parts]

@@ -6,7 +6,7 @@ from functools import cache
 from jinja2 import Environment, PackageLoader, StrictUndefined, select_autoescape
 
 from jeton.course.messages import DECIMAL_MARKS, tool_catalogue
-from jeton.roster.csv_writer import number
+from jeton.course.text import number
 
 
 @cache

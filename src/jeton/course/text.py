@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from decimal import ROUND_HALF_UP, Decimal
 
 _CONTROLS = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
 _DIRECTIONS = re.compile("[\u202a-\u202e\u2066-\u2069]")
@@ -33,3 +34,13 @@ def some(ids: Sequence[str]) -> str:
     """Return a list of students that stays short in a class of thousands."""
     rest = len(ids) - MAX_LISTED
     return ", ".join(ids[:MAX_LISTED]) + (f" and {rest} more" if rest > 0 else "")
+
+
+def number(value: float, decimal_mark: str = ".") -> str:
+    """Format a number with at most two decimals, rounding halves up.
+
+    >>> number(2.675, ","), number(10.0)
+    ('2,68', '10')
+    """
+    rounded = Decimal(f"{value:.6f}").quantize(Decimal("0.01"), ROUND_HALF_UP)
+    return f"{rounded.normalize():f}".replace(".", decimal_mark)

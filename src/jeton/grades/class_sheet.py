@@ -19,8 +19,9 @@ from jeton.db.results import Result, read_results, students_with_results
 from jeton.errors import UsageError
 from jeton.grades.deadlines import Calendar
 from jeton.grades.doubts import open_doubts
-from jeton.grades.flags import group_flags, nearest_id, policy_flags, question_rules, shared_report
+from jeton.grades.flags import group_flags, policy_flags, shared_report
 from jeton.grades.policy import Terms
+from jeton.grades.policy_checks import nearest_id, question_rules
 from jeton.grades.standing import Standing, State
 from jeton.grading.frozen.bundle import is_released, open_bundle
 from jeton.roster.matching import Person, match_people, roster_ids

@@ -24,7 +24,7 @@ class Lateness:
     percent: float
 
     def apply(self, score: float) -> float:
-        """The score after the penalty.
+        """Return the score after the penalty.
 
         >>> Lateness(days=2, percent=20).apply(15)
         12.0
@@ -82,7 +82,7 @@ class Calendar:
         return counted_work(student, members, graded)
 
     def due(self, student: str | None, lab: str) -> datetime | None:
-        """The latest of the settings' deadlines and the LMS's, plus the days of `jeton adjust`."""
+        """Return the latest of the settings' and the LMS's deadlines, plus any extension's days."""
         cohort = self._cohort
         if lab not in cohort.deadlines:
             return None
@@ -100,7 +100,7 @@ class Calendar:
         return _after(max(dues, key=datetime.timestamp), days)
 
     def timing(self, student: str, lab: str) -> Timing:
-        """Slip days go to the labs in the order of the cohort's deadlines."""
+        """Return a student's dates. Slip days, which excuse lateness, go to the earliest labs."""
         left = self._cohort.slip_days
         if not left or lab not in self._order:
             return self._timing(student, lab, 0)
@@ -129,22 +129,23 @@ class Calendar:
 
 
 def timing_of(workspace: Workspace, student_id: str, lab: str) -> Timing:
+    """Return one student's dates in one lab."""
     return Calendar(workspace).timing(student_id, lab)
 
 
 def due_at(workspace: Workspace, lab: str, student_id: str | None = None) -> datetime | None:
-    """The lab's deadline in the cohort's zone, or this student's if an extension makes it later."""
+    """Return the lab's deadline, or this student's if an extension makes it later."""
     return Calendar(workspace).due(student_id, lab)
 
 
 def handed_in_at(workspace: Workspace, student_id: str, lab: str) -> datetime | None:
-    """When the work that counts was handed in, in the cohort's zone, if that is known."""
+    """Return when the work that counts was handed in, in the cohort's zone, if that is known."""
     time = Calendar(workspace).work(student_id, lab).handed_in
     return time.astimezone(workspace.cohort.zone) if time else None
 
 
 def lateness(workspace: Workspace, student_id: str, lab: str) -> Lateness | None:
-    """None if the work is on time, has no deadline, or came at an unknown time."""
+    """Return how late work is: None if it is on time, has no deadline, or has no known time."""
     return timing_of(workspace, student_id, lab).late
 
 
@@ -166,7 +167,7 @@ def timestamp_fault(workspace: Workspace, student_id: str, lab: str, text: str) 
 
 
 def days_late(due: datetime, handed_in: datetime) -> int:
-    """Started days on the wall clock of `due`, so that a day may last 23 or 25 hours."""
+    """Return the started days on the wall clock of `due`. A day may last 23 or 25 hours."""
     days = max(0, (handed_in.astimezone(UTC) - due.astimezone(UTC)).days - 1)
     while _minute(handed_in) > _minute(_after(due, days)):
         days += 1
@@ -174,15 +175,15 @@ def days_late(due: datetime, handed_in: datetime) -> int:
 
 
 def in_zone(time: datetime, zone: tzinfo) -> datetime:
-    """`time` as the clocks of `zone` show it. A time without an offset is one of theirs."""
+    """Return `time` as the clocks of `zone` show it. A time with no offset is taken as local."""
     return time.astimezone(zone) if time.tzinfo else time.replace(tzinfo=zone)
 
 
 def _after(time: datetime, days: float) -> datetime:
-    """Adding no days would still forget which of a repeated hour's two passes is meant."""
+    """Add days to a time. Adding 0 is skipped: it would lose the `fold` of a repeated hour."""
     return time + timedelta(days) if days else time
 
 
 def _minute(time: datetime) -> int:
-    """Times are compared to the minute: Moodle gives no more, and 23:59:30 is still 23:59."""
+    """Return a time in whole minutes. Moodle gives no more, and 23:59:30 is still 23:59."""
     return int(time.timestamp() // 60)

@@ -22,6 +22,8 @@ _GONE = "gone"
 
 @dataclass(frozen=True)
 class Doubt:
+    """One reason why a student has no grade yet, and what staff can do about it."""
+
     key: str
     """Differs for each new occurrence, so that settling one does not settle the next."""
     text: str

@@ -8,14 +8,14 @@ from jeton.db.attempts import students_with_attempts
 from jeton.db.connection import transaction
 from jeton.grades.policy import final_grade
 from jeton.grades.tables import Grade, TermResult
-from jeton.intake.unmatched import unmatched_keys
+from jeton.intake.matches import unmatched_keys
 from jeton.roster.roster import read_roster
 
 
 def final_grades(
     workspace: Workspace, grades: Mapping[str, list[Grade]], now: datetime | None = None
 ) -> dict[str, TermResult] | None:
-    """By student id, from the grades of every released lab. None if `final` is not set."""
+    """Return each student's final grade from every released lab, or None if `final` is unset."""
     if (policy := workspace.cohort.final) is None:
         return None
     labs = [lab for lab in policy.weights or grades if policy.weight(lab)]

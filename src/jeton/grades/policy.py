@@ -1,4 +1,4 @@
-"""The one place where points become a grade. Nothing here reads a file or a clock."""
+"""The arithmetic that turns points into a grade. Nothing here reads a file or a clock."""
 
 import math
 from collections.abc import Mapping
@@ -27,14 +27,16 @@ class Terms:
         return any(adjustment.kind == "excuse" for adjustment in self.adjustments)
 
     def needs_mark(self, question: str) -> bool:
+        """Return whether the grade depends on this question's mark."""
         return self.rules.get(question) not in ("drop", "full")
 
     def worth(self, question: str) -> float:
+        """Return the most that a question can add to the grade."""
         rule = self.rules.get(question, "full")
         return self.maxima[question] if rule == "full" else 0 if rule == "drop" else float(rule)
 
     def counted(self, question: str, points: float | None) -> float | None:
-        """What a mark adds to the grade. Extra credit outlives `full`."""
+        """Return what a mark adds to the grade. Under `full`, extra credit is kept."""
         rule = self.rules.get(question)
         if rule == "full":
             return max(points or 0, self.maxima[question])
@@ -63,7 +65,7 @@ class Breakdown:
         return None if self.exact is None else rounded(self.exact)
 
     def out_of(self, maximum: float) -> float | None:
-        """The grade on another scale, rounded from the exact one."""
+        """Return the grade on another scale, rounded from the exact one."""
         if self.exact is None or not self.maximum:
             return self.grade
         return rounded(self.exact * maximum / self.maximum)
@@ -92,7 +94,7 @@ def lab_grade(
 def final_grade(
     shares: Mapping[str, float], policy: FinalGrade
 ) -> tuple[float | None, tuple[str, ...]]:
-    """The weighted mean of each lab's share of its points, and the labs that were dropped.
+    """Return the weighted mean of each lab's share of its points, and the dropped labs.
 
     Those go whose loss helps most. Under unequal weights, dropping the lowest share instead would
     let a bonus lower the final grade. One lab always stays.
@@ -113,7 +115,7 @@ def final_grade(
 
 
 def rounded(value: float) -> float:
-    """Two decimals, halves up.
+    """Round to two decimals, with halves going up.
 
     >>> rounded(2.675)
     2.68

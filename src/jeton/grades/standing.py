@@ -41,6 +41,7 @@ class Standing:
 
     @property
     def owner(self) -> str:
+        """Return the id under which the work is graded and marked."""
         return self.partner or self.student.id
 
     @property
@@ -49,18 +50,19 @@ class Standing:
 
     @cached_property
     def breakdown(self) -> Breakdown:
+        """Return the grade with the sum behind it."""
         marks = {name: mark.points for name, mark in self.marks.items()}
         finished = self.state == "graded" and self.score is not None
         return lab_grade(marks, self.max_score, self.terms, finished)
 
     @property
     def grade(self) -> float | None:
-        """After the whole policy, out of `breakdown.maximum`: the number that is exported."""
+        """Return the grade that is exported: after the whole policy, out of `breakdown.maximum`."""
         return self.breakdown.grade
 
     @property
     def waiting(self) -> list[str]:
-        """The questions that lack a mark and need one."""
+        """Return the questions that lack a mark and need one."""
         return [
             name
             for name, mark in self.marks.items()
@@ -73,7 +75,7 @@ class Standing:
 
     @property
     def score(self) -> float | None:
-        """The sum of the marks before any policy, once no question waits for one."""
+        """Return the sum of the marks before any policy, once no question waits for one."""
         unmarked = all(mark.points is None for mark in self.marks.values())
         if self.waiting or self.work_in_doubt or unmarked and self.state != "graded":
             return None
@@ -81,11 +83,11 @@ class Standing:
 
     @property
     def points_so_far(self) -> float:
-        """The sum of the marks that there are, with overrides and extra credit."""
+        """Return the sum of the marks that there are, with overrides and extra credit."""
         return round(sum(mark.points or 0 for mark in self.marks.values()), 6)
 
     def as_json(self) -> dict[str, Any]:
-        """One entry of `jeton status --json`."""
+        """Return this student's entry of `jeton status --json`."""
         questions = self.report.questions if self.report else []
         return {
             "id": self.student.id,

@@ -1,4 +1,4 @@
-"""Grades as they leave Jeton, with the late penalty, and the plain tables of them."""
+"""The grades that are exported, and the rows of the CSV tables of a lab and of a term."""
 
 import re
 from collections.abc import Mapping
@@ -45,25 +45,27 @@ class Grade:
 
     @property
     def raw_score(self) -> float | None:
-        """Before the late penalty."""
+        """Return the grade before the late penalty."""
         found = self.breakdown
         return None if found.exact is None else round(found.points + found.bonus, 6)
 
     @property
     def score(self) -> float | None:
-        """The grade, or None while it is not finished and for an excused student."""
+        """Return the grade, or None while it is not finished and for an excused student."""
         return self.breakdown.grade
 
     def out_of(self, maximum: float) -> float | None:
+        """Return the grade on another scale."""
         return self.breakdown.out_of(maximum)
 
     def scaling(self, maximum: float) -> list[str]:
-        """A note for staff, if the LMS's maximum is not the lab's."""
+        """Return a note for staff, if the LMS's maximum is not the lab's."""
         own = self.maximum
         return [] if own == maximum else [f"{self.lab}: {own:g} points are scaled to {maximum:g}."]
 
     @staticmethod
     def by_student(grades: Mapping[str, list["Grade"]]) -> dict[Student, dict[str, "Grade"]]:
+        """Regroup grades by student, then by lab."""
         students: dict[Student, dict[str, Grade]] = {}
         for lab, column in grades.items():
             for grade in column:
@@ -95,7 +97,7 @@ def read_maximum(table: Table, row: Row, column: int, pattern: str) -> float:
 
 
 def lab_table(grades: list[Grade]) -> list[list[SheetValue]]:
-    """A row for each student, with the points that each question adds.
+    """Return a row for each student, with the points that each question adds.
 
     The last columns are there only if somebody has a bonus, spent slip days, or a group.
     """
@@ -131,7 +133,7 @@ def _extras(grade: Grade) -> dict[str, SheetValue]:
 def term_table(
     grades: Mapping[str, list[Grade]], finals: Mapping[str, TermResult] | None = None
 ) -> list[list[SheetValue]]:
-    """A row for each student, with a column for each lab. A missing grade leaves no total.
+    """Return a row for each student, with a column for each lab. A missing grade leaves no total.
 
     An excused lab is in neither total. `finals`, by student id, adds the last column.
     """

@@ -1,9 +1,9 @@
-"""Work that students sent with `nbgrader submit`, and feedback that they fetch the same way."""
+"""nbgrader's exchange: a shared folder in which students submit work and fetch feedback."""
 
 import pwd
 import re
 import secrets
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from datetime import UTC, datetime, timedelta
 from itertools import islice
 from pathlib import Path
@@ -14,15 +14,23 @@ from jeton.course.files import write_file
 from jeton.course.times import TIMESTAMP_FILE, parse_timestamp
 from jeton.db.attempt_files import SECRET_FILE
 from jeton.errors import UsageError
-from jeton.grades.deadlines import days_late, due_at
 from jeton.intake.handins import Delivery, HandIn
 from jeton.roster.matching import Person
 
 COPYING_TIME = timedelta(minutes=5)
 
 
-def read_exchange(workspace: Workspace, lab: str, inbound: Path, ids: Collection[str]) -> Delivery:
-    """Read the folders `LOGIN+LAB+TIME+RANDOM`, oldest first. `ids` are those of the roster."""
+def read_exchange(
+    workspace: Workspace,
+    lab: str,
+    inbound: Path,
+    ids: Collection[str],
+    days_late: Callable[[str, datetime], int],
+) -> Delivery:
+    """Read the folders `LOGIN+LAB+TIME+RANDOM`, oldest first.
+
+    `ids` are those of the roster. `days_late` tells how late a student would be at a given time.
+    """
     if not inbound.is_dir():
         raise UsageError(
             f"There is no exchange at `{workspace.shown(inbound)}`. Give a zip or a folder to "
@@ -49,12 +57,11 @@ def read_exchange(workspace: Workspace, lab: str, inbound: Path, ids: Collection
             handin.notes.append(
                 f"the stamp `{found[2]}` is not one clear time, so that of its folder is used."
             )
-        due = due_at(workspace, lab, login)
-        changed = _changed(path)
-        if time and due and days_late(due, changed - COPYING_TIME) > days_late(due, time):
+        changed, zone = _changed(path), workspace.cohort.zone
+        if time and days_late(login, changed - COPYING_TIME) > days_late(login, time):
             handin.doubts["backdated"] = (
-                f"the work is stamped {time.astimezone(due.tzinfo):%F %H:%M}, but its folder in "
-                f"the exchange last changed on {changed.astimezone(due.tzinfo):%F %H:%M}"
+                f"the work is stamped {time.astimezone(zone):%F %H:%M}, but its folder in "
+                f"the exchange last changed on {changed.astimezone(zone):%F %H:%M}"
             )
         delivery.people[login] = Person(login, ids=(login,))
         delivery.handins.append(handin)
@@ -70,7 +77,7 @@ def _owner(path: Path) -> str:
 
 
 def _changed(folder: Path) -> datetime:
-    """The student owns the folder and chose its name, but cannot set this time."""
+    """Return when a folder last changed. Unlike its name, its student cannot set this."""
     paths = [folder, *(() if folder.is_symlink() else folder.glob("*.ipynb"))]
     return datetime.fromtimestamp(max(path.lstat().st_ctime for path in paths), UTC)
 

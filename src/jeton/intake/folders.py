@@ -1,4 +1,4 @@
-"""Work in a plain folder or zip: one file or one subfolder for each student."""
+"""Reading students' work from a plain folder or zip, with one file or subfolder for each."""
 
 import re
 from collections import defaultdict
@@ -43,6 +43,7 @@ def _may_be_work(entry: Entry) -> bool:
 
 
 def _files_of_lab(files: list[Entry], lab: str, labs: Collection[str]) -> list[Entry]:
+    """Return a student's files, without those in the folder of another lab."""
     inside = [e.at(*e.parts[1:]) for e in files if e.parts[0] == lab and len(e.parts) > 1]
     outside = [e for e in files if e.parts[0] not in labs]
     if inside and not any(e.suffix == ".ipynb" for e in outside):
@@ -51,6 +52,7 @@ def _files_of_lab(files: list[Entry], lab: str, labs: Collection[str]) -> list[E
 
 
 def _person(key: str, name: str, lab: str) -> Person:
+    """Return whom a file or folder's name may mean, with each part that looks like an id."""
     name = re.sub(rf"{re.escape(lab)}| ?\(\d+\)$", "", name, flags=re.IGNORECASE).strip(" _-.")
     # A short number in a file name is more likely a lab's or a version's than a student's.
     parts = [part for part in re.split(r"[_ ]+", name) if re.search(r"\d{5}|@|[^\W\d]\d", part)]
@@ -58,6 +60,7 @@ def _person(key: str, name: str, lab: str) -> Person:
 
 
 def _dated(handin: HandIn, zone: ZoneInfo | None) -> HandIn:
+    """Give a hand-in the time in its `timestamp.txt`, if it has one."""
     for entry in handin.entries:
         if entry.name == TIMESTAMP_FILE and not entry.fault:
             try:

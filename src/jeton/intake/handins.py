@@ -1,4 +1,4 @@
-"""One person's work as it arrives, whatever it came through, and the limits that it must keep."""
+"""Students' work as it arrives from any source, and the limits that it must keep."""
 
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -68,7 +68,10 @@ class Delivery:
 
 
 def screen(handin: HandIn, limits: Limits) -> tuple[list[Entry], list[str]]:
-    """The files to keep and the causes for leaving out others, from their sizes and paths alone."""
+    """Return the files to keep, and why others are left out. Raise `Refused` if none will do.
+
+    Only sizes and paths are read.
+    """
     if handin.fault:
         raise Refused(handin.fault)
     if len(handin.entries) > limits.archive_files:

@@ -1,9 +1,11 @@
-"""Matching the people in a download to the roster, with what staff said with `--match`.
+"""Matching the people in a download to the roster, and remembering whose work is unmatched.
 
-Each `--match` is stored, so staff give it only once.
+Each `--match` is stored, so staff give it only once. While a lab has unmatched work, a student with
+nothing handed in may be its author, and gets no zero.
 """
 
 import re
+import sqlite3
 from collections.abc import Collection, Mapping
 
 from jeton.course import Workspace
@@ -17,6 +19,9 @@ from jeton.roster.roster import Student
 
 ADVICE = f"Mend the roster, or add `--match KEY=ID` (`KEY={NOBODY}` if not of this cohort)."
 _DECLARED_ID = re.compile(r"""STUDENT_ID *= *(?:\\"|')? *([\w.@+-][\w.@'+-]*(?<!'))""")
+_UNMATCHED = """
+SELECT DISTINCT key FROM jeton_unmatched WHERE lab = ?1 AND NOT dismissed
+AND work NOT IN (SELECT work FROM jeton_attempt WHERE lab = ?1) ORDER BY key"""
 
 
 def identify(
@@ -70,3 +75,23 @@ def _checked(
         if student_id.casefold() not in ids:
             raise UsageError(f"`--match {key}={student_id}`: `{student_id}` is not on the roster.")
     return {key: ids[student_id.casefold()] for key, student_id in given.items()}
+
+
+def unmatched_keys(db: sqlite3.Connection, lab: str) -> list[str]:
+    """Return what the downloads call the work that is still nobody's."""
+    return [key for (key,) in db.execute(_UNMATCHED, (lab,))]
+
+
+def add_unmatched(db: sqlite3.Connection, lab: str, key: str, work: str = "") -> None:
+    """Record unmatched work. With its digest, it is also found if it comes under another key."""
+    db.execute("INSERT OR IGNORE INTO jeton_unmatched VALUES (?, ?, ?, 0)", (lab, _text(key), work))
+
+
+def dismiss_unmatched(db: sqlite3.Connection, lab: str, keys: Collection[str]) -> None:
+    """Record that staff said whose this work is, or that it is nobody's."""
+    query = "UPDATE jeton_unmatched SET dismissed = 1 WHERE lab = ? AND key = ? AND NOT dismissed"
+    db.executemany(query, [(lab, _text(key)) for key in keys])
+
+
+def _text(key: str) -> str:
+    return key.encode(errors="replace").decode()

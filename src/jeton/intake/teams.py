@@ -1,4 +1,4 @@
-"""The groups of an LMS's assignment: keeping them, and choosing whose folder takes their work."""
+"""Group assignments of an LMS: storing its groups (teams), and choosing who keeps their work."""
 
 import re
 from collections import Counter
@@ -18,7 +18,7 @@ TEAM_KEY = re.compile(r"g\d+")
 
 
 def known_groups(workspace: Workspace, lab: str) -> Groups:
-    """The lab's groups, or none if their file is yet to be written."""
+    """Return the lab's groups, or none if their file is yet to be written."""
     path = workspace.cohort.groups.get(lab)
     if path and not (workspace.root / path).exists():
         return Groups()
@@ -26,7 +26,7 @@ def known_groups(workspace: Workspace, lab: str) -> Groups:
 
 
 def team_members(delivery: Delivery, found: Mapping[str, Identity]) -> dict[str, list[str]]:
-    """By team, the ids of its members who are on the roster."""
+    """Return, by team, the ids of its members who are on the roster."""
     return {
         key: sorted({*team.students, *(s.id for p in team.people if (s := found[p].student))})
         for key, team in delivery.teams.items()
@@ -36,7 +36,7 @@ def team_members(delivery: Delivery, found: Mapping[str, Identity]) -> dict[str,
 def keep_teams(
     workspace: Workspace, lab: str, delivery: Delivery, found: Mapping[str, Identity]
 ) -> list[str]:
-    """Make the LMS's groups the lab's, unless staff keep a file of their own. Gives notes."""
+    """Make the LMS's groups the lab's, unless staff have their own file. Return notes for staff."""
     path = workspace.cohort.groups.get(lab)
     if not delivery.lists_teams:
         return []

@@ -124,8 +124,7 @@ def _hand_in(output: _Output) -> None:
     address = f"labs/{settings()['lab']}/submissions"
     answer = connection.ask(f"{address}?ask=1", body)
     if "question" in answer:
-        output.tell(_AMBER, answer["question"], final=False)
-        if not _agrees(_say("Type yes to hand in all the same: ")):
+        if not _agrees(answer["question"] + " " + _say("Type yes to hand in all the same: ")):
             output.tell(_AMBER, _say("Nothing was handed in. Your earlier work still counts."))
             return
         answer = connection.ask(address, body)

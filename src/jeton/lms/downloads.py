@@ -7,6 +7,7 @@ plain folder.
 import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager
+from datetime import datetime
 from functools import partial
 from pathlib import Path
 from zoneinfo import ZoneInfo
@@ -15,6 +16,7 @@ from jeton.course import Workspace
 from jeton.course.entries import Entry, folder_entries, path_entries, zip_entries
 from jeton.course.times import named_zone
 from jeton.errors import UsageError
+from jeton.grades.deadlines import days_late, due_at
 from jeton.intake.exchange import read_exchange
 from jeton.intake.folders import read_folder
 from jeton.intake.handins import Delivery
@@ -59,7 +61,8 @@ def open_download(
     if path is None or inbound.is_dir():
         if sheet:
             raise UsageError("`--sheet` goes with a Moodle or Canvas zip. Give the zip too.")
-        yield read_exchange(workspace, lab, inbound, {student.id for student in roster})
+        ids = {student.id for student in roster}
+        yield read_exchange(workspace, lab, inbound, ids, partial(_days_late, workspace, lab))
     elif path.is_dir():
         yield sort(path, list(folder_entries(path)))
     elif not path.is_file():
@@ -115,3 +118,8 @@ def _read_entries(
     if sheet:
         raise UsageError(f"`--sheet` goes with a Moodle or Canvas zip, and `{path}` is neither.")
     return folders[0]
+
+
+def _days_late(workspace: Workspace, lab: str, student: str, time: datetime) -> int:
+    due = due_at(workspace, lab, student)
+    return days_late(due, time) if due else 0

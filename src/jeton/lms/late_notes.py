@@ -3,8 +3,9 @@
 import re
 
 from jeton.course.messages import DECIMAL_MARKS, say, tool_catalogue
+from jeton.course.text import number
 from jeton.grades.tables import Grade
-from jeton.roster.csv_writer import as_text, number
+from jeton.roster.csv_writer import as_text
 
 OUR_NOTE = r"\[Jeton(?:\s|&nbsp;)?:[^\]]*\]"
 

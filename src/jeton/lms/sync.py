@@ -11,6 +11,7 @@ from collections.abc import Collection
 from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
 
+from jeton.course.text import number
 from jeton.lms.link import (
     EXCUSED,
     Assignment,
@@ -22,7 +23,6 @@ from jeton.lms.link import (
     Score,
 )
 from jeton.lms.sync_log import SyncLog
-from jeton.roster.csv_writer import number
 
 TRIES = 3
 

@@ -1,4 +1,8 @@
-"""Saves through formgrader's API, which writes a mark and a comment apart. The rules are ours."""
+"""Saving marks that come through the API of formgrader, nbgrader's marking tool.
+
+That API saves a mark and its comment in two requests. Each sends back `seen`, which tells what the
+marker's page showed, and is refused if that has changed.
+"""
 
 import sqlite3
 from collections.abc import Mapping
@@ -18,21 +22,21 @@ JOIN submitted_notebook sn ON sn.id = c.notebook_id
 JOIN submitted_assignment sa ON sa.id = sn.assignment_id WHERE c.id = ?"""
 
 
-def seen_of(desk: MarkingService, key: str) -> str:
-    """For the id of a grade or of a comment. Empty if the question waits for `jeton grade`."""
-    with transaction(desk.workspace) as db:
+def seen_of(marking: MarkingService, key: str) -> str:
+    """Return `seen` for the id of a grade or a comment, or nothing if it is not graded yet."""
+    with transaction(marking.workspace) as db:
         try:
-            return _answer(db, desk, key).seen
+            return _answer(db, marking, key).seen
         except Stale:
             return ""
 
 
 def save_grade(
-    desk: MarkingService, marker: str, key: str, seen: str, body: Mapping[str, object]
+    marking: MarkingService, marker: str, key: str, seen: str, body: Mapping[str, object]
 ) -> str:
-    """Gives what the next save must have seen."""
-    with transaction(desk.workspace, write=True) as db:
-        answer = _answer(db, desk, key)
+    """Save a mark and its extra credit, and return `seen` for the next save."""
+    with transaction(marking.workspace, write=True) as db:
+        answer = _answer(db, marking, key)
         answer.require_seen(seen, comment=False)
         before, points = answer.present.decision, body.get("manual_score")
         same = read_points(points, answer.question.points) == answer.row.manual
@@ -41,17 +45,20 @@ def save_grade(
         decision = decision.model_copy(update={"comment": before.comment})
         MarkWriter(db, marker, "formgrader").write(answer, decision)
         # The comment stays as the caller saw it, unless this very save changed it.
-        after = _answer(db, desk, key).seen
+        after = _answer(db, marking, key).seen
         stale_comment = seen.rpartition(".")[2] != answer.seen.rpartition(".")[2]
         return f"{after.rpartition('.')[0]}." if stale_comment else after
 
 
 def save_comment(
-    desk: MarkingService, marker: str, key: str, seen: str, body: Mapping[str, object]
+    marking: MarkingService, marker: str, key: str, seen: str, body: Mapping[str, object]
 ) -> str:
-    """With nothing `seen`, as older programs send it, only a colleague's newer words refuse it."""
-    with transaction(desk.workspace, write=True) as db:
-        answer, text = _answer(db, desk, key), read_text(body.get("manual_comment"))
+    """Save a comment, and return `seen` for the next save.
+
+    A program may send no `seen`. It is then refused only if it would replace a colleague's comment.
+    """
+    with transaction(marking.workspace, write=True) as db:
+        answer, text = _answer(db, marking, key), read_text(body.get("manual_comment"))
         if seen:
             answer.require_seen(seen, mark=False)
         elif joined(answer.present.comments) and text != answer.present.comments[key]:
@@ -62,13 +69,14 @@ def save_comment(
                         "send the `X-Jeton-Seen` of that reply."
                     )
         MarkWriter(db, marker, "formgrader").write_comment(answer, key, text)
-        after = _answer(db, desk, key).seen
+        after = _answer(db, marking, key).seen
         return f"{seen.rpartition('.')[0]}.{after.rpartition('.')[2]}" if seen else after
 
 
-def _answer(db: sqlite3.Connection, desk: MarkingService, key: str) -> MarkedAnswer:
-    manifest = desk.bundle.manifest
+def _answer(db: sqlite3.Connection, marking: MarkingService, key: str) -> MarkedAnswer:
+    """Return the answer that the id of a grade row or of a comment row belongs to."""
+    manifest = marking.bundle.manifest
     for student, cell in db.execute(_COMMENT, (key,)).fetchall():
         name = next((q.name for q in manifest.questions if cell in q.cells), "")
-        key = answer_ids(db, desk.lab, student).get(name, "")
+        key = answer_ids(db, marking.lab, student).get(name, "")
     return read_answer(db, manifest, key)

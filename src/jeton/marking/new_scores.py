@@ -15,7 +15,7 @@ from jeton.db.marks import GradeRow, MarkInput, MarkLog, SavedMark, joined
 from jeton.db.results import Result
 from jeton.grading.frozen.bundle import Manifest, Question
 from jeton.marking.answer import answer_digest
-from jeton.marking.rules import MarkRefused, verdict_of
+from jeton.marking.rules import MarkRefused, mark_from
 
 _SET_SCORE = "UPDATE grade SET auto_score = ?, needs_manual_grade = ? WHERE id = ?"
 
@@ -70,7 +70,7 @@ def _change_answer(
     for last in log.entries("grade_row = ? AND answer = ?", row.id, new)[-1:]:
         if last.kind == "aside" and old != new:
             with suppress(MarkRefused):  # The rubric no longer has its items.
-                mark = verdict_of(question, last.decision, dict(blank.comments))
+                mark = mark_from(question, last.decision, dict(blank.comments))
                 why = "This answer counts again."
                 log.add(row, mark, MarkInput(), marker="Jeton", kind="back", answer=new, why=why)
                 return last.decision.pending

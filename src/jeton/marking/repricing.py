@@ -1,4 +1,4 @@
-"""Bringing the marks that were given in line with a rubric that has changed."""
+"""Updating the marks that were given with a rubric, when a new release changes that rubric."""
 
 import sqlite3
 from collections import Counter
@@ -9,7 +9,7 @@ from jeton.db.marks import GradeRow, MarkChange, MarkLog, SavedMark
 from jeton.errors import JetonError
 from jeton.grading.frozen.bundle import Question
 from jeton.grading.frozen.rubric import total
-from jeton.marking.rules import MarkRefused, verdict_of
+from jeton.marking.rules import MarkRefused, mark_from
 
 _LATEST = "id IN (SELECT max(id) FROM jeton_mark WHERE lab = ? AND question = ? GROUP BY grade_row)"
 
@@ -43,7 +43,7 @@ def refuse_lost_items(
 
 
 def reprice(connection: sqlite3.Connection, lab: str, questions: Sequence[Question]) -> None:
-    """In a transaction, give every answer the present points and sentences of its items."""
+    """Give every marked answer the present points and sentences of its ticked items."""
     log, batch = MarkLog(connection), uuid4().hex
     for question, row, last, present in _ticked(log, lab, questions):
         before, comments = present.decision, dict(present.comments)
@@ -52,13 +52,13 @@ def reprice(connection: sqlite3.Connection, lab: str, questions: Sequence[Questi
         waits = before.pending or (not kept and before.points is None)
         try:
             decision = before.model_copy(update={"items": kept, "pending": waits})
-            verdict = verdict_of(question, decision, comments)
+            mark = mark_from(question, decision, comments)
         except MarkRefused:
             decision = before.model_copy(update={"items": (), "pending": True})
-            verdict = verdict_of(question, decision, comments)
-        if verdict != present:
+            mark = mark_from(question, decision, comments)
+        if mark != present:
             log.add(
-                *(row, verdict, before),
+                *(row, mark, before),
                 marker="jeton release",
                 kind="rubric",
                 batch=batch,
@@ -70,6 +70,7 @@ def reprice(connection: sqlite3.Connection, lab: str, questions: Sequence[Questi
 def _ticked(
     log: MarkLog, lab: str, questions: Sequence[Question]
 ) -> Iterator[tuple[Question, GradeRow, MarkChange, SavedMark]]:
+    """Yield each answer whose present mark comes from ticked rubric items."""
     for question in questions:
         for last in log.entries(_LATEST, lab, question.name):
             if last.decision.items and (row := log.row(last.grade_row)):

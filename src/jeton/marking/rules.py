@@ -1,4 +1,4 @@
-"""What a marker typed or ticked, read exactly as meant or refused with the cause."""
+"""Reading what a marker typed or ticked exactly as meant, or refusing it with the cause."""
 
 import re
 from fractions import Fraction
@@ -22,7 +22,7 @@ class Stale(MarkRefused):
 
 
 def read_points(typed: object, most: float, what: str = "mark") -> float | None:
-    """None for an empty field. Nothing is rounded or clamped.
+    """Return the number that was typed, or None for an empty field. Never round or clamp it.
 
     >>> read_points("0,5", 1), read_points("1/2", 1), read_points(" ", 1)
     (0.5, 0.5, None)
@@ -48,6 +48,7 @@ def read_points(typed: object, most: float, what: str = "mark") -> float | None:
 
 
 def read_text(typed: object) -> str:
+    """Return a typed comment or request without its outer white space."""
     if not isinstance(typed, str | None):
         raise MarkRefused("A comment must be text.")
     if len(text := (typed or "").strip()) > LONGEST_TEXT:
@@ -56,12 +57,15 @@ def read_text(typed: object) -> str:
 
 
 def sentences(question: Question, decision: MarkInput) -> list[str]:
-    """What the ticked items tell the student, in the rubric's order."""
+    """Return what the ticked items tell the student, in the rubric's order."""
     return [item.sentence for item in question.items if item.key in decision.items]
 
 
-def verdict_of(question: Question, decision: MarkInput, comments: dict[str, str]) -> SavedMark:
-    """What a decision comes to under the present rubric. `comments` are the rows as they are."""
+def mark_from(question: Question, decision: MarkInput, comments: dict[str, str]) -> SavedMark:
+    """Return the points and comments that a marker's input comes to under the present rubric.
+
+    `comments` are the question's comment rows as they are now.
+    """
     if unknown := set(decision.items) - {item.key for item in question.items}:
         raise MarkRefused(f"The rubric no longer has the item `{min(unknown)}`. Reload the page.")
     points = decision.points

@@ -1,4 +1,4 @@
-"""The one way in which a person's mark reaches the gradebook, and the way back."""
+"""Saving a marker's input in the gradebook, and undoing a save."""
 
 import sqlite3
 from collections.abc import Iterable
@@ -11,10 +11,10 @@ from jeton.marking.answer import MarkedAnswer, read_answer
 from jeton.marking.rules import (
     MarkRefused,
     Stale,
+    mark_from,
     read_points,
     read_text,
     sentences,
-    verdict_of,
 )
 
 
@@ -26,7 +26,7 @@ def decide(
     comment: object,
     accept: bool = True,
 ) -> MarkInput:
-    """What a form says. With no mark, a code question keeps its automatic score."""
+    """Read a marking form. With no mark, a code question keeps its automatic score."""
     most, before = answer.question.points, answer.present.decision
     kept = before.extra and str(extra).strip() in (f"{before.extra:g}", str(before.extra))
     decision = MarkInput(
@@ -49,8 +49,9 @@ class MarkWriter:
         self.batch = uuid4().hex
 
     def write(self, answer: MarkedAnswer, decision: MarkInput, why: str = "") -> None:
-        verdict = verdict_of(answer.question, decision, dict(answer.present.comments))
-        self._add(answer, verdict, why)
+        """Save a mark on an answer. `why` goes in the student's history."""
+        mark = mark_from(answer.question, decision, dict(answer.present.comments))
+        self._add(answer, mark, why)
 
     def write_comment(self, answer: MarkedAnswer, comment_row: str, text: object) -> None:
         """Replace the text of one answer cell's comment, as formgrader does."""
@@ -65,9 +66,9 @@ class MarkWriter:
             decision = before.model_copy(update=free)
         self._add(answer, replace(answer.present, decision=decision, comments=comments), "")
 
-    def _add(self, answer: MarkedAnswer, verdict: SavedMark, why: str) -> None:
+    def _add(self, answer: MarkedAnswer, mark: SavedMark, why: str) -> None:
         self._log.add(
-            *(answer.row, verdict, answer.present.decision),
+            *(answer.row, mark, answer.present.decision),
             marker=self._marker,
             kind=self._kind,
             batch=self.batch,
@@ -77,15 +78,15 @@ class MarkWriter:
 
 
 def undo(connection: sqlite3.Connection, manifest: Manifest, batch: str, marker: str) -> str:
-    """Put back what one save replaced, unless any of it has changed since. Gives its answer."""
+    """Put back what one save replaced, and return its answer. Refuse if any has changed since."""
     entries = MarkLog(connection).entries("batch = ? AND lab = ?", batch, manifest.lab)
     if not entries or any(entry.kind not in ("mark", "formgrader") for entry in entries):
         raise MarkRefused("There is no such mark to undo.")
-    pen = MarkWriter(connection, marker, "undo")
-    pen.batch = batch
+    writer = MarkWriter(connection, marker, "undo")
+    writer.batch = batch
     for entry in entries:
         answer = read_answer(connection, manifest, entry.grade_row)
         if (answer.digest, answer.present.decision) != (entry.answer, entry.decision):
             raise Stale("That mark cannot be undone: the answer or its mark has changed since.")
-        pen.write(answer, entry.previous, f"Undoes the mark of {entry.marker}.")
+        writer.write(answer, entry.previous, f"Undoes the mark of {entry.marker}.")
     return entries[0].grade_row

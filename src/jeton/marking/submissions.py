@@ -1,4 +1,4 @@
-"""Marking student by student: one submission's answers, and the submission that comes next."""
+"""Finding graded notebooks and going from one to the next, to mark student by student."""
 
 from dataclasses import dataclass
 
@@ -26,14 +26,18 @@ class MarkedSubmission:
     student: str
 
 
-def find_script(workspace: Workspace, key: str) -> MarkedSubmission | None:
+def find_submission(workspace: Workspace, key: str) -> MarkedSubmission | None:
+    """Return the graded notebook that has this id, if any."""
     with transaction(workspace) as db:
         query = f"SELECT sn.id, n.name, sa.student_id {_SUBMISSIONS} WHERE sn.id = ?"
         return next((MarkedSubmission(*row) for row in db.execute(query, (key,))), None)
 
 
-def scripts(workspace: Workspace, lab: str, only: str = "") -> list[MarkedSubmission]:
-    """In the order of their ids, which hides the names. `only`: `incorrect` or `unmarked`."""
+def list_submissions(workspace: Workspace, lab: str, only: str = "") -> list[MarkedSubmission]:
+    """Return a lab's graded notebooks in the order of their ids, which hides the names.
+
+    `only` may be `incorrect` or `unmarked`.
+    """
     with transaction(workspace) as db:
         query = f"SELECT sn.id, n.name, sa.student_id {_SUBMISSIONS} WHERE n.name = ? {_ONLY[only]}"
         return [MarkedSubmission(*row) for row in sorted(db.execute(query, (lab,)))]
@@ -42,8 +46,8 @@ def scripts(workspace: Workspace, lab: str, only: str = "") -> list[MarkedSubmis
 def neighbour(
     workspace: Workspace, here: MarkedSubmission, forward: bool, only: str
 ) -> MarkedSubmission | None:
-    """The search for one that is unmarked goes round; the others stop at the end."""
-    others = scripts(workspace, here.lab, only)
+    """Return the next or previous notebook. Only the search for an unmarked one wraps around."""
+    others = list_submissions(workspace, here.lab, only)
     before, after = [s for s in others if s.id < here.id], [s for s in others if s.id > here.id]
     ahead = after + before * (only == "unmarked") if forward else before[::-1]
     return next((s for s in ahead if workspace.autograded(s.student, s.lab).is_file()), None)

@@ -20,13 +20,13 @@ from jeton.course.text import readable
 from jeton.db.exported import note_export
 from jeton.db.self_checks import last_checks
 from jeton.errors import UsageError
+from jeton.grades.class_sheet import ClassSheet
 from jeton.grades.standing import Standing
 from jeton.grading.frozen.bundle import Question, open_bundle
 from jeton.grading.frozen.titles import question_titles
 from jeton.reports.alike import alike_answers
 from jeton.reports.feedback import with_code
 from jeton.reports.findings import borrowed_ids, common_mistakes, shared_edits, stuck_now
-from jeton.workflow import status
 
 PageOf = Callable[[Standing], str | None]
 """Gives the address of a student's page."""
@@ -80,7 +80,7 @@ class Success:
 def report_page(workspace: Workspace, lab: str, page_of: PageOf) -> str:
     """Return the report's HTML. Only work graded under the present release is counted."""
     bundle = open_bundle(workspace, lab)
-    standings = list(status.standings(workspace, lab))
+    standings = list(ClassSheet(workspace, lab).standings())
     manifest = bundle.manifest
     graded = [s for s in standings if s.state in ("graded", "needs_review")]
     automatic = [s.auto_score for s in graded if s.auto_score is not None]

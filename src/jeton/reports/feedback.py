@@ -1,4 +1,4 @@
-"""A student's feedback: one page that needs no other file, and shows no check or solution."""
+"""Rendering a student's feedback as one HTML page, which shows no hidden check or solution."""
 
 import re
 from dataclasses import replace
@@ -26,7 +26,7 @@ def feedback_page(
     due: datetime | None = None,
     handed_in: datetime | None = None,
 ) -> str:
-    """The page, in the language of the release. The last three replace the standing's own."""
+    """Return the page, in the release's language. The last three replace the standing's own."""
     manifest, timing = bundle.manifest, standing.terms.timing
     timing = replace(
         timing,
@@ -76,5 +76,5 @@ def feedback_page(
 
 
 def with_code(text: str) -> Markup:
-    """Text as HTML, with what stands between backticks as code."""
+    """Return text as HTML, with what stands between backticks as code."""
     return Markup(re.sub(r"`([^`]+)`", r"<code>\1</code>", str(escape(text))))

@@ -4,21 +4,10 @@ import csv
 import io
 import re
 from collections.abc import Iterable, Sequence
-from decimal import ROUND_HALF_UP, Decimal
 
-from jeton.course.text import readable
+from jeton.course.text import number, readable
 
 SheetValue = str | float | None
-
-
-def number(value: float, decimal_mark: str = ".") -> str:
-    """Format a number with at most two decimals, rounding halves up.
-
-    >>> number(2.675, ","), number(10.0)
-    ('2,68', '10')
-    """
-    rounded = Decimal(f"{value:.6f}").quantize(Decimal("0.01"), ROUND_HALF_UP)
-    return f"{rounded.normalize():f}".replace(".", decimal_mark)
 
 
 def as_text(text: str) -> str:

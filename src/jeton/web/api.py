@@ -1,4 +1,4 @@
-"""The routes that `labkit` calls. docs/server.md gives their JSON."""
+"""The JSON routes that students' notebooks call through `labkit`, to self-check and hand in."""
 
 import asyncio
 import secrets
@@ -10,25 +10,30 @@ from jeton.web.errors import HttpError
 from jeton.web.student_handler import StudentHandler, UploadHandler
 from jeton.web.uploads import read_hand_in, read_upload
 
-PATIENCE_SECONDS = 20
+WAIT_SECONDS = 20
 """A request that takes longer is answered with 202, before a proxy gives up on it."""
 KEPT_SECONDS = 300
 
 
 @dataclass(frozen=True)
 class Pending:
+    """A slow request's answer, which its student will come back for."""
+
     student: str
     answer: asyncio.Future[dict[str, Any]]
 
 
-class Patient(StudentHandler):
+class SlowHandler(StudentHandler):
+    """A handler whose answer may be slow. It then replies 202, with an address to ask again."""
+
     @property
     def pending(self) -> dict[str, Pending]:
         pending: dict[str, Pending] = self.settings["jeton_pending"]
         return pending
 
     async def answer_with(self, answer: asyncio.Future[dict[str, Any]], key: str = "") -> None:
-        await asyncio.wait([answer], timeout=PATIENCE_SECONDS)
+        """Send the answer if it comes in time, and else the address at which to wait for it."""
+        await asyncio.wait([answer], timeout=WAIT_SECONDS)
         if answer.done():
             self.write(answer.result())
             return
@@ -42,7 +47,9 @@ class Patient(StudentHandler):
         self.write({"waiting": True})
 
 
-class CheckCall(UploadHandler, Patient):
+class CheckCall(UploadHandler, SlowHandler):
+    """Runs a self-check on the notebook in the body."""
+
     pace = "check"
 
     async def post(self, name: str) -> None:
@@ -54,14 +61,18 @@ class CheckCall(UploadHandler, Patient):
         await self.answer_with(asyncio.ensure_future(checking))
 
 
-class SearchCall(Patient):
+class SearchCall(SlowHandler):
+    """Looks for the line at fault in one more question of the last self-check."""
+
     async def post(self, name: str) -> None:
         lab, only = await self.lab(name), self.get_query_argument("question", "")
         searching = self.service.checker.search(lab, self.student, only)
         await self.answer_with(asyncio.ensure_future(searching))
 
 
-class PendingCall(Patient):
+class PendingCall(SlowHandler):
+    """Waits again for a slow answer."""
+
     async def get(self, key: str) -> None:
         if key not in self.pending or self.pending[key].student != self.student:
             raise HttpError(404, say("There is no such check. Run it again."))
@@ -69,12 +80,14 @@ class PendingCall(Patient):
 
 
 class SubmissionCall(UploadHandler):
+    """Hands in the notebook in the body. With `?ask=1`, it asks before a late replacement."""
+
     pace = "hand-in"
 
     async def post(self, name: str) -> None:
         service, student = self.service, self.student
         async with self.body() as (body, came):
-            upload, missing = await asyncio.to_thread(read_hand_in, service.present, name, body)
+            upload, missing = await asyncio.to_thread(read_hand_in, service.config, name, body)
             files = upload.files
             may_ask = bool(self.get_query_argument("ask", ""))
             if may_ask and await asyncio.to_thread(
@@ -87,7 +100,7 @@ class SubmissionCall(UploadHandler):
                 self.write({"question": self.worded(why)})
                 return
             receipt = await asyncio.to_thread(service.hand_in, name, student, files, came)
-        time = receipt.time.astimezone(service.present.workspace.cohort.zone)
+        time = receipt.time.astimezone(service.config.workspace.cohort.zone)
         self.write(
             {
                 "receipt": receipt.id,
@@ -101,6 +114,8 @@ class SubmissionCall(UploadHandler):
 
 
 class WhoCall(StudentHandler):
+    """Tells whose token this is."""
+
     def get(self) -> None:
         self.write({"student": self.student, "cohort": self.site.opened.name})
 

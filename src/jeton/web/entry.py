@@ -30,11 +30,11 @@ _TOKEN = re.compile(r"[\w-]{1,200}", re.ASCII)
 class Authenticator:
     def __init__(self, service: Service, prefix: str, hub: Hub | None = None) -> None:
         self._service, self._prefix, self.hub = service, prefix, hub
-        self._cookie = f"jeton-{service.present.workspace.name}"
+        self._cookie = f"jeton-{service.config.workspace.name}"
 
     @property
     def language(self) -> str:
-        return self._service.present.workspace.cohort.language
+        return self._service.config.workspace.cohort.language
 
     @property
     def advice(self) -> str:
@@ -68,7 +68,7 @@ class Authenticator:
             return await asyncio.to_thread(self._by_link, token, by_cookie)
         if not self.hub or not (user := await self.hub.user(token)):
             return None
-        present = self._service.present
+        present = self._service.config
         if f"formgrade-{present.workspace.name}" in user.groups:
             return Visitor(user.name, staff=True, by_cookie=by_cookie)
         found = await asyncio.to_thread(lambda: roster_ids([user.name], [*present.roster.values()]))
@@ -83,7 +83,7 @@ class Authenticator:
         """Set the sign-in cookie: for some days after a link, and until the browser closes after
         the hub.
         """
-        public = self._service.present.workspace.cohort.server or ""
+        public = self._service.config.workspace.cohort.server or ""
         request = handler.request
         handler.set_cookie(
             self._cookie,
@@ -100,8 +100,8 @@ class Authenticator:
         handler.clear_cookie(self._cookie, path=f"{self._prefix}/")
 
     def _by_link(self, token: str, by_cookie: bool) -> Visitor | None:
-        holder = holder_of(self._service.present.workspace, token)
-        if holder and (holder.staff or holder.name in self._service.present.roster):
+        holder = holder_of(self._service.config.workspace, token)
+        if holder and (holder.staff or holder.name in self._service.config.roster):
             return Visitor(holder.name, holder.staff, by_cookie)
         return None
 

@@ -1,4 +1,4 @@
-"""What every route shares: the site, the sign-in, the headers and the wording of a refusal."""
+"""What all the server's routes share: sign-in, security headers, templates and error replies."""
 
 import json
 import logging
@@ -39,7 +39,7 @@ class Site:
     opened: Workspace
     sign_in: SignIn
     prefix: str = ""
-    _painters: dict[str, Renderer] = field(default_factory=dict)
+    _renderers: dict[str, Renderer] = field(default_factory=dict)
 
     def workspace(self) -> Workspace:
         """Return the workspace with the settings as they are now."""
@@ -47,20 +47,21 @@ class Site:
         version = file_version(root / CONFIG_FILE)
         return self.opened.cached("settings", version, lambda: Workspace.open(root, name))
 
-    def desk(self, lab: str) -> MarkingService:
+    def marking(self, lab: str) -> MarkingService:
         """Return the lab's marking service, which is made again when the settings change."""
         workspace = self.workspace()
         workspace.lab(lab)
         return workspace.cached(f"marking of {lab}", None, lambda: MarkingService(workspace, lab))
 
     def graded_notebook(self, lab: str, student: str) -> Path:
-        """With its plots, which may take a moment to draw."""
-        if lab not in self._painters:
-            self._painters.setdefault(lab, Renderer(self.opened, lab))
-        return self._painters[lab].notebook(student)
+        """Return the path of a graded notebook. Drawing its plots may take a moment."""
+        if lab not in self._renderers:
+            self._renderers.setdefault(lab, Renderer(self.opened, lab))
+        return self._renderers[lab].notebook(student)
 
 
 def refusal(status: int, message: str) -> HTTPError:
+    """Return an HTTP error whose message is shown as it is."""
     return HTTPError(status, "%s", message)
 
 
@@ -79,7 +80,7 @@ def _is_from_our_page(request: HTTPServerRequest) -> bool:
 
 
 def exact(value: float | None) -> str:
-    """A mark with every decimal that it has, so that saving a form again changes nothing."""
+    """Format a mark with every decimal that it has, so that saving it again changes nothing."""
     return "" if value is None else f"{value:.6f}".rstrip("0").rstrip(".")
 
 
@@ -102,6 +103,7 @@ class SiteHandler(RequestHandler):
         self.set_header("Referrer-Policy", "same-origin")
 
     async def prepare(self) -> None:
+        """Refuse a visitor who is not signed in or not allowed, and a request from another site."""
         visitor = await self.site.sign_in.visitor(self)
         if visitor is None:
             if self.get_status() == 200:
@@ -121,11 +123,12 @@ class SiteHandler(RequestHandler):
                 raise self._refusal(say("This page has lost its cookie. Reload it.")) from None
 
     def _refusal(self, why: Message) -> HTTPError:
-        """Students can meet these, so they are in the cohort's language."""
+        """Return a 403 in the cohort's language, since students can meet it."""
         catalogue = tool_catalogue(self.site.opened.cohort.language)
         return refusal(403, catalogue.get(why.text, why.text))
 
     def json_body(self) -> dict[str, Any]:
+        """Return the request's body, which must be a JSON object."""
         try:
             body = json.loads(self.request.body)
         except (ValueError, RecursionError):
@@ -135,7 +138,7 @@ class SiteHandler(RequestHandler):
         return body
 
     def renderer(self, template: str) -> Callable[..., str]:
-        """Fills in one of `web/templates`. The function may be called from a thread."""
+        """Return a function that fills in a template. It may be called from a thread."""
         shared = self.page_values() | {
             "cohort": self.site.opened.name,
             "visitor": self.visitor,
@@ -146,7 +149,7 @@ class SiteHandler(RequestHandler):
         return lambda **values: readable(page.render(shared | values))
 
     def page_values(self) -> dict[str, Any]:
-        """What every page needs, for staff or for a student."""
+        """Return what every page's template needs."""
         return {
             "prefix": self.site.prefix,
             "xsrf": self.xsrf_token.decode(),
@@ -164,6 +167,7 @@ class SiteHandler(RequestHandler):
             logging.getLogger("jeton").error("%r failed.", self.request.path, exc_info=value)
 
     def write_error(self, status_code: int, **details: Any) -> None:
+        """Send an error's message as plain text."""
         error, message = details.get("exc_info", [None, None])[1], self._reason
         if isinstance(error, HTTPError) and error.log_message:
             message = error.log_message % error.args
@@ -175,10 +179,14 @@ class SiteHandler(RequestHandler):
 
 
 class StaffHandler(SiteHandler):
+    """A route for staff only."""
+
     staff_only = True
 
 
 class Missing(SiteHandler):
+    """Answers any address that has no route."""
+
     def get(self) -> None:
         raise refusal(404, "Not here. This server opens no file and runs no notebook.")
 

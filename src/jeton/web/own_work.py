@@ -58,12 +58,12 @@ class OwnLab:
 
 def own_labs(service: Service, student: str, new_receipt: str = "") -> list[OwnLab]:
     """Return what the home page shows of each released lab."""
-    workspace, labs = service.present.workspace, []
-    for name in service.present.labs():
+    workspace, labs = service.config.workspace, []
+    for name in service.config.labs():
         access = access_of(workspace, name, student)
         lab, standing, requests, missing = None, None, [], []
         try:
-            lab = service.present.lab(name)
+            lab = service.config.lab(name)
             standing = _standing(service, lab, student) if access.feedback else None
         except JetonError as error:
             logging.getLogger("jeton").warning("%s", error)
@@ -99,20 +99,20 @@ def _with_receipt(service: Service, lab: str, access: Access, receipt: str) -> A
 
 
 def _files_of(service: Service, attempt: Attempt) -> dict[str, bytes]:
-    folder = attempt.folder(service.present.workspace)
+    folder = attempt.folder(service.config.workspace)
     paths = (path for path in folder.rglob("*") if path.is_file())
     return {path.relative_to(folder).as_posix(): path.read_bytes() for path in paths}
 
 
 def _standing(service: Service, lab: OpenLab, student: str) -> Standing | None:
-    sheet = ClassSheet(service.present.workspace, lab.name)
+    sheet = ClassSheet(service.config.workspace, lab.name)
     standing = sheet.standing(sheet.student(student)) if sheet.work(student).attempt else None
     return standing if standing and has_feedback(standing) else None
 
 
 def released_standing(service: Service, lab: OpenLab, student: str) -> Standing:
     """Return what the student's feedback page shows, or refuse."""
-    if not access_of(service.present.workspace, lab.name, student).feedback:
+    if not access_of(service.config.workspace, lab.name, student).feedback:
         raise HttpError(403, say("The feedback of this lab is not released yet."))
     if not (standing := _standing(service, lab, student)):
         raise HttpError(404, say("No work of yours is graded in this lab yet."))
@@ -121,7 +121,7 @@ def released_standing(service: Service, lab: OpenLab, student: str) -> Standing:
 
 def solution(service: Service, lab: OpenLab, student: str) -> bytes:
     """Return the published solution, unless this student can still hand in. They then cannot."""
-    workspace = service.present.workspace
+    workspace = service.config.workspace
     notebook = published_solution(workspace, lab.name)
     if not notebook or not access_of(workspace, lab.name, student).solution:
         raise HttpError(403, say("The solution of this lab is not published yet."))
@@ -134,7 +134,7 @@ def ask_again(service: Service, lab: OpenLab, student: str, question: str, text:
     """Store a student's regrade request."""
     owner = released_standing(service, lab, student).owner
     try:
-        request_regrade(service.present.workspace, lab.name, owner, question, text)
+        request_regrade(service.config.workspace, lab.name, owner, question, text)
     except MarkRefused:
         why = say(
             "Choose a question, and say what to look at in at most {limit} characters.",
@@ -145,8 +145,8 @@ def ask_again(service: Service, lab: OpenLab, student: str, question: str, text:
 
 def handed_in_notebook(service: Service, lab: str, student: str, receipt: str) -> bytes:
     """Return the notebook behind a receipt of the student's, or of a partner's."""
-    workspace = service.present.workspace
-    service.present.require_released(lab)
+    workspace = service.config.workspace
+    service.config.require_released(lab)
     attempt = _with_receipt(service, lab, access_of(workspace, lab, student), receipt)
     if attempt is None:
         raise HttpError(404, say("You have no such receipt."))

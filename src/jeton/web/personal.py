@@ -16,16 +16,22 @@ from jeton.web.uploads import read_hand_in
 
 
 class PersonalHandler(StudentHandler):
+    """What a student's pages share."""
+
     def home(self, lab: str, query: str) -> None:
+        """Redirect to a lab's section of the home page."""
         self.redirect(f"{self.site.prefix}/?{query}#{quote(lab)}", status=303)
 
     def download(self, name: str, kind: str, content: bytes) -> None:
+        """Send content as a file to save."""
         self.set_header("Content-Type", kind)
         self.set_header("Content-Disposition", f"attachment; filename*=UTF-8''{quote(name)}")
         self.write(content)
 
 
 class PersonalPage(PersonalHandler):
+    """The home page, with a section for each lab."""
+
     def admit(self) -> None:
         if self.visitor.staff:
             self.redirect(f"{self.site.prefix}/marking")
@@ -33,14 +39,14 @@ class PersonalPage(PersonalHandler):
             super().admit()
 
     async def get(self) -> None:
-        present = self.service.present
-        zone, form = present.workspace.cohort.zone, TIME_FORMATS[self.language]
+        config = self.service.config
+        zone, form = config.workspace.cohort.zone, TIME_FORMATS[self.language]
         receipt = self.get_query_argument("receipt", "")
         page = self.page(
             "personal.html",
-            student=present.roster[self.student],
+            student=config.roster[self.student],
             labs=await asyncio.to_thread(own_work.own_labs, self.service, self.student, receipt),
-            quota=present.workspace.cohort.checks_per_day,
+            quota=config.workspace.cohort.checks_per_day,
             now=datetime.now(UTC),
             when=lambda time: time.astimezone(zone).strftime(form),
             new_receipt=receipt,
@@ -49,17 +55,21 @@ class PersonalPage(PersonalHandler):
 
 
 class LabDownload(PersonalHandler):
+    """Sends a lab's folder as a zip."""
+
     pace = "download"
 
     async def get(self, name: str) -> None:
         lab = await self.lab(name)
         seen_at = public_origin(self.request) + self.site.prefix
-        address = self.service.present.workspace.cohort.server or seen_at
+        address = self.service.config.workspace.cohort.server or seen_at
         content = await asyncio.to_thread(own_work.lab_archive, lab, address)
         self.download(f"{name}.zip", "application/zip", content)
 
 
 class UploadForm(UploadHandler, PersonalHandler):
+    """Hands in the files of the upload form."""
+
     pace = "hand-in"
 
     async def post(self, name: str) -> None:
@@ -81,7 +91,7 @@ class UploadForm(UploadHandler, PersonalHandler):
             )
         own = {file.filename: file.body for file in files if file is not notebooks[0]}
         upload, _ = await asyncio.to_thread(
-            read_hand_in, self.service.present, name, notebooks[0].body, notebooks[0].filename, own
+            read_hand_in, self.service.config, name, notebooks[0].body, notebooks[0].filename, own
         )
         hand_in = self.service.hand_in
         receipt = await asyncio.to_thread(hand_in, name, self.student, upload.files, came)
@@ -89,6 +99,8 @@ class UploadForm(UploadHandler, PersonalHandler):
 
 
 class AttemptDownload(PersonalHandler):
+    """Sends back the notebook behind a receipt."""
+
     pace = "download"
 
     async def get(self, name: str, receipt: str) -> None:
@@ -99,6 +111,8 @@ class AttemptDownload(PersonalHandler):
 
 
 class FeedbackPage(PersonalHandler):
+    """Renders the student's feedback from the records."""
+
     async def get(self, name: str) -> None:
         lab = await self.lab(name)
         standing = await asyncio.to_thread(
@@ -108,6 +122,8 @@ class FeedbackPage(PersonalHandler):
 
 
 class SolutionDownload(PersonalHandler):
+    """Sends the published solution."""
+
     pace = "download"
 
     async def get(self, name: str) -> None:
@@ -117,6 +133,8 @@ class SolutionDownload(PersonalHandler):
 
 
 class RequestForm(PersonalHandler):
+    """Stores a regrade request."""
+
     pace = "request"
 
     async def post(self, name: str) -> None:

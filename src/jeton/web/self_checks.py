@@ -1,4 +1,7 @@
-"""Checks: the quota, the turn of each student, and the search that may follow."""
+"""Self-checks: grading a student's notebook at their request, without handing it in.
+
+Each student has a number of them a day. A search for the line at fault may follow one.
+"""
 
 import asyncio
 import logging
@@ -31,10 +34,10 @@ Result = TypeVar("Result")
 
 
 class Checker:
-    """A student has one check running at most, so a loop holds one worker and no more."""
+    """Runs self-checks, one at a time for each student, so a loop holds one worker at most."""
 
-    def __init__(self, present: ConfigCache, graders: GraderPool) -> None:
-        self._present, self._graders = present, graders
+    def __init__(self, config: ConfigCache, graders: GraderPool) -> None:
+        self._config, self._graders = config, graders
         cores = max(2, all_cores())
         self._places = asyncio.Semaphore(cores)
         self._threads = ThreadPoolExecutor(16 * cores)
@@ -45,16 +48,17 @@ class Checker:
         self._waiting = Counter[str]()
 
     def left(self, lab: str, student: str) -> int:
-        spent = spent_since(self._present.workspace, lab, student, self._midnight())
-        return max(0, self._present.workspace.cohort.checks_per_day - spent)
+        """Return how many self-checks the student has left today."""
+        spent = spent_since(self._config.workspace, lab, student, self._midnight())
+        return max(0, self._config.workspace.cohort.checks_per_day - spent)
 
     async def check(self, lab: OpenLab, student: str, upload: Upload, only: str) -> dict[str, Any]:
-        """The JSON of the answer. It raises `HttpError` before anything is spent."""
+        """Run a self-check and return its JSON. `only` may name one question. A refusal is free."""
         self._require_question(lab, only)
         if self._waiting[student] >= MOST_WAITING or self._waiting.total() >= MOST_WAITING_IN_ALL:
             raise HttpError(429, say("Too many checks are waiting. Try again in a moment."), 10)
         key = upload.key(
-            lab.manifest.digest, self._present.workspace.course.limits.model_dump_json()
+            lab.manifest.digest, self._config.workspace.course.limits.model_dump_json()
         )
         self._waiting[student] += 1
         try:
@@ -70,12 +74,12 @@ class Checker:
         return await asyncio.to_thread(self._answer, lab, student, check, only)
 
     async def search(self, lab: OpenLab, student: str, only: str) -> dict[str, Any]:
-        """The student's last check again, after the search of one more question."""
+        """Search one more question for its line at fault, and return the last self-check again."""
         self._require_question(lab, only)
         if self._search_turns[student].locked():
             raise HttpError(429, say("Too many checks are waiting. Try again in a moment."), 2)
         async with self._search_turns[student]:
-            check = await asyncio.to_thread(last_check, self._present.workspace, lab.name, student)
+            check = await asyncio.to_thread(last_check, self._config.workspace, lab.name, student)
             if check is None or {q.name for q in check.report.questions} != lab.titles.keys():
                 raise HttpError(404, say("There is no such check. Run it again."))
             if waiting := self._unsearched(lab, check.report, only):
@@ -101,24 +105,25 @@ class Checker:
             raise HttpError(404, why)
 
     def _known(self, lab: OpenLab, student: str, key: str) -> LastCheck | None:
-        """The answer if nothing has changed, which is free. Else None, if a check is left."""
-        if not self._present.workspace.cohort.checks_per_day:
+        """Return the last self-check if nothing has changed. Else refuse if none is left today."""
+        if not self._config.workspace.cohort.checks_per_day:
             raise HttpError(
                 429, say("Checks are turned off in this course. You can still hand in.")
             )
-        if (last := last_check(self._present.workspace, lab.name, student)) and last.key == key:
+        if (last := last_check(self._config.workspace, lab.name, student)) and last.key == key:
             return last
         if not self.left(lab.name, student):
             wait = self._midnight() + timedelta(1) - datetime.now(UTC)
             why = say(
                 "You have used today's checks for this lab. More come at midnight ({zone}). You "
                 "can still hand in.",
-                zone=self._present.workspace.cohort.zone.key,
+                zone=self._config.workspace.cohort.zone.key,
             )
             raise HttpError(429, why, int(wait.total_seconds()) + 1)
         return None
 
     def _run(self, lab: OpenLab, student: str, key: str, files: dict[str, str]) -> LastCheck:
+        """Grade the files, and store the result as the student's last self-check."""
         report = self._grade(lab.name, student, files)
         if report.state == "unreadable":
             raise HttpError(400, report.notes[0])
@@ -128,18 +133,18 @@ class Checker:
                 503, say("The grader failed. No check was spent. Tell your instructor.")
             )
         with suppress(JetonError):
-            group = group_of(self._present.workspace, lab.name, student)
+            group = group_of(self._config.workspace, lab.name, student)
             report = shared_report(report, group) or report
-        tries = _tries(report, last_check(self._present.workspace, lab.name, student))
+        tries = _tries(report, last_check(self._config.workspace, lab.name, student))
         check = LastCheck(time=datetime.now(UTC), key=key, report=report, files={}, tries=tries)
         check.files = files if self._unsearched(lab, report, "") else {}
         attempted = any(_attempted(q) or q.points for q in report.questions if q.kind == "code")
-        keep_check(self._present.workspace, lab.name, student, check, spent=attempted)
+        keep_check(self._config.workspace, lab.name, student, check, spent=attempted)
         return check
 
     def _grade(self, name: str, student: str, files: dict[str, str], again: bool = True) -> Report:
-        """Once more if the grader had died, or a release replaced its files under it."""
-        lab = self._present.lab(name)
+        """Grade the files. Try once more if the grader died, or the release was replaced."""
+        lab = self._config.lab(name)
         try:
             with self._graders.lend(lab) as grader, laid_out(files, grader.temporary) as folder:
                 report = grader.grade(Submission(folder, student, displays=False)).report
@@ -147,7 +152,7 @@ class Checker:
             if not again:
                 raise
         else:
-            if not again or self._present.lab(name) is lab:
+            if not again or self._config.lab(name) is lab:
                 return report
         return self._grade(name, student, files, again=False)
 
@@ -157,7 +162,7 @@ class Checker:
         A search has the right values at hand, and code could spell a count by its choice of line.
         So none is made where a reported value is asked for or stands in.
         """
-        wanted = report.questions if self._present.workspace.course.search else []
+        wanted = report.questions if self._config.workspace.course.search else []
         return [
             q
             for q in wanted
@@ -176,23 +181,25 @@ class Checker:
                 found = grader.search(folder, report, lost)
         report.questions = [found if q is lost else q for q in report.questions]
         check.files = check.files if self._unsearched(lab, report, "") else {}
-        amend_check(self._present.workspace, lab.name, student, check)
+        amend_check(self._config.workspace, lab.name, student, check)
 
     def _answer(self, lab: OpenLab, student: str, check: LastCheck, only: str) -> dict[str, Any]:
-        whole = access_of(self._present.workspace, lab.name, student).full_checks
-        return tell(self._present.lab(lab.name), check.report, only, whole) | {
+        """Return as much of a self-check's result as this student may be told."""
+        whole = access_of(self._config.workspace, lab.name, student).full_checks
+        return tell(self._config.lab(lab.name), check.report, only, whole) | {
             "checks_left": self.left(lab.name, student),
             "searching": bool(self._unsearched(lab, check.report, only)),
         }
 
     def _midnight(self) -> datetime:
-        zone = self._present.workspace.cohort.zone
+        zone = self._config.workspace.cohort.zone
         return datetime.combine(datetime.now(zone).date(), time(), zone)
 
 
 async def _in_a_place(
     places: asyncio.Semaphore, threads: ThreadPoolExecutor, work: Callable[[], Result]
 ) -> Result:
+    """Run `work` in a thread once a place is free. Slow work gives its place up and goes on."""
     async with places:
         running = asyncio.get_running_loop().run_in_executor(threads, work)
         await asyncio.wait([running], timeout=SLOW_SECONDS)
@@ -204,6 +211,7 @@ def _attempted(question: QuestionResult) -> bool:
 
 
 def _tries(report: Report, last: LastCheck | None) -> dict[str, int]:
+    """Return, for each wrong answer, how many different wrong answers in a row there have been."""
     answers = {q.name: q.answer for q in last.report.questions} if last else {}
     before = last.tries if last else {}
     return {

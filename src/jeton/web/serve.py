@@ -64,7 +64,7 @@ def serve(
     except Timeout:
         raise JetonError(f"`jeton serve` is already running for `{workspace.name}`.") from None
     with only_server, closing(Service(workspace)) as service:
-        service.present.roster  # noqa: B018 - A broken one stops the start.
+        service.config.roster  # noqa: B018 - A broken one stops the start.
         listeners, address = _listen(host, port)
         app = application(service, hub)
 
@@ -78,7 +78,7 @@ def serve(
 
 def application(service: Service, hub: Hub | None = None) -> web.Application:
     """Build the whole site, under JupyterHub's prefix or else the path of the setting `server`."""
-    workspace = service.present.workspace
+    workspace = service.config.workspace
     prefix = hub.prefix if hub else urlsplit(workspace.cohort.server or "").path
     return build_application(
         workspace,

@@ -43,10 +43,10 @@ class Service:
     """The settings, the graders and the background work of one server."""
 
     def __init__(self, workspace: Workspace) -> None:
-        self.present = ConfigCache(workspace)
-        self._graders = GraderPool(self.present)
-        self.checker = Checker(self.present, self._graders)
-        self._worker = SubmissionWorker(self.present, self._graders)
+        self.config = ConfigCache(workspace)
+        self._graders = GraderPool(self.config)
+        self.checker = Checker(self.config, self._graders)
+        self._worker = SubmissionWorker(self.config, self._graders)
         self._recent: dict[tuple[str, str], deque[float]] = defaultdict(deque)
 
     def start(self) -> None:
@@ -55,8 +55,8 @@ class Service:
     def warm_up(self) -> None:
         """Start the grader of the newest lab, so that its first check is quick too."""
         try:
-            for name in self.present.labs()[-1:]:
-                with self._graders.lend(self.present.lab(name)):
+            for name in self.config.labs()[-1:]:
+                with self._graders.lend(self.config.lab(name)):
                     pass
         except JetonError as error:
             logging.getLogger("jeton").warning("%s\nHand-ins are still taken.", error)
@@ -84,7 +84,7 @@ class Service:
         self, lab: str, student: str, files: Mapping[str, bytes], came: datetime
     ) -> Receipt:
         """Record files as an attempt, and have it graded. Call it from a thread."""
-        workspace, access = self.present.workspace, self._open_access(lab, student)
+        workspace, access = self.config.workspace, self._open_access(lab, student)
         receipt = "-".join(secrets.token_hex(2) for _ in range(3))
         handin = HandIn(student, f"receipt {receipt}", _entries(files), came, receipt=receipt)
         members = access.members if len(access.members) > 1 else ()
@@ -104,12 +104,12 @@ class Service:
 
     def group_attempts(self, lab: str, access: Access) -> list[Attempts]:
         """Return the attempts of a student and of each partner."""
-        with transaction(self.present.workspace) as db:
+        with transaction(self.config.workspace) as db:
             return [read_attempts(db, lab, member) for member in access.members]
 
     def _open_access(self, lab: str, student: str) -> Access:
         """Return the student's access to a lab, or refuse if it takes no more of their work."""
-        access = access_of(self.present.workspace, lab, student)
+        access = access_of(self.config.workspace, lab, student)
         if access.closed:
             why = say(
                 "This lab takes no more work, since its feedback or solution is out. Ask your "

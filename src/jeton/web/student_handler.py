@@ -49,7 +49,7 @@ class StudentHandler(SiteHandler):
 
     @property
     def language(self) -> str:
-        return self.service.present.workspace.cohort.language
+        return self.service.config.workspace.cohort.language
 
     async def prepare(self) -> None:
         await super().prepare()
@@ -62,7 +62,7 @@ class StudentHandler(SiteHandler):
         self.service.pace(self.student, self.pace)
 
     async def lab(self, name: str) -> OpenLab:
-        return await asyncio.to_thread(self.service.present.lab, name)
+        return await asyncio.to_thread(self.service.config.lab, name)
 
     def worded(self, message: Message) -> str:
         text = tool_catalogue(self.language).get(message.text, message.text)
@@ -129,7 +129,7 @@ class UploadHandler(StudentHandler):
 
     async def prepare(self) -> None:
         await super().prepare()
-        self._limits = self.service.present.workspace.course.limits
+        self._limits = self.service.config.workspace.course.limits
         declared = self.request.headers.get("Content-Length", "0")
         if declared.isdecimal() and (
             len(declared) > 12 or int(declared) > most_bytes(self._limits)

@@ -1,4 +1,4 @@
-"""One student's whole notebook with its marks, at the address where formgrader has it."""
+"""The staff's page that shows one student's whole notebook, with a form for each mark."""
 
 import asyncio
 from contextlib import suppress
@@ -11,28 +11,33 @@ from jeton.grades.class_sheet import ClassSheet
 from jeton.grading.scoring.wording import remarks
 from jeton.marking.answer import read_answer
 from jeton.marking.rules import Stale, sentences
-from jeton.marking.submissions import MarkedSubmission, find_script, neighbour, scripts
+from jeton.marking.submissions import MarkedSubmission, find_submission, list_submissions, neighbour
 from jeton.web.handler import StaffHandler, refusal
 from jeton.web.notebooks import graded_cells, outline
 
 
-class ScriptHandler(StaffHandler):
-    async def script(self, key: str) -> MarkedSubmission:
-        if script := await asyncio.to_thread(find_script, self.site.opened, key):
-            return script
+class SubmissionHandler(StaffHandler):
+    """A handler whose address has the id of a graded notebook."""
+
+    async def submission(self, key: str) -> MarkedSubmission:
+        """Return the graded notebook that has this id, or answer 404."""
+        if submission := await asyncio.to_thread(find_submission, self.site.opened, key):
+            return submission
         raise refusal(404, "The gradebook has no such submission.")
 
 
-class WorkPage(ScriptHandler):
+class WorkPage(SubmissionHandler):
+    """Shows the notebook."""
+
     async def get(self, key: str) -> None:
         render = self.renderer("work.html")
-        values = await asyncio.to_thread(self._values, await self.script(key))
+        values = await asyncio.to_thread(self._values, await self.submission(key))
         self.write(await asyncio.to_thread(render, **values))
 
-    def _values(self, script: MarkedSubmission) -> dict[str, Any]:
-        workspace, lab = self.site.workspace(), script.lab
+    def _values(self, submission: MarkedSubmission) -> dict[str, Any]:
+        workspace, lab = self.site.workspace(), submission.lab
         sheet = ClassSheet(workspace, lab)
-        student = sheet.student(script.student)
+        student = sheet.student(submission.student)
         standing = sheet.standing(student)
         answers = {}
         with transaction(workspace) as db:
@@ -45,10 +50,10 @@ class WorkPage(ScriptHandler):
         if not answers or cells is None:
             again = f"jeton grade {lab} --student {student.id} --force"
             raise refusal(404, f"The graded notebook is missing or damaged. Run `{again}`.")
-        everyone = scripts(workspace, lab)
+        everyone = list_submissions(workspace, lab)
         return {
-            "script": script,
-            "number": everyone.index(script) + 1,
+            "submission": submission,
+            "number": everyone.index(submission) + 1,
             "total": len(everyone),
             "standing": standing,
             "titles": outline(sheet.bundle).titles,
@@ -59,9 +64,11 @@ class WorkPage(ScriptHandler):
         }
 
 
-class Navigation(ScriptHandler):
+class Navigation(SubmissionHandler):
+    """Redirects to the next or previous student's notebook."""
+
     async def get(self, key: str, way: str, only: str | None) -> None:
-        here, base = await self.script(key), f"{self.site.prefix}/formgrader"
+        here, base = await self.submission(key), f"{self.site.prefix}/formgrader"
         there = await asyncio.to_thread(
             neighbour, self.site.opened, here, way == "next", only or ""
         )

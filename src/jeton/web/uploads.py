@@ -1,4 +1,7 @@
-"""Telling quickly whether an upload is this lab's notebook. Nothing here runs any of it."""
+"""Reading a notebook that a student sends to the server, and refusing a wrong or oversized one.
+
+Nothing here runs any of it.
+"""
 
 import base64
 import hashlib
@@ -38,6 +41,8 @@ _PICTURE = re.compile(r"base64,[A-Za-z0-9+/=]+")
 
 @dataclass(frozen=True)
 class Upload:
+    """A notebook and the student's own files, once they have passed the limits."""
+
     files: dict[str, bytes]
     """The notebook as it came, under the lab's name, then the student's own files by path."""
     cells: list[Cell]
@@ -61,7 +66,7 @@ class Upload:
         return encoded | {f"{lab}.ipynb": json.dumps(notebook)}
 
     def key(self, *more: str) -> str:
-        """The same for notebooks that differ only in outputs, or in cells that call the server."""
+        """Return a digest that ignores outputs, and cells that only call the server."""
         cells = [(c.code, c.id, c.source) for c in self.cells if not SERVER_CALLS.fullmatch(c.text)]
         _, *files = self.files.items()
         own = sorted((name, hashlib.sha256(content).digest()) for name, content in files)
@@ -69,10 +74,12 @@ class Upload:
 
 
 def most_bytes(limits: Limits) -> int:
+    """Return the size of the largest upload that is taken."""
     return int(min(limits.notebook_mb, MOST_MB) * 1e6)
 
 
 def too_large(limits: Limits) -> HttpError:
+    """Return the refusal of an upload that is too large."""
     why = say(
         "This upload is over the limit of {limit} MB. Clear the outputs, save and send it again.",
         limit=format(most_bytes(limits) / 1e6, "g"),
@@ -179,6 +186,7 @@ def laid_out(files: Mapping[str, bytes | str], within: Path | None = None) -> It
 
 
 def _parse(name: str, content: bytes) -> dict[str, Any]:
+    """Return a notebook's JSON. Refuse what is not a notebook, or would take too much memory."""
     tangled = say(
         "This file nests more than {depth} levels deep, or has more than {parts} parts.",
         depth=MOST_DEPTH,

@@ -23,11 +23,16 @@ from jeton.grades.deadlines import Calendar, timestamp_fault
 from jeton.grades.doubts import open_doubts, settle_doubts
 from jeton.grades.flags import rival_hand_ins
 from jeton.intake.handins import Delivery, HandIn, screen
-from jeton.intake.matches import declares_id, identify
+from jeton.intake.matches import (
+    add_unmatched,
+    declares_id,
+    dismiss_unmatched,
+    identify,
+    unmatched_keys,
+)
 from jeton.intake.rematch import rematch_delivery
 from jeton.intake.submit import Effect, choose_attempt, current_attempts, remove_pages, submit
 from jeton.intake.teams import former_teams, keep_teams, team_members, team_owner
-from jeton.intake.unmatched import add_unmatched, dismiss_unmatched, unmatched_keys
 from jeton.lms.downloads import open_download, sheet_zone
 from jeton.lms.link import LmsError, LmsUnavailable
 from jeton.roster.groups import read_groups

@@ -17,11 +17,11 @@ from jeton.db.connection import transaction
 from jeton.db.gradebook import answer_ids
 from jeton.db.marks import MarkInput
 from jeton.errors import UsageError
-from jeton.grades.adjust import adjust
 from jeton.grading.frozen.bundle import open_bundle
 from jeton.marking.answer import read_answer
 from jeton.marking.saving import MarkWriter
 from jeton.roster.roster import read_roster
+from jeton.workflow.adjust import adjust
 
 # What the students do, in the roster's order and then round again.
 PATTERN = ["right", "mistake", "rewritten", "mistake", "mistakes", "mistake", "unfinished", "right"]
@@ -117,7 +117,7 @@ def invent_bonus(workspace: Workspace, lab: str, student: str) -> None:
 
 
 def with_final(workspace: Workspace) -> Workspace:
-    """The workspace with a final grade out of 20, if its settings have none."""
+    """Return the workspace with a final grade out of 20, if its settings have none."""
     final = workspace.cohort.final or FinalGrade(out_of=20)
     cohorts = {workspace.name: workspace.cohort.model_copy(update={"final": final})}
     return replace(workspace, course=workspace.course.model_copy(update={"cohorts": cohorts}))

@@ -15,7 +15,7 @@ from jeton.course import Workspace
 from jeton.db.backups import is_lost
 from jeton.db.connection import LostDatabase, has_database, transaction
 from jeton.errors import JetonError
-from jeton.grades.flags import (
+from jeton.grades.policy_checks import (
     check_extensions,
     past_deadline,
     question_rules,

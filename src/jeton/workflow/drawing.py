@@ -1,4 +1,7 @@
-"""Drawing the plots and tables that grading left out, for the person who opens a notebook."""
+"""Drawing a graded notebook's plots and tables when a marker opens it.
+
+Grading leaves them out, as they take a third of its time.
+"""
 
 import atexit
 import json
@@ -23,6 +26,7 @@ if TYPE_CHECKING:
 
 
 def is_undrawn(notebook: Path) -> bool:
+    """Return whether a graded notebook still lacks its plots and tables."""
     try:
         return json.loads(notebook.read_bytes())["metadata"]["jeton"]["drawn"] is False
     except (OSError, ValueError, LookupError, TypeError):
@@ -50,65 +54,59 @@ class Renderer:
     """Draws the notebook that a marker opens at once, and then the rest of the class."""
 
     def __init__(self, workspace: Workspace, lab: str) -> None:
-        self._workspace, self._lab = workspace, lab
-        self._turn = threading.Lock()
+        self._workspace = workspace
+        self._lab = lab
+        self._lock = threading.Lock()
         self._users = 0
         self._processes = ExitStack()
-        self._behind: threading.Thread | None = None
+        self._background: threading.Thread | None = None
         atexit.register(self._processes.close)
 
     def notebook(self, student: str) -> Path:
-        """The graded notebook. If it cannot be drawn, it is still there to be read."""
+        """Return the path of a student's graded notebook, after drawing it if that is possible."""
         path = self._workspace.autograded(student, self._lab)
         if is_undrawn(path):
-            with self._easel() as easel:
-                if easel:
-                    self._draw(easel, [student])
-                    self._draw_the_rest()
+            with self._shared_grader() as started:
+                if started:
+                    _draw_all(*started, [student])
+                    self._draw_class_in_background()
         return path
 
-    def _draw_the_rest(self) -> None:
-        def rest() -> None:
-            with self._easel(ready) as easel:
-                if easel:
-                    self._draw(easel, sorted(easel[0].submitters))
+    def _draw_class_in_background(self) -> None:
+        """Start a thread that draws everyone, and wait until it holds the grader."""
+        holds_grader = threading.Event()
 
-        with self._turn:
-            if self._behind and self._behind.is_alive():
+        def draw_class() -> None:
+            with self._shared_grader() as started:
+                holds_grader.set()
+                if started:
+                    sheet, grader = started
+                    _draw_all(sheet, grader, sorted(sheet.submitters))
+
+        with self._lock:
+            if self._background and self._background.is_alive():
                 return
-            ready = threading.Event()
-            self._behind = threading.Thread(target=rest, daemon=True)
-            self._behind.start()
-        ready.wait()
-
-    def _draw(self, easel: tuple[ClassSheet, "Grader"], students: list[str]) -> None:
-        try:
-            for student in students:
-                draw(*easel, student)
-        except (JetonError, OSError) as error:
-            _warn(error)
+            self._background = threading.Thread(target=draw_class, daemon=True)
+            self._background.start()
+        holds_grader.wait()
 
     @contextmanager
-    def _easel(
-        self, held: threading.Event | None = None
-    ) -> Iterator[tuple[ClassSheet, "Grader"] | None]:
-        """The grader, which lasts as long as someone uses it."""
-        with self._turn:
+    def _shared_grader(self) -> Iterator[tuple[ClassSheet, "Grader"] | None]:
+        """Yield a grader, or None if it cannot start. It ends when its last user is done."""
+        with self._lock:
             self._users += 1
-            if held:
-                held.set()
             if self._users == 1:
-                self._shared = self._start()
+                self._started = self._start()
         try:
-            yield self._shared
+            yield self._started
         finally:
-            with self._turn:
+            with self._lock:
                 self._users -= 1
                 if not self._users:
                     self._processes.close()
 
     def _start(self) -> tuple[ClassSheet, "Grader"] | None:
-        from jeton.grading.grader import Grader
+        from jeton.grading.grader import Grader  # Slow to import.
 
         try:
             workspace = Workspace.open(self._workspace.root, self._workspace.name)
@@ -120,6 +118,14 @@ class Renderer:
             _warn(error)
             return None
         return sheet, grader
+
+
+def _draw_all(sheet: ClassSheet, grader: "Grader", students: list[str]) -> None:
+    try:
+        for student in students:
+            draw(sheet, grader, student)
+    except (JetonError, OSError) as error:
+        _warn(error)
 
 
 def _warn(error: Exception) -> None:

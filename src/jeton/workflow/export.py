@@ -7,22 +7,22 @@ from pathlib import Path
 
 from jeton.course import Workspace
 from jeton.course.files import write_file
-from jeton.course.text import some
+from jeton.course.text import number, some
 from jeton.db.connection import transaction
 from jeton.db.exported import note_export
 from jeton.errors import UsageError
 from jeton.grades.class_sheet import ClassSheet, released_labs
 from jeton.grades.final import collection_gaps, final_grades
-from jeton.grades.flags import check_extensions
+from jeton.grades.policy_checks import check_extensions
 from jeton.grades.tables import Grade, TermResult, lab_table, term_table
 from jeton.intake.exchange import address_feedback
-from jeton.intake.unmatched import unmatched_keys
+from jeton.intake.matches import unmatched_keys
 from jeton.lms.canvas.export import to_canvas
 from jeton.lms.downloads import sheet_zone
 from jeton.lms.export_job import Job, Output
 from jeton.lms.moodle.export import to_moodle
 from jeton.reports.feedback_files import write_feedback
-from jeton.roster.csv_writer import csv_text, number
+from jeton.roster.csv_writer import csv_text
 from jeton.roster.roster import read_roster
 
 FORMATS = ("csv", "moodle", "canvas")
@@ -50,6 +50,7 @@ class Exported:
 
     @property
     def needs_a_person(self) -> bool:
+        """Return whether staff have something left to do."""
         unfinished = any(state not in ("absent", "excused") for _, state in self.empty)
         return unfinished or bool(self.unmatched or self.refused or self.doubts)
 
@@ -136,7 +137,7 @@ def _held_finals(workspace: Workspace, labs: list[str], finals: dict[str, TermRe
 def finish_lab(
     workspace: Workspace, lab: str, result: Exported
 ) -> tuple[list[Grade], dict[str, Path]]:
-    """The lab's grades, and each student's feedback page, rebuilt."""
+    """Write each student's feedback page. Return the lab's grades, and the pages by student."""
     sheet = ClassSheet(workspace, lab)
     standings = list(sheet.standings())
     students = [standing.student.id for standing in standings]
@@ -177,6 +178,7 @@ def _check_options(
     column: str | None,
     matches: Mapping[str, str] | None,
 ) -> None:
+    """Refuse options that do not go together."""
     if format not in FORMATS:
         raise UsageError(f"There is no format `{format}`. Choose from: {', '.join(FORMATS)}.")
     if format == "moodle" and not (lab and sheet):
@@ -200,6 +202,7 @@ def _check_options(
 
 
 def _target(workspace: Workspace, out: Path, name: str, sheet: Path | None) -> Path:
+    """Return the file to write. Refuse one that Jeton reads, such as a roster."""
     if out.is_dir() or not out.suffix and not out.exists():
         out /= f"{name}.csv"
     if out.suffix.lower() not in (".csv", ".txt", ""):

@@ -1,7 +1,13 @@
-"""Stock nbgrader on this course: `autograde` reaches our grader, and unsafe commands refuse."""
+"""Making nbgrader's own commands safe on a Jeton course.
+
+`nbgrader autograde` uses Jeton's grader. Commands that would leak solutions or export wrong grades
+refuse to run, and formgrader's totals are hidden.
+"""
 
 import atexit
 import os
+import re
+import sys
 from contextlib import ExitStack
 from functools import cache
 from pathlib import Path
@@ -24,8 +30,11 @@ from jeton.grades.class_sheet import ClassSheet
 from jeton.grading.frozen.bundle import open_bundle
 from jeton.grading.grader import Grader
 from jeton.workflow.export import Exported, finish_lab
-from jeton.workflow.formgrader_totals import hide_totals
 from jeton.workflow.grade import LabGrading, grade, started_grader
+
+_TOTAL = re.compile(r'("(?:average_)?(?:code_|written_|task_)?score": )-?[\d.e+-]+')
+_HEADER = re.compile(r'(<th class="text-center)(">[\w. ]*Score</th>)')
+_STYLE = '<style>th.score, td[class*="score"] { display: none; }</style></head>'
 
 
 def configure(config: Any, root: Path) -> None:
@@ -70,8 +79,28 @@ def point_at(config: Any, workspace: Workspace) -> None:
     hide_totals()
 
 
+def hide_totals() -> None:
+    """Remove totals from the pages and API of any formgrader in this process.
+
+    They count an unmarked answer as 0 and ignore lateness, so they are not grades.
+
+    nbgrader has no setting for this, and no other way into the one that JupyterLab loads.
+    """
+    if not (base := sys.modules.get("nbgrader.server_extensions.formgrader.base")):
+        return
+
+    def write(handler: Any, chunk: Any) -> None:
+        if isinstance(chunk, str):
+            chunk = _TOTAL.sub(r"\1null", chunk)
+            if _HEADER.search(chunk):
+                chunk = _HEADER.sub(r"\1 score\2", chunk).replace("</head>", _STYLE, 1)
+        super(base.BaseHandler, handler).write(chunk)
+
+    base.BaseHandler.write = write
+
+
 class ReleaseAssignment(ExchangeReleaseAssignment):  # type: ignore[misc]
-    """Sends the files that passed the gate, whatever has since been put in `release/`."""
+    """Sends the frozen release to the exchange, whatever has since been put in `release/`."""
 
     def init_src(self) -> None:
         try:
@@ -98,7 +127,7 @@ class ReleaseFeedback(ExchangeReleaseFeedback):  # type: ignore[misc]
 
 
 class RefuseCommand(NbGraderPreprocessor):  # type: ignore[misc]
-    """Refuses as it is created: before nbgrader deletes the output that it would replace."""
+    """Stops a command as soon as it is created, before nbgrader deletes any earlier output."""
 
     reason = ""
 

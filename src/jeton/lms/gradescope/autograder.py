@@ -15,8 +15,8 @@ from jeton.course.files import write_file
 from jeton.course.reasons import REASONS
 from jeton.course.report import Report
 from jeton.errors import JetonError
-from jeton.grades.flags import question_rules
 from jeton.grades.policy import Terms
+from jeton.grades.policy_checks import question_rules
 from jeton.grading.frozen.bundle import Bundle, open_bundle
 from jeton.grading.frozen.titles import question_titles
 from jeton.grading.grader import Grader, Submission

@@ -8,10 +8,11 @@ from functools import cached_property
 from pathlib import Path
 from zoneinfo import ZoneInfo
 
+from jeton.course.text import number
 from jeton.grades.deadlines import in_zone
 from jeton.grades.tables import Grade, read_maximum
 from jeton.lms.late_notes import late_note, replace_note
-from jeton.roster.csv_writer import SheetValue, csv_text, number
+from jeton.roster.csv_writer import SheetValue, csv_text
 from jeton.roster.group_files import means_no_group
 from jeton.roster.matching import Person
 from jeton.roster.roster import EMAIL, ID

@@ -7,7 +7,7 @@ from datetime import datetime, timedelta
 
 from jeton.course import Workspace
 from jeton.errors import UsageError
-from jeton.grades.flags import check_extensions
+from jeton.grades.policy_checks import check_extensions
 from jeton.grades.tables import Grade
 from jeton.intake.submit import current_attempts
 from jeton.lms.connect import assignment_of, deadline_notes, open_link, site_of

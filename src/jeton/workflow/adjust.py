@@ -18,6 +18,8 @@ MAX_REASON = 1_000
 
 @dataclass(frozen=True)
 class Adjusted:
+    """What an adjustment changed."""
+
     student: Student
     entry: Adjustment
     """The one that was added, or undone."""
@@ -57,6 +59,7 @@ def _check(
     entry: Adjustment,
     present: tuple[Adjustment, ...],
 ) -> None:
+    """Refuse an adjustment that is out of range or would do nothing."""
     kind, amount = entry.kind, entry.amount
     history = f"See `jeton history --student {student.id} {lab}`."
     if kind == "bonus" and not (math.isfinite(amount) and 0 < amount < 1e6):
@@ -78,6 +81,7 @@ def _check(
 
 
 def _standing(workspace: Workspace, lab: str, student: Student, renew: bool = False) -> Standing:
+    """Return the student's standing. With `renew`, also bring their feedback page up to date."""
     sheet = ClassSheet(workspace, lab)
     standing = sheet.standing(student)
     if renew:
