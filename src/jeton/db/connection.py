@@ -10,7 +10,7 @@ import shutil
 import sqlite3
 import threading
 from collections.abc import Iterator
-from contextlib import closing, contextmanager, suppress
+from contextlib import closing, contextmanager, nullcontext, suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -48,6 +48,8 @@ class _OpenTransactions(threading.local):
 
 
 _open = _OpenTransactions()
+_writing = threading.RLock()
+"""Threads queue here to write. SQLite's own waiting is by retries, which can starve a thread."""
 _last_stamps: dict[Path, Stamp] = {}
 """By file, the latest stamp that this process has seen."""
 
@@ -66,7 +68,11 @@ def transaction(workspace: Workspace, write: bool = False) -> Iterator[sqlite3.C
             raise RuntimeError("A write transaction cannot start inside a read transaction.")
         yield db
         return
-    with explained_errors(workspace), closing(_begin(workspace, write)) as db:
+    with (
+        _writing if write else nullcontext(),
+        explained_errors(workspace),
+        closing(_begin(workspace, write)) as db,
+    ):
         _open.by_file[path] = db, write
         changes = db.total_changes
         try:
