@@ -22,8 +22,8 @@ def notebook(code):
     return json.dumps({"cells": [{"cell_type": "code", "source": code}]}).encode()
 
 
-def own_files(marked):
-    paths = marked.workspace.submitted("s01", "toy").iterdir()
+def own_files(marked, student="s01"):
+    paths = marked.workspace.submitted(student, "toy").iterdir()
     return {p.name: p.read_text() for p in paths if p.suffix not in (".ipynb", ".txt")}
 
 
@@ -143,8 +143,8 @@ def test_the_link_gives_a_second_upload_its_name_back(canvas, marked):
 def test_the_zip_gives_files_the_names_that_the_code_uses(marked, tmp_path, code, names):
     files = {f"invented_5_9{n}_{name}": str(n) for n, name in enumerate(names)}
     files["invented_5_99_toy-1.ipynb"] = notebook(code)
-    jeton(marked, "collect", "toy", make_zip(tmp_path / "a.zip", files), "--match", "5=s01")
-    assert own_files(marked) == {own: str(n) for n, own in enumerate(names.values())}
+    jeton(marked, "collect", "toy", make_zip(tmp_path / "a.zip", files), "--match", "5=s08")
+    assert own_files(marked, "s08") == {own: str(n) for n, own in enumerate(names.values())}
 
 
 def test_a_module_that_was_uploaded_twice_earns_its_points(toy, tmp_path):

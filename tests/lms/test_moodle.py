@@ -165,6 +165,7 @@ def test_an_assistant_of_every_separate_group_collects_them_all(local_moodle, ma
     assert students == ["s01", "s02", "s03", "s04"]
     assert "an override moves the deadline of `Invented, David`." in said
     assert "left out" not in said
+    marked.grade(status=1)
     assert "s04: it has a late penalty, and this token cannot see" in export(marked)
     assert gradebook(local_moodle) == {5: 20, 6: 16.19, 7: 15}
 
