@@ -146,7 +146,7 @@ def test_an_older_copy_of_submitted_changes_no_grade(marked, by_hand, tmp_path, 
     shutil.rmtree(folder)
     shutil.copytree(tmp_path / "copy", folder)
     assert class_of(marked)["s08"].grade == 8
-    assert "shows attempt 2 again" in caplog.text
+    assert "now shows attempt 2" in caplog.text
     if by_hand:  # Staff can still take back their own edit.
         hand_in(None, n_chunks_answer=FLOOR)
         assert "Attempt 1 counts, as it was put back" in class_of(marked)["s08"].flags[0]

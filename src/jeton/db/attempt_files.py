@@ -42,6 +42,11 @@ def draft_folder(workspace: Workspace, lab: str, student: str) -> Iterator[Path]
         yield Path(scratch, lab)
 
 
+def has_draft(workspace: Workspace, lab: str, student: str) -> bool:
+    """Return whether some command or thread is storing work of this student."""
+    return any(attempts_folder(workspace, lab, student).glob(".draft-*"))
+
+
 def unpack(entries: Iterable[Entry], folder: Path) -> None:
     """Write files in a new folder, and wait until they have reached the disk."""
     folder.mkdir()

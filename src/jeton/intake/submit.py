@@ -15,7 +15,14 @@ from jeton.course import Workspace
 from jeton.course.entries import Refused
 from jeton.course.files import replace_folder, write_file
 from jeton.course.times import TIMESTAMP_FILE, format_timestamp, parse_timestamp, timestamp_text
-from jeton.db.attempt_files import copy_files, digests_of, draft_folder, files_digest, unpack
+from jeton.db.attempt_files import (
+    copy_files,
+    digests_of,
+    draft_folder,
+    files_digest,
+    has_draft,
+    unpack,
+)
 from jeton.db.attempts import (
     Attempt,
     Attempts,
@@ -51,10 +58,10 @@ def submit(
         unpack(handin.entries, draft)
         attempt = _attempt_of(handin, lab, student, source, draft)
         before, after = _record(workspace, attempt, draft, members)
-    effect = _effect(before, after, attempt)
-    if effect not in ("unchanged", "older"):
-        remove_pages(workspace, lab, members or [student])
-    update_view(workspace, lab, student)
+        effect = _effect(before, after, attempt)
+        if effect not in ("unchanged", "older"):
+            remove_pages(workspace, lab, members or [student])
+        update_view(workspace, lab, student)
     return effect
 
 
@@ -64,7 +71,8 @@ def current_attempts(workspace: Workspace, lab: str, student: str) -> Attempts:
         attempts = read_attempts(db, lab, student)
     if _view_shows_counted(workspace, attempts):
         return attempts
-    return update_view(workspace, lab, student, warn=True)
+    # While a hand-in is under way, the view is only a moment behind.
+    return update_view(workspace, lab, student, warn=not has_draft(workspace, lab, student))
 
 
 def choose_attempt(workspace: Workspace, lab: str, student: str, attempt: Attempt | None) -> None:
@@ -260,7 +268,7 @@ def write_view(workspace: Workspace, attempts: Attempts) -> None:
 def _view_restored(workspace: Workspace, attempts: Attempts) -> str:
     lab, student, counted = attempts.lab, attempts.student, attempts.counted
     shown = workspace.shown(workspace.submitted(student, lab))
-    done = f"shows attempt {counted.number} again, which counts" if counted else "was removed again"
+    done = f"now shows attempt {counted.number}, which counts" if counted else "was removed again"
     return (
         f"`{shown}` {done}. To count another attempt or none, run `jeton collect {lab} --attempt "
         f"{shlex.quote(student)}=NUMBER`, or `=none`. `jeton history` gives the numbers."

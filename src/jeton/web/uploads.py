@@ -120,7 +120,7 @@ def read_hand_in(
     untouched = (cell.text in ("", released.get(cell.id, cell.text)) for cell in upload.cells)
     if released and all(untouched):
         work = _find_work(lab, limits, name, upload.files)  # The answers may be in other cells.
-        if not work.answered and None not in work.written.values():
+        if not work.answered and not any(step.cell.includes for step in work.steps):
             raise HttpError(400, reason("no_answers", file=name, lab=lab_name))
     return upload, missing_modules(lab, upload.files)
 

@@ -33,6 +33,8 @@ from jeton.workflow.drawing import is_undrawn
 if TYPE_CHECKING:
     from jeton.grading.grader import Grader
 
+_STUDENTS_A_TRANSACTION = 20
+
 Progress = Callable[[int, int], None]
 """Is told how many are done, and of how many."""
 
@@ -116,8 +118,12 @@ def started_grader(sheet: ClassSheet, run: GradingRun, trusted: bool = False) ->
 
 def _counted_attempts(sheet: ClassSheet, students: Collection[str]) -> list[Attempt]:
     """Return the attempt that counts for each of these students, or for everyone."""
-    attempts = {}
-    for student in sorted(students or sheet.submitters):
+    attempts, names = {}, sorted(students or sheet.submitters)
+    for start in range(0, len(names), _STUDENTS_A_TRANSACTION):
+        with transaction(sheet.workspace, write=True):  # Folders new in `submitted/` are recorded.
+            for student in names[start : start + _STUDENTS_A_TRANSACTION]:
+                sheet.work(student)
+    for student in names:
         if attempt := sheet.work(student).attempt:
             attempts[attempt.student] = attempt
         elif students:
