@@ -56,4 +56,4 @@ def test_the_solution_waits_for_an_extension_that_was_given_after_it(server):
     assert student.http.get("/labs/toy/solution").status_code == 200
     course.edit("course_config.py", "seed=1,", 'seed=1, extensions={"toy": {"s03": "2999-01-01"}},')
     assert student.http.get("/labs/toy/solution").status_code == 403
-    assert student.hand_in().status_code == 200
+    assert student.hand_in().status_code == 409  # They already have it.

@@ -60,7 +60,7 @@ def unpack(entries: Iterable[Entry], folder: Path) -> None:
 
 
 def copy_files(source: Path, target: Path) -> None:
-    """Copy a student's folder. Links stay links, and an unreadable file stays unreadable."""
+    """Copy a student's folder. Links and pipes stay so, and unreadable files stay unreadable."""
     if source.is_symlink():
         target.symlink_to(source.readlink())
         return
@@ -73,8 +73,10 @@ def copy_files(source: Path, target: Path) -> None:
             shutil.copy2(original, copy, follow_symlinks=False)
         elif original.is_dir():
             copy.mkdir(mode=0)
-        else:
+        elif original.is_file():
             copy.touch(mode=0)
+        else:
+            os.mkfifo(copy)
 
 
 def files_digest(folder: Path) -> str:

@@ -8,6 +8,7 @@ import logging
 import shlex
 import shutil
 from collections.abc import Sequence
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import Literal
 
@@ -147,6 +148,7 @@ def _record(
     with transaction(workspace, write=True) as db:
         before = read_attempts(db, lab, student)
         attempt = _with_trusted_time(attempt, before)
+        attempt = attempt.model_copy(update={"collected_at": datetime.now(UTC)})
         if known := _known_as(attempt, before):
             keep_files(workspace, known, draft)
             return before, before
@@ -244,9 +246,11 @@ def _view_was_edited(workspace: Workspace, attempts: Attempts) -> bool:
     stamps = {None, *(a.stamp for a in same), *(format_timestamp(a.time) for a in same if a.time)}
     if not same or timestamp_text(view) not in stamps:
         return True
-    if counted and counted.source != "hand":
+    new_time = counted is not None and files == counted.files and timestamp_text(view) is not None
+    if counted and counted.source != "hand" and not new_time:
         return False
-    # Staff may take back their own edit. A restored copy differs by its files' earlier dates.
+    # Staff may take back their own edit, or type a time that another attempt has. A restored copy
+    # differs from that by the earlier dates of its files.
     recorded = [*(a.collected_at for a in attempts.rows), *(c.time for c in attempts.choices)]
     written = max(path.lstat().st_mtime for path in (view, *view.rglob("*")))
     return written > max(recorded).timestamp()
