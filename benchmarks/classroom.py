@@ -21,8 +21,10 @@ def released_course(folder: Path) -> Path:
     return folder
 
 
-def course_with_class(released: Path, folder: Path, size: int) -> Workspace:
-    """A copy of the released course in which `size` students have handed in."""
+def course_with_class(
+    released: Path, folder: Path, size: int, mix: dict[str, int] = MIX
+) -> Workspace:
+    """Return a copy of the released course in which `size` students have handed in."""
     workspace = Workspace.open(shutil.copytree(released, folder))
     ids = [f"b{number:04}" for number in range(size)]
     lines = ["id,first_name,last_name,email", *(f"{i},{i},Invented,{i}@example.org" for i in ids)]
@@ -33,7 +35,7 @@ def course_with_class(released: Path, folder: Path, size: int) -> Workspace:
     written = [q.name for q in bundle.manifest.questions if q.kind == "written"]
     for student in ids:
         chance = random.Random(student)
-        (kind,) = chance.choices(list(MIX), list(MIX.values()))
+        (kind,) = chance.choices(list(mix), list(mix.values()))
         styles = {
             "naive": naive,
             "right": chance.choice([[], *([c] for c in hidden.correct if c not in naive)]),

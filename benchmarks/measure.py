@@ -14,16 +14,18 @@ import psutil
 @dataclass(frozen=True)
 class Cost:
     seconds: float
+    cpu_seconds: float
+    """Of the whole machine, so that no process is missed. The machine must be otherwise idle."""
     peak_mb: float
     stolen: float
     """The share of the cores' time that a virtual machine's host gave to others."""
 
 
 def run(folder: Path, *command: object, memory: bool = False) -> Cost:
-    """Wall time and, if asked, the peak of the summed proportional set sizes, every 2 seconds."""
+    """Time a command. With `memory`, also sum its proportional set sizes every 2 seconds."""
     path = os.pathsep.join([sysconfig.get_path("scripts"), os.environ["PATH"]])
     log = folder / "benchmark.log"
-    start, peak, stolen = time.perf_counter(), 0, _stolen()
+    start, cpu, peak, stolen = time.perf_counter(), _cpu_seconds(), 0, _stolen()
     with log.open("wb") as output:
         process = subprocess.Popen(
             list(map(str, command)),
@@ -40,7 +42,12 @@ def run(folder: Path, *command: object, memory: bool = False) -> Cost:
     if process.returncode not in (0, 1) or (process.returncode and "export" not in command):
         raise SystemExit(f"{command} failed:\n{log.read_text()[-3000:]}")
     seconds = time.perf_counter() - start
-    return Cost(seconds, peak / 1e6, (_stolen() - stolen) / seconds)
+    return Cost(seconds, _cpu_seconds() - cpu, peak / 1e6, (_stolen() - stolen) / seconds)
+
+
+def _cpu_seconds() -> float:
+    times = psutil.cpu_times()
+    return times.user + times.nice + times.system
 
 
 def _stolen() -> float:

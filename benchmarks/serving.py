@@ -17,7 +17,7 @@ from pathlib import Path
 import httpx
 import psutil
 from classroom import LAB, course_with_class, released_course
-from stock import stock_seconds
+from stock import time_stock
 
 from jeton.authoring.samples import SampleNotebooks
 from jeton.grading.frozen.bundle import open_bundle
@@ -111,7 +111,7 @@ def main() -> None:
         scratch = Path(name)
         released = released_course(scratch / "released")
         workspace = course_with_class(released, scratch / "course", sizes.students)
-        stock = stock_seconds(workspace, scratch / "stock", sizes.stock) if sizes.stock else None
+        stock = time_stock(workspace, scratch / "stock", sizes.stock)[0] if sizes.stock else None
         notebooks = {
             student: (workspace.submitted(student, LAB) / f"{LAB}.ipynb").read_text("utf-8")
             for student in workspace.submitters(LAB)
@@ -133,10 +133,11 @@ def main() -> None:
             finally:
                 server.terminate()
     if stock:
-        each, ours = (stock[1] - stock[0]) / sizes.stock, statistics.fmean(alone[: sizes.stock])
+        each, ours = stock.each, statistics.fmean(alone[: sizes.stock])
         print(
             f"The first {sizes.stock} notebooks: a check takes {ours:.3f} s, and stock nbgrader "
-            f"{each:.1f} s after a start-up of {stock[0]:.1f} s: {each / ours:.1f} times as long."
+            f"{each:.1f} s after a start-up of {stock.start_up:.1f} s: "
+            f"{each / ours:.1f} times as long."
         )
 
 

@@ -138,7 +138,7 @@ class Grader(ExitStack):
                     f"Nobody was graded: the solution in `{self._bundle.folder}` {problem}\n"
                     f"This machine may differ from the one that released it: {'; '.join(changes)}. "
                     f"Grade with the versions of the release, or {self._bundle.remedy} to store "
-                    "the answers anew. Counts that students typed may then no longer match."
+                    "the answers anew."
                 )
 
     def grade(self, submission: Submission, details: bool = False) -> Graded:

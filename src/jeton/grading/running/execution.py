@@ -223,7 +223,7 @@ class Execution:
         lines = ((cell, self.line(cell, number)) for cell, number in reversed(error.places))
         return next(((cell, line) for cell, line in lines if line), None)
 
-    def lacks_given_name(self, error: BaseException | None) -> bool:
+    def is_due_to_lab_cell(self, error: BaseException | None) -> bool:
         """Tell whether `error` is about a name that one of the lab's cells failed to define."""
         name = undefined_name(error)
         return any(

@@ -28,7 +28,7 @@ def why_undefined(execution: Execution, name: str) -> StudentFailure:
         if isinstance(error, Stopped) or execution.left_out[position]:
             what = reason("undefined_after_stop", name=name, cell=cell_name(step))
             return StudentFailure(what, attempted=False)
-        if execution.lacks_given_name(error):
+        if execution.is_due_to_lab_cell(error):
             what = reason("not_computed", name=name)
             return StudentFailure(what, attempted=False, doubtful=True)
         if error:
@@ -45,7 +45,7 @@ def restrictions(execution: Execution, position: int) -> Iterator[Message]:
     if any(cell.too_new for cell in (step.cell, *step.cell.includes)):
         yield reason("newer_python", cell=cell_name(step), version=_PYTHON)
     for package in dict.fromkeys(result.absent):
-        if package != "google":
+        if package != "google":  # Colab's own modules, which have no effect on an answer.
             yield reason("no_such_package", package=package)
     for statement in execution.left_out[position]:
         line = execution.line(position, statement.line)
@@ -60,24 +60,28 @@ def restrictions(execution: Execution, position: int) -> Iterator[Message]:
 
 
 def cell_notes(execution: Execution, excused: set[int]) -> list[Message]:
-    """Return notes on the student's cells. Those `excused` may only have met an earlier mistake."""
+    """Return notes on the student's cells that failed or were stopped.
+
+    The cells at the positions in `excused` get none: an earlier mistake may explain their errors.
+    """
     stops: list[Message] = []
     errors: list[Message] = []
     for position, result in execution.results.items():
         step, error = execution.steps[position], result.error
-        if isinstance(error, Stopped) and error.cause == "budget":
+        if isinstance(error, Stopped) and error.cause == "budget":  # The whole notebook's time.
             stops.append(explain_stop(error, ""))
         elif step.by_student and position not in excused:
             stops += restrictions(execution, position)
             if isinstance(error, Stopped):
                 stops.append(explain_stop(error, cell_name(step)))
-            elif error and not execution.explain(error) and not execution.lacks_given_name(error):
+            elif error and not execution.explain(error) and not execution.is_due_to_lab_cell(error):
                 cell = cell_name(step)
                 errors.append(reason("cell_raised", cell=cell, error=error, line=error.line))
-    return [*dict.fromkeys(stops), *errors[:_MAX_ERROR_NOTES], *_repairs(execution)]
+    return [*dict.fromkeys(stops), *errors[:_MAX_ERROR_NOTES], *_changes(execution)]
 
 
-def _repairs(execution: Execution) -> Iterator[Message]:
+def _changes(execution: Execution) -> Iterator[Message]:
+    """Yield a note for each way in which the grader changed the run."""
     own = {p: execution.steps[p] for p in execution.results if execution.steps[p].by_student}
     if cut := [cell_name(step) for p, step in own.items() if execution.results[p].cut]:
         yield reason("output_cut", cell=cut[0])
