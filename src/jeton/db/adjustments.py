@@ -14,6 +14,7 @@ from jeton.course.workspace import Workspace
 from jeton.db.connection import transaction
 
 Kind = Literal["bonus", "excuse", "waive", "extend", "deadline", "undo"]
+"""`excuse` leaves the lab out of the final grade, and `waive` forgives its late penalty."""
 
 
 @dataclass(frozen=True)
@@ -22,11 +23,12 @@ class Adjustment:
 
     kind: Kind
     amount: float = 0
-    """Points of a bonus, days of an extension, Unix time of a deadline, or the number undone."""
+    """Points of a bonus, days of an extension, Unix time of a deadline, or the entry to undo."""
     why: str = ""
     by: str = ""
     time: datetime | None = None
     number: int = 0
+    """Its id in the database."""
 
 
 def in_force(entries: Iterable[Adjustment]) -> tuple[Adjustment, ...]:
@@ -67,6 +69,7 @@ def record_lms_extension(
     stays undone until the LMS gives another time.
     """
     with transaction(workspace, write=True):
+        # Staff's undoing is left out, so a deadline that they undid is not given again.
         entries = [e for e in adjustments_of(workspace, lab, student) if e.by == source]
         given = in_force(entries)
         earlier = given[-1] if given else None
@@ -74,9 +77,9 @@ def record_lms_extension(
             return False
         new = []
         if earlier:
-            new.append(Adjustment("undo", earlier.number, source, source))
+            new.append(Adjustment("undo", earlier.number, why=source, by=source))
         if until:
-            new.append(Adjustment("deadline", until.timestamp(), source, source))
+            new.append(Adjustment("deadline", until.timestamp(), why=source, by=source))
         add_adjustments(workspace, lab, student, *new)
     return True
 

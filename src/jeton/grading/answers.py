@@ -8,8 +8,8 @@ from dataclasses import dataclass, field
 class Correct:
     """A differently written answer that must keep every point.
 
-    `cells` replaces whole answer cells, by id. `edits` replaces text that occurs exactly once in
-    the answer cells.
+    It is written as changes to the solution. `cells` maps the id of an answer cell to new code.
+    `edits` maps text that occurs exactly once in the answer cells to its replacement.
     """
 
     name: str
@@ -19,7 +19,10 @@ class Correct:
 
 @dataclass(frozen=True)
 class Mistake:
-    """A plausible wrong answer: its code, the questions that it may cost, and what to tell."""
+    """A plausible wrong answer, written with `cells` and `edits` as in `Correct`.
+
+    `costs` names the questions that may lose points. A student who makes it is shown `hint`.
+    """
 
     name: str
     costs: Sequence[str]

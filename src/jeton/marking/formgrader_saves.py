@@ -1,7 +1,8 @@
 """Saving marks that come through the API of formgrader, nbgrader's marking tool.
 
 That API saves a mark and its comment in two requests. Each sends back `seen`, which tells what the
-marker's page showed, and is refused if that has changed.
+marker's page showed, and is refused if that has changed. `seen` has a part for the mark and a part
+for the comment, joined by a dot.
 """
 
 import sqlite3
@@ -44,7 +45,7 @@ def save_grade(
         decision = decide(answer, items, points, body.get("extra_credit"), "")
         decision = decision.model_copy(update={"comment": before.comment})
         MarkWriter(db, marker, "formgrader").write(answer, decision)
-        # The comment stays as the caller saw it, unless this very save changed it.
+        # If the page showed an outdated comment, its next save of the comment must be refused.
         after = _answer(db, marking, key).seen
         stale_comment = seen.rpartition(".")[2] != answer.seen.rpartition(".")[2]
         return f"{after.rpartition('.')[0]}." if stale_comment else after

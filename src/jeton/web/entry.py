@@ -160,7 +160,7 @@ class SignOut(SiteHandler):
         assert isinstance(authenticator, Authenticator)
         authenticator.forget(self)
         if authenticator.hub:  # A browser does not follow a form's redirect to another origin.
-            self.set_header("Refresh", f"0; url={authenticator.hub.pages}logout")
+            self.set_header("Refresh", f"0; url={authenticator.hub.url}logout")
         else:
             self.redirect(f"{self.site.prefix}/", status=303)
 

@@ -1,4 +1,4 @@
-"""JupyterHub, as the service that it starts sees it. Its REST API is all that this needs."""
+"""A client for JupyterHub's REST API, which signs people in when Jeton runs as a hub service."""
 
 import hashlib
 import json
@@ -16,7 +16,7 @@ from jeton.errors import UsageError
 from jeton.web.handler import refusal
 
 TRUSTED_SECONDS = 30
-"""How long the hub's answer about a token stands."""
+"""How long the hub's answer about a token is cached."""
 _STATE = "jeton-hub-state"
 _NEEDED = ("API_URL", "API_TOKEN", "SERVICE_NAME")
 
@@ -28,6 +28,8 @@ class HubUser:
 
 
 class Hub:
+    """The hub that started this service, as its `JUPYTERHUB_*` variables describe it."""
+
     def __init__(self, environment: Mapping[str, str]) -> None:
         given = {
             n.removeprefix("JUPYTERHUB_"): v for n, v in environment.items() if "JUPYTERHUB_" in n
@@ -39,19 +41,19 @@ class Hub:
         name = given["SERVICE_NAME"]
         self.prefix = given["SERVICE_PREFIX"].rstrip("/")
         self.listen = given.get("SERVICE_URL", "")
-        self.pages = f"{given.get('HOST', '')}{given.get('BASE_URL', '/')}hub/"
+        self.url = f"{given.get('HOST', '')}{given.get('BASE_URL', '/')}hub/"
         self._api, self._secret = given["API_URL"].rstrip("/"), given["API_TOKEN"]
         self._client = {
             "client_id": given.get("CLIENT_ID", f"service-{name}"),
             "redirect_uri": given.get("OAUTH_CALLBACK_URL") or f"{self.prefix}/oauth_callback",
         }
         own_host = urlsplit(self._client["redirect_uri"]).hostname
-        self.has_subdomains = own_host not in (None, urlsplit(self.pages).hostname)
+        self.has_subdomains = own_host not in (None, urlsplit(self.url).hostname)
         self._scopes = {"access:services", f"access:services!service={name}"}
         self._known: dict[bytes, tuple[float, HubUser]] = {}
 
     async def user(self, token: str) -> HubUser | None:
-        """None unless the token is a user's, and has the right to reach this service."""
+        """Return the token's user, or None if it is no user's or may not reach this service."""
         key, now = hashlib.sha256(token.encode()).digest(), time.monotonic()
         self._known = {k: known for k, known in self._known.items() if known[0] > now}
         if key in self._known:
@@ -64,6 +66,7 @@ class Hub:
         return user
 
     def send_to_sign_in(self, handler: RequestHandler, prefix: str) -> None:
+        """Redirect the browser to the hub. `prefix` is the path that Jeton's pages are under."""
         state = secrets.token_hex(16)
         handler.set_cookie(
             _STATE,
@@ -74,10 +77,10 @@ class Hub:
             max_age=3_600,
         )
         query = urlencode(self._client | {"response_type": "code", "state": state})
-        handler.redirect(f"{self.pages}api/oauth2/authorize?{query}")
+        handler.redirect(f"{self.url}api/oauth2/authorize?{query}")
 
     async def finish_sign_in(self, handler: RequestHandler, prefix: str) -> tuple[str, str]:
-        """The browser's token, or "", and the page that it first asked for."""
+        """Return the browser's token and the page that it first asked for. No token: it failed."""
         state, _, page = (handler.get_cookie(_STATE) or "").partition(".")
         handler.clear_cookie(_STATE, path=f"{prefix}/oauth_callback")
         if not state or state != handler.get_query_argument("state", ""):
@@ -92,7 +95,7 @@ class Hub:
         return granted.get("access_token", ""), unquote(page) if ours else f"{prefix}/"
 
     async def _ask(self, path: str, **request: Any) -> dict[str, Any]:
-        """Empty if the hub says no."""
+        """Return the hub's JSON reply, which is empty if the hub refuses."""
         try:
             reply = await AsyncHTTPClient().fetch(
                 self._api + path, follow_redirects=False, request_timeout=10, **request

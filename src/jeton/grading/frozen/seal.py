@@ -1,7 +1,7 @@
 """Telling whether the files of a released lab have changed since its release.
 
-The seal is a file with the hash of each of the others. A missing check or an altered answer would
-otherwise change grades without a word.
+A released lab is a folder, called a bundle. Its seal is a file with the hash of each of the others.
+A missing check or an altered answer would otherwise change grades without a word.
 """
 
 import hashlib
@@ -53,7 +53,7 @@ def read_seal(folder: Path) -> dict[str, str]:
 
 
 def rules_digest(folder: Path, manifest: bytes, names: list[str]) -> str:
-    """Return a digest of the manifest and the files, without what the gate adds."""
+    """Return one digest of all that decides a grade: the manifest and the named files."""
     digest = hashlib.sha256(manifest)
     for name in names:
         digest.update(name.encode() + hashlib.sha256(_read(folder, name)).digest())
@@ -78,7 +78,8 @@ def verify(folder: Path) -> None:
 def _verify_version_1(folder: Path, manifest: dict[str, Any]) -> None:
     """Verify a release of version 1 by its one digest.
 
-    That leaves out the stored answers, so its solution is always graded first.
+    That digest was taken before the solution's answers were stored. The grader checks those by
+    grading the solution before any student.
     """
     lab, names = manifest.get("lab"), list(_own_files(folder))
     answers = [name for name in names if name.startswith("reference/")]
@@ -86,9 +87,9 @@ def _verify_version_1(folder: Path, manifest: dict[str, Any]) -> None:
         read_object(folder, name)
     for name in ("files/labkit.py", f"checks/{lab}/mistakes.py"):
         _read(folder, name)
-    before_gate = to_json(manifest | {"digest": "", "mistakes": []})
+    as_hashed = to_json(manifest | {"digest": "", "mistakes": []})
     covered = [name for name in names if name != MANIFEST and name not in answers]
-    if rules_digest(folder, before_gate, covered) != manifest.get("digest"):
+    if rules_digest(folder, as_hashed, covered) != manifest.get("digest"):
         raise Damage("", f"has a file changed, added or missing: `{MANIFEST}` has another digest")
 
 

@@ -17,7 +17,7 @@ _DEFINED = re.compile(r"^(?:(?:def|class) (\w+)|(\w+) *(?::[^=\n]+)?=)", re.MULT
 
 @dataclass(frozen=True)
 class Title:
-    """In the language of the release. Backticks mark code."""
+    """A question's title, in the language of the release. Backticks mark code."""
 
     section: str
     """The heading of its part of the lab, such as `2. A trie`, or "" if there is none."""
@@ -37,12 +37,13 @@ def question_titles(bundle: Bundle) -> dict[str, Title]:
     headings, released = _outline(bundle.notebook.read_bytes())
     solved = _outline(bundle.solution.read_bytes())[1]
     places = {q.name: headings.get(q.name, Title("", "")) for q in manifest.questions}
-    company = Counter(places.values())
-    code = Counter(places[q.name] for q in manifest.questions if q.kind == "code")
+    all_in_place = Counter(places.values())
+    code_in_place = Counter(places[q.name] for q in manifest.questions if q.kind == "code")
     titles = {}
     for question in manifest.questions:
         place = places[question.name]
-        if place.text and (company if question.kind == "written" else code)[place] == 1:
+        sharing = all_in_place if question.kind == "written" else code_in_place
+        if place.text and sharing[place] == 1:  # The heading is this question's alone.
             text = place.text
         elif question.kind == "written":
             text = _written(manifest, place.text)

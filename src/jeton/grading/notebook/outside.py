@@ -26,7 +26,7 @@ _SAME_MODULES = """
     sys.exit sys.float_info sys.intern sys.maxsize sys.setrecursionlimit sys.stderr sys.stdout
     IPython.display labkit matplotlib numpy regex tokenizers transformers
 """
-# These do nothing that other code could notice without using a file, a package or the like.
+# Code can notice these magics only through a file or a package, and that use is found by itself.
 _SAME_MAGICS = """
     pip uv conda mamba micromamba load_ext reload_ext autoreload matplotlib config precision
     time timeit prun writefile pdb reset who whos ls pwd cd env
@@ -66,6 +66,7 @@ class Outside:
 
     def in_or_behind(self, cell: Cell) -> bool:
         """Tell whether any statement of the cell has such a use, or relies on one."""
+        # IPython turns magics and shell commands into Python, and leaves all else as it is.
         commands = cell.python != (cell.rewritten or cell.source)
         return commands or any(self._uses(cell, cell)) or bool(self.behind(cell.mentions))
 

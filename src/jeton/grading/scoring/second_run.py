@@ -2,7 +2,8 @@
 
 The first run is the notebook as its student wrote it, checked at the end. This one leaves out the
 student's experiments, and checks each question as soon as its cells have run. The solution then
-stands in for each wrong answer before the run goes on. A question earns the better of the two.
+stands in for each wrong answer before the run goes on: `lend` puts the solution's function or value
+under the student's name. A question earns the better of the two runs.
 """
 
 from collections.abc import Callable, Collection
@@ -21,7 +22,7 @@ RunChecks = Callable[[NotebookRun, Collection[str]], list[Outcome]]
 
 
 class SecondRun:
-    """Improves `outcomes`, which the `first` run gave, by question."""
+    """Runs a notebook again, and improves `outcomes`: each question's checks in the `first` run."""
 
     def __init__(
         self, first: NotebookRun, outcomes: dict[str, list[Outcome]], run_checks: RunChecks
@@ -48,6 +49,7 @@ class SecondRun:
         self._waiting = self._worth_another_try() if self._lost else []
 
     def _worth_another_try(self) -> list[str]:
+        """Return the questions that may have lost points through another answer or cell."""
         results, wanted = self._first.execution.results, []
         earlier: set[str] = set()
         for question in self._template.questions:
@@ -74,17 +76,18 @@ class SecondRun:
         )
 
     def run(self) -> None:
+        """Make the second run, as far as the last question that could gain by it."""
         if not self._waiting or self._first.student.out_of_time:
             return
         with self._first.again() as notebook_run:
             self._clean = _Rerun(notebook_run, self._first.execution, self.outcomes, self._replaced)
             for question in self._template.questions:
                 if self._waiting:
-                    self._take(question)
+                    self._judge(question)
             self._first.student.out_of_time |= notebook_run.student.out_of_time
 
-    def _take(self, question: str) -> None:
-        """Run the notebook up to this question's check cell, and settle the question."""
+    def _judge(self, question: str) -> None:
+        """Run up to this question's check cell and check it. Replace its answer if it is wrong."""
         notebook_run = self._clean.notebook_run
         wanted = question in self._waiting
         if wanted:
@@ -110,11 +113,13 @@ class SecondRun:
                 if result.error and cell.id == question and cell.names & relied_on:
                     notebook_run.execution.run(position)
         elif self._graph.needs[question] & notebook_run.lent and functions:
-            # This answer is judged. Ours is quicker from here on: it has its helpers at hand.
+            # The student's function would call a stand-in in another process each time. It has its
+            # points, so later questions use the solution's, which is quicker.
             notebook_run.lend(functions)
         self._clean.protect(question)
 
     def _keep_the_better(self, question: str, outcomes: list[Outcome]) -> None:
+        """Keep these outcomes of the second run, unless the first run's earn more."""
         before = {outcome.check: outcome for outcome in self.outcomes[question]}
         lent = sorted(self._replaced & self._graph.needs[question])
         for outcome in outcomes:
@@ -124,25 +129,25 @@ class SecondRun:
         if gain < 0:
             return
         if self._replaced:
-            outcomes = [self._as_told(o, before[o.check], lent) for o in outcomes]
+            outcomes = [self._to_report(o, before[o.check], lent) for o in outcomes]
         if gain and not lent:
             self.restored.append(question)
         if gain and not self._replaced:
             self.declared_id = self._clean.notebook_run.declared_id
         self.outcomes[question] = outcomes
 
-    def _as_told(self, outcome: Outcome, before: Outcome, lent: list[str]) -> Outcome:
+    def _to_report(self, outcome: Outcome, before: Outcome, lent: list[str]) -> Outcome:
         """Return the outcome to report: the first run's, which has more detail, if they agree."""
         if outcome.failure and outcome.failure in (before.failure, before.unshrunk):
             return before.model_copy(update={"checked_with": lent or before.checked_with})
         outcome.checked_with = sorted({*lent, *outcome.checked_with})
         if self._replaced & self._template.variables:
-            outcome.line = None  # By its choice of line, code could spell a correct count.
+            outcome.line = None  # Code could leak a stand-in's value by the line where it raises.
         return outcome
 
 
 class _Rerun(CleanRun):
-    """A clean run that spares itself what the `first` found endless, and notes its own doubts."""
+    """A run without the student's experiments, which skips what never ended in the `first` run."""
 
     def __init__(
         self,

@@ -185,7 +185,7 @@ class MoodleLink:
         status = self._status(assignment, key)
         if update.score is None:
             update = replace(update, score=status.points)
-        elif status.reopened:  # For the gradebook.
+        elif status.reopened:  # The gradebook shows the latest attempt, so it gets the score too.
             self._save(assignment, key, status.stage, status.latest, replace(update, page=b""))
         self._save(assignment, key, status.stage, status.work, update)
 
@@ -366,7 +366,7 @@ class MoodleLink:
         """Return the rows of `mod_assign_get_<what>`. Raise if the token lacks the right."""
         answer = self._call(f"mod_assign_get_{what}", assignmentids=[assignment.id])
         for warning in answer.get("warnings", ()):
-            if str(warning["warningcode"]) != "3":
+            if str(warning["warningcode"]) != "3":  # That one only says that there are no rows.
                 cause = self._http.safe_text(warning["message"])
                 raise LmsUnavailable(
                     f"Moodle hides `{assignment.title}`: {cause}. Use a teacher's token."
@@ -412,7 +412,7 @@ class MoodleLink:
             return answer
         code = answer.get("errorcode") or answer.get("errortype")
         cause = self._http.safe_text(f"{answer.get('message') or answer.get('error')} ({code})")
-        if code in _FATAL and "gradereport" not in asked:
+        if code in _FATAL and "gradereport" not in asked:  # A token may do without that report.
             advice = f"Check the site, and the token in `{self._http.variable}`."
             raise LmsUnavailable(f"Moodle refuses {asked}: {cause}. {advice}")
         if code == "nopermission":
