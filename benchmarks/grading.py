@@ -10,6 +10,7 @@ from pathlib import Path
 from statistics import mean
 
 from classroom import LAB, MIX, course_with_class, released_course
+from floor import floor_seconds
 from measure import Cost, run
 from stock import time_stock
 
@@ -18,6 +19,7 @@ from jeton.course import Workspace
 from jeton.grading.grader import all_cores
 from jeton.workflow.status import standings
 
+FLOOR_SAMPLE = 40
 QUICK = [["grade", LAB], ["status", LAB], ["export", LAB, "--out", "grades.csv"]]
 
 
@@ -58,6 +60,7 @@ class Benchmark:
         """Run Jeton between two runs of nbgrader, since a machine's speed drifts."""
         before = self.stock(sample)
         default, graded = self.grade()
+        floor = floor_seconds(self.new_class(FLOOR_SAMPLE), self.scratch / "recordings")
         drawing, drawn = self.grade("--draw", memory=True)
         after = self.stock(sample)
         if _scores(graded) != _scores(drawn):
@@ -65,6 +68,8 @@ class Benchmark:
         seconds, cpu_seconds = map(mean, zip(before, after, strict=True))
         print(f"Equal work: nbgrader takes {cpu_seconds / drawing.cpu_seconds:.1f} times the CPU.")
         print(f"The default run: nbgrader takes {seconds / default.seconds:.1f} times as long.")
+        times = default.cpu_seconds / self.size / floor
+        print(f"The floor is {floor:.3f} CPU s each, and the default run {times:.1f} times that.")
         return graded
 
 

@@ -193,12 +193,18 @@ def _moved(blocks: list[tuple[Any, str]]) -> Iterator[Candidate]:
 
 
 def _usual_statements(scope: Any, words: Vocabulary) -> list[ast.stmt]:
-    """Return statements that are often forgotten, such as a `return` or a `break`."""
+    """Return statements that are often forgotten, such as a `return`, a `break` or an `append`."""
     values: list[Any] = [*map(name, words.variables), *map(ast.Constant, (True, False))]
     statements: list[ast.stmt] = [ast.Break(), ast.Continue()]
     for variable in words.variables:
         for sign in (ast.Add(), ast.Sub()):
             statements.append(ast.AugAssign(ast.Name(variable, ast.Store()), sign, ast.Constant(1)))
+    for node in ast.walk(scope):
+        match node:
+            case ast.Assign([ast.Name(items)], ast.List([])):
+                append = ast.Attribute(name(items), "append", expressions.LOAD)
+                others = (name(variable) for variable in words.variables if variable != items)
+                statements += (ast.Expr(ast.Call(append, [other], [])) for other in others)
     if isinstance(scope, ast.FunctionDef):
         statements += map(ast.Return, values)
         for parameter in words.parameters:
