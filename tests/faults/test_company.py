@@ -1,7 +1,9 @@
 """Others use the course or the machine while it grades."""
 
+import sqlite3
 import subprocess
 import sys
+import threading
 import time
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
@@ -12,7 +14,8 @@ from confinement.classes import FULL, configure, hand_in, n_chunks_that, points,
 from faults.running import STUDENTS, Run, pages, results, wait_until
 from nbgrader.api import Gradebook
 
-from jeton.db.backups import list_backups
+from jeton.db.connection import transaction
+from jeton.db.gradebook import answer_ids
 from jeton.workflow.grade import grade
 from jeton.workflow.nbgrader_bridge import database_url
 
@@ -59,20 +62,20 @@ def test_marks_saved_during_a_regrade_are_kept_and_no_report_changes(graded):
 
 
 def test_the_grader_waits_for_a_mark_that_is_being_saved(graded):
-    toy = graded.workspace
     hand_in(graded, "s02")
-    assert graded.status()["s02"]["state"] == "submitted"
-    with closing(Gradebook(database_url(toy), "demo")) as book:
-        row = book.find_grade("why", "toy", "toy", "s01")
-        row.manual_score, row.needs_manual_grade = 0.5, False
-        book.db.flush()
-        for backup in list_backups(toy):
-            backup.unlink()
-        with Run(graded) as run:
-            wait_until(lambda: list_backups(toy))
-            time.sleep(1)
-            book.db.commit()
-            run.finish(1)
+    with transaction(graded.workspace) as db:
+        row = answer_ids(db, "toy", "s01")["why"]
+    with closing(sqlite3.connect(graded.workspace.gradebook, check_same_thread=False)) as marker:
+        commit = threading.Timer(1, marker.commit)
+
+        def start_saving(done, total):
+            if not done:
+                update = "UPDATE grade SET manual_score = 0.5, needs_manual_grade = 0 WHERE id = ?"
+                marker.execute(update, [row])
+                commit.start()
+
+        grade(graded.workspace, "toy", progress=start_saving)
+        commit.join()
     assert results(graded)["s01"][1]["score"] == 8.5
     assert points(graded, "s02") == FULL
 

@@ -93,6 +93,7 @@ def test_full_disks_lose_nothing(ungraded, graded, tmp_path):
         pytest.skip("this system gives a test no small disk of its own")
     hand_in(ungraded, "s01", **n_chunks_that("open('notes', 'wb').write(bytes(10**6))"))
     ungraded.status()  # The work is copied to `state/`.
+    shutil.rmtree(ungraded.workspace.folder("state") / "backups")
     room = ungraded.workspace.gradebook.stat().st_size // 1024 + 130  # A backup, a few students.
     jeton = Path(sys.executable).parent / "jeton"
     done = subprocess.run(
