@@ -96,3 +96,5 @@ def test_work_that_was_put_in_by_hand_and_has_gone_is_not_an_absence(marked):
     assert scores["s08"] == "" and "s08: The work that was collected is no" in result.refused[0]
     settle(marked.workspace, "toy", ["s08"])
     assert class_of(marked)["s08"].state == "absent"
+    marked.jeton("collect", "toy", "--attempt", "s08=1")
+    assert (folder / "toy.ipynb").is_file() and not class_of(marked)["s08"].doubts

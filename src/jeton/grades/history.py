@@ -72,7 +72,8 @@ def _attempts(
     """Yield each attempt once for each of its times, then what staff decided about them."""
     student, counted = attempts.student, attempts.counted
     dated = {attempt.number for attempt in attempts.uncorrected if attempt.time}
-    for attempt in {(a.number, a.time): a for a in attempts.uncorrected}.values():
+    firsts = {(a.number, a.time): a for a in reversed(attempts.uncorrected)}
+    for attempt in sorted(firsts.values(), key=lambda attempt: attempt.id):
         folder = workspace.shown(attempt.folder(workspace))
         what = f"Attempt {attempt.number} ({attempt.source}), kept in `{folder}`"
         if counted and counted.number == attempt.number:

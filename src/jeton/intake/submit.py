@@ -78,10 +78,12 @@ def current_attempts(workspace: Workspace, lab: str, student: str) -> Attempts:
 
 def choose_attempt(workspace: Workspace, lab: str, student: str, attempt: Attempt | None) -> None:
     """Make this attempt count, or none, until new work comes."""
+    current_attempts(workspace, lab, student)  # An edit in `submitted/` must not be overwritten.
     with transaction(workspace, write=True) as db:
         add_choice(db, lab, student, attempt)
         set_refusal(db, lab, student, "")
-    update_view(workspace, lab, student)
+    with transaction(workspace, write=True) as db:
+        write_view(workspace, read_attempts(db, lab, student))
 
 
 def remove_pages(workspace: Workspace, lab: str, students: Sequence[str]) -> None:
