@@ -20,10 +20,10 @@ class Finding(BaseModel):
     what: Message
     hint: str = ""
     basis: Literal["known mistake", "slip", "guess"] = "guess"
-    """What the hint rests on: a match with a lab's known mistake, a Python slip seen in the code,
+    """What the hint rests on: a match with a lab's known mistake, a common Python error (`slip`),
     or nothing but the check that failed."""
     slip: str | None = None
-    """The name of that slip. Its hint is the tool's, and is not stored."""
+    """The name of that Python error. Its hint is the tool's, and is not stored."""
     line: Line | None = None
 
 
@@ -59,7 +59,7 @@ class QuestionResult(BaseModel):
     """Whether a person must look at it."""
     findings: list[Finding] = []
     mistakes: list[str] = []
-    """The names of the known mistakes and the Python slips that were recognised."""
+    """The names of the known mistakes and the common Python errors that were recognised."""
     answer: str = ""
     """The student's text, or the code of the question's answer cells."""
     checked_with: list[str] = []

@@ -16,7 +16,7 @@ from jeton.course.report import QuestionResult, Repair
 from jeton.db.self_checks import LastCheck
 from jeton.grades.standing import Standing
 from jeton.grading.frozen.bundle import Manifest, Question
-from jeton.grading.scoring.wording import SLIPS
+from jeton.grading.scoring.wording import COMMON_ERRORS
 from jeton.labkit import plain_id
 from jeton.roster.roster import Student
 
@@ -67,7 +67,7 @@ def common_mistakes(manifest: Manifest, graded: Sequence[Standing]) -> list[Comm
             list(dict.fromkeys(result.name for _, result in cases)),
             *min(cases, key=lambda c: (not c[1].answer, len(c[1].mistakes), len(c[1].answer))),
         )
-        for name, hint in (SLIPS | known).items()
+        for name, hint in (COMMON_ERRORS | known).items()
         if (cases := made[name])
     ]
     return sorted(mistakes, key=lambda mistake: -len(mistake.students))
@@ -166,7 +166,7 @@ def stuck_now(
     manifest: Manifest, standings: Sequence[Standing], checks: Mapping[str, LastCheck]
 ) -> Stuck:
     """Summarise the recent self-checks of students who have not handed in since."""
-    hints = SLIPS | {mistake.name: mistake.hint for mistake in manifest.mistakes}
+    hints = COMMON_ERRORS | {mistake.name: mistake.hint for mistake in manifest.mistakes}
     questions = {question.name: StuckQuestion(question.name) for question in manifest.questions}
     since, working = datetime.now(UTC) - timedelta(RECENT_DAYS), 0
     for standing in standings:

@@ -12,7 +12,7 @@ from jeton.course.messages import DECIMAL_MARKS, Message, say
 from jeton.course.reasons import REASONS
 from jeton.course.report import QuestionResult, Report
 from jeton.grading.frozen.bundle import Manifest
-from jeton.grading.scoring.wording import SLIPS, Remark, remarks, repair_remarks
+from jeton.grading.scoring.wording import COMMON_ERRORS, Remark, remarks, repair_remarks
 from jeton.web.config_cache import OpenLab
 
 # They come from reading the notebook, or from running its cells, which is over before any check.
@@ -71,7 +71,9 @@ def _question(lab: OpenLab, question: QuestionResult, whole: bool) -> dict[str, 
     told: list[Remark] = [Remark("observed", say("No answer was written."))]
     if answered := bool(question.answer or question.review or question.points):
         told = list(remarks(question) if whole else _guarded(question))
-    named = (SLIPS.get(f.slip or "", f.hint) for f in question.findings if f.basis != "guess")
+    named = (
+        COMMON_ERRORS.get(f.slip or "", f.hint) for f in question.findings if f.basis != "guess"
+    )
     return {
         "name": question.name,
         "points": question.points,

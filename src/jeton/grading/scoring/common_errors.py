@@ -16,7 +16,7 @@ from jeton.sandbox.session import Raised
 
 @dataclass(frozen=True)
 class CommonError:
-    """What was seen: a slip of `wording.SLIPS`, the line at fault, both or neither."""
+    """What was seen: one of `wording.COMMON_ERRORS`, the line at fault, both or neither."""
 
     name: str | None = None
     line: Line | None = None

@@ -7,7 +7,7 @@ from typing import Literal
 from jeton.course.messages import Message, say
 from jeton.course.report import EditKind, Line, QuestionResult
 
-SLIPS = {
+COMMON_ERRORS = {
     "print_for_return": say(
         "This function prints, but has no `return` with a value. Printing shows a value, and gives "
         "nothing back to the caller."
@@ -33,7 +33,7 @@ SLIPS = {
         "example."
     ).text,
 }
-"""By name, what to tell of each slip."""
+"""By name, what to tell of each common Python error."""
 _KINDS: dict[EditKind, Message | None] = {
     "bound": say("Look at a bound or a number in it."),
     "operator": say("Look at an operator or a comparison in it."),
@@ -80,7 +80,7 @@ def remarks(question: QuestionResult) -> Iterator[Remark]:
             "observed",
             say("Checked with a correct version of {names} in the place of yours.", names=names),
         )
-    hints = [SLIPS.get(finding.slip or "", finding.hint) for finding in question.findings]
+    hints = [COMMON_ERRORS.get(finding.slip or "", finding.hint) for finding in question.findings]
     for done, finding in enumerate(question.findings, 1):
         yield Remark("observed", finding.what)
         if finding.line:
