@@ -85,7 +85,8 @@ def results(course):
             record(course, standing.student.id),
             standing.as_json(),
             workspace.autograded(standing.student.id, "toy").read_text(),
-            standing.state != "grader_error" and course.feedback(standing.student.id),
+            workspace.feedback(standing.student.id, "toy").exists()
+            and course.feedback(standing.student.id),
         )
         for standing in standings(workspace, "toy")
         if standing.report

@@ -19,7 +19,7 @@ from jeton.workflow.grade import grade
 
 
 def assert_agree(kept, expected):
-    """Scores are stored before the search for the line at fault, which may be yet to come."""
+    """Scores are stored before the page and the search for the line, which may be yet to come."""
     for student, result in kept.items():
         reports = [own[0].report for own in (result, expected[student])]
         if any(question.search_key for question in reports[0].questions):
@@ -28,7 +28,10 @@ def assert_agree(kept, expected):
             assert stored == whole
             assert result[1]["questions"] == expected[student][1]["questions"]
         else:
-            assert result == expected[student]
+            *stored, page = result
+            *whole, whole_page = expected[student]
+            assert stored == whole
+            assert page in (False, whole_page)
 
 
 @pytest.mark.slow
