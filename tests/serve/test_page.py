@@ -52,7 +52,15 @@ def test_a_term_in_the_browser(server, student, browser, workspace):
 
     page.goto(server.links(assistants=["Bo"])["Bo"]["url"])
     page.click("text=Flagged questions")
-    expect(page.locator("#card")).to_contain_text("<b>Half</b> is right.")
+    # Other tests share this course, and may have put answers before this one.
+    card = page.locator("#card")
+    expect(card).to_contain_text("Answer 1 of")
+    for number in range(2, 30):
+        if "<b>Half</b> is right." in card.inner_text():
+            break
+        page.keyboard.press("ArrowRight")
+        expect(card).to_contain_text(f"Answer {number} of")
+    expect(card).to_contain_text("<b>Half</b> is right.")
     page.click("text=Sign out")
     expect(page.locator("body")).to_contain_text("Open your personal link")
 

@@ -67,6 +67,6 @@ def test_quick_commands_import_nothing_heavy(toy):
     heavy = {"nbgrader", "nbformat", "sqlalchemy", "numpy", "pytest", "IPython", "transformers"}
     assert not imported_by(["--help"], toy.root) & {*heavy, "pydantic", "jinja2"}
     toy.hand_in("s01")
-    assert "nbgrader" in imported_by(["grade", "toy"], toy.root)
+    assert "jeton.grading.grader" in imported_by(["grade", "toy"], toy.root)
     for arguments in (["grade", "toy"], ["status", "toy"], ["export", "toy", "--out", "g.csv"]):
         assert not imported_by(arguments, toy.root) & heavy
