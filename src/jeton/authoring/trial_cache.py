@@ -41,7 +41,7 @@ class CachingGrader(Grader):
 
     def __init__(self, workspace: Workspace, draft: Bundle, reuse: bool) -> None:
         super().__init__(workspace, draft)
-        self._cache_path = workspace.gate_memory / f"{draft.manifest.lab}.json"
+        self._cache_path = workspace.trial_cache / f"{draft.manifest.lab}.json"
         self._notebook_name = draft.notebook.name
         self._lab_hash = _lab_hash(workspace.course, draft)
         self._last_run = CacheFile()

@@ -1,4 +1,4 @@
-"""Settings, rosters, deadlines and the gradebook. `course_config.py` imports from here."""
+"""A course's settings and paths. `course_config.py` imports from here."""
 
 from jeton.course.settings import (
     Canvas,

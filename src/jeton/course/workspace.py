@@ -79,8 +79,8 @@ class Workspace:
         return self.folder("state") / "bundles" / lab
 
     @property
-    def gate_memory(self) -> Path:
-        """The folder of what dry runs remember. It may be deleted."""
+    def trial_cache(self) -> Path:
+        """The folder where dry runs of a release cache their results. It may be deleted."""
         return self.folder("state") / "gate"
 
     @property

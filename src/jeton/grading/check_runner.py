@@ -59,10 +59,7 @@ class CheckRunner:
         self._skipped: list[str] = []
 
     def pytest_collectreport(self, report: pytest.CollectReport) -> None:
-        """Note a file that skips itself.
-
-        A file that skips itself has no checks, so its questions would be given away.
-        """
+        """Note a file of checks that skips itself: its questions would earn points unchecked."""
         if report.skipped:
             self._skipped.append(Path(report.nodeid).name)
 

@@ -140,9 +140,7 @@ def _failed(outcomes: dict[str, list[Outcome]]) -> list[str]:
 def _forget_needless_stand_ins(
     outcomes: dict[str, list[Outcome]], asked: dict[str, frozenset[str]]
 ) -> None:
-    """Remove from `checked_with` the answers that proved right, so that feedback does not call them
-    mistakes.
-    """
+    """Remove right answers from `checked_with`, so that feedback does not call them mistakes."""
     faulty = {
         name
         for question, own in outcomes.items()

@@ -26,7 +26,10 @@ def feedback_page(
     due: datetime | None = None,
     handed_in: datetime | None = None,
 ) -> str:
-    """Return the page, in the release's language. The last three replace the standing's own."""
+    """Return the page, in the release's language.
+
+    `late`, `due` and `handed_in`, if given, are shown in place of those in `standing`.
+    """
     manifest, timing = bundle.manifest, standing.terms.timing
     timing = replace(
         timing,
