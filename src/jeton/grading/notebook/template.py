@@ -106,10 +106,6 @@ class Template:
         """Return the question of which this is an answer cell."""
         return self.question_of.get(self.by_id.get(cell_id, -1))
 
-    def asked_in(self, cell_id: str) -> frozenset[str]:
-        """Return the names that the student must define in this cell."""
-        return self.asked_for.get(self.by_id[cell_id], frozenset())
-
 
 def _defined(cell: Cell) -> frozenset[str]:
     """Return the names that a cell defines, without its imports and loop variables."""
